@@ -1,0 +1,135 @@
+//! How a caller watches over long work: its time and its memory.
+
+use crate::Error;
+
+/// The caller's hook into a running solver.
+///
+/// A closure that returns `Result<(), Stopped>` is a checkpoint.
+pub trait Checkpoint {
+    /// Called at least once per millisecond of work. It may block, to pause the solver.
+    fn check(&mut self) -> Result<(), Stopped>;
+
+    /// Called before an allocation brings the solver's memory to `total_bytes`, a new peak.
+    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
+        let _ = total_bytes;
+        Ok(())
+    }
+}
+
+impl<F: FnMut() -> Result<(), Stopped>> Checkpoint for F {
+    fn check(&mut self) -> Result<(), Stopped> {
+        self()
+    }
+}
+
+/// A [`Checkpoint`]'s order to stop. The solver then returns [`Error::Stopped`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stopped;
+
+/// The checkpoint of work that nobody watches.
+pub(crate) fn unwatched() -> Result<(), Stopped> {
+    Ok(())
+}
+
+/// The most cells that a loop handles between two ticks. They also fit the first-level cache.
+pub(crate) const STRIDE: usize = 4096;
+
+/// Estimated nanoseconds between checks. It leaves room for estimates that are ten times too low.
+const CHECK_INTERVAL: usize = 100_000;
+
+/// Counts work and memory, and consults the checkpoint when either calls for it.
+///
+/// Every allocation that grows with the input goes through the meter, so what a job is charged
+/// cannot drift from what it uses.
+pub(crate) struct Meter<'a> {
+    checkpoint: &'a mut dyn Checkpoint,
+    unchecked_nanos: usize,
+    held_bytes: usize,
+    peak_bytes: usize,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(checkpoint: &'a mut dyn Checkpoint) -> Self {
+        Self { checkpoint, unchecked_nanos: 0, held_bytes: 0, peak_bytes: 0 }
+    }
+
+    /// Records about `nanos` of work.
+    #[inline(always)]
+    pub fn tick(&mut self, nanos: usize) -> Result<(), Stopped> {
+        self.unchecked_nanos += nanos;
+        if self.unchecked_nanos < CHECK_INTERVAL {
+            return Ok(());
+        }
+        self.unchecked_nanos = 0;
+        self.checkpoint.check()
+    }
+
+    /// Counts `bytes` that are about to be allocated.
+    pub fn hold(&mut self, bytes: usize) -> Result<(), Stopped> {
+        self.held_bytes = self.held_bytes.saturating_add(bytes);
+        if self.held_bytes > self.peak_bytes {
+            self.peak_bytes = self.held_bytes;
+            self.checkpoint.reserve(self.peak_bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Stops counting `bytes` that were freed.
+    pub fn release(&mut self, bytes: usize) {
+        self.held_bytes = self.held_bytes.saturating_sub(bytes);
+    }
+
+    /// Runs `work`, which frees all that it allocates.
+    pub fn scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let held_before = self.held_bytes;
+        let output = work(self);
+        self.held_bytes = held_before;
+        output
+    }
+
+    /// An empty vector with room for `capacity` items.
+    pub fn with_capacity<T>(&mut self, capacity: usize) -> Result<Vec<T>, Error> {
+        let bytes = capacity.saturating_mul(size_of::<T>());
+        self.hold(bytes)?;
+        // Near-empty grids are common, and the infallible call is much the cheaper.
+        if bytes <= STRIDE {
+            return Ok(Vec::with_capacity(capacity));
+        }
+        let mut items = Vec::new();
+        items.try_reserve_exact(capacity).map_err(|_| Error::OutOfMemory { bytes })?;
+        Ok(items)
+    }
+
+    /// `len` copies of `value`. Touching fresh pages is slow, so this ticks as it goes.
+    pub fn filled<T: Copy>(&mut self, len: usize, value: T) -> Result<Vec<T>, Error> {
+        let mut items = self.with_capacity(len)?;
+        while items.len() < len {
+            let more = (len - items.len()).min(STRIDE);
+            items.resize(items.len() + more, value);
+            self.tick(more * size_of::<T>() / 2)?;
+        }
+        Ok(items)
+    }
+
+    /// Appends to a vector whose final size is not known in advance.
+    #[inline(always)]
+    pub fn push<T: Copy>(&mut self, items: &mut Vec<T>, item: T) -> Result<(), Error> {
+        if items.len() == items.capacity() {
+            self.double(items)?;
+        }
+        items.push(item);
+        Ok(())
+    }
+
+    #[cold]
+    fn double<T: Copy>(&mut self, items: &mut Vec<T>) -> Result<(), Error> {
+        let mut larger = self.with_capacity((2 * items.len()).max(32))?;
+        for piece in items.chunks(STRIDE) {
+            larger.extend_from_slice(piece);
+            self.tick(size_of_val(piece) / 2)?;
+        }
+        self.release(items.capacity() * size_of::<T>());
+        *items = larger;
+        Ok(())
+    }
+}

@@ -1,0 +1,55 @@
+//! Why a grid could not be built or solved.
+
+use crate::Stopped;
+use crate::grid::MAX_CELLS;
+
+/// Why a grid could not be built or solved. "No path" is an answer, not an error.
+///
+/// Rows and columns count from 0, in the grid as solved. Lines and columns of text count from 1.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum Error {
+    #[error("the grid has no cells; it needs at least one row and one column")]
+    Empty,
+    #[error("a grid of {rows} x {cols} is past the limit of {MAX_CELLS} cells")]
+    #[non_exhaustive]
+    TooManyCells { rows: usize, cols: usize },
+    #[error("{cells} cells do not fill whole rows of {cols} columns")]
+    #[non_exhaustive]
+    Ragged { cells: usize, cols: usize },
+    #[error("{rows} x {cols} cells of {cell_bytes} bytes take {} bytes, but {found} were given", rows * cols * cell_bytes)]
+    #[non_exhaustive]
+    PackedLength { rows: usize, cols: usize, cell_bytes: usize, found: usize },
+    #[error("line {line}, column {column}: {cause}")]
+    #[non_exhaustive]
+    Text { line: usize, column: usize, cause: String },
+    #[error("the cell at row {row}, column {col} is {value}, but {rule}")]
+    #[non_exhaustive]
+    Cell { row: usize, col: usize, value: String, rule: &'static str },
+    #[error("{option} is {col}, but the grid's columns are 0 to {}", cols - 1)]
+    #[non_exhaustive]
+    Column { option: &'static str, col: u32, cols: usize },
+    #[error("step_penalty is {penalty:?}, but it must be finite, and 0 or more")]
+    #[non_exhaustive]
+    StepPenalty { penalty: f64 },
+    #[error("start_cols names {robots} robots, but at most {limit} are supported")]
+    #[non_exhaustive]
+    TooManyRobots { robots: usize, limit: usize },
+    #[error(
+        "a total could overflow: the largest cell times the cells on the paths, plus penalties, must stay within {limit}"
+    )]
+    #[non_exhaustive]
+    Overflow { limit: &'static str },
+    #[error("the system refused {bytes} bytes of memory")]
+    #[non_exhaustive]
+    OutOfMemory { bytes: usize },
+    #[error("stopped at a checkpoint")]
+    Stopped,
+}
+
+impl From<Stopped> for Error {
+    fn from(Stopped: Stopped) -> Self {
+        Self::Stopped
+    }
+}
