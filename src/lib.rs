@@ -5,6 +5,7 @@ compile_error!("gridpath reads cells in place, as little-endian bytes");
 
 mod checkpoint;
 mod error;
+mod formats;
 mod grid;
 
 #[cfg(feature = "service")]

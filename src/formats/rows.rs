@@ -1,0 +1,72 @@
+//! Collects rows of text, which must all be as long as the first.
+
+use super::cells::CellBuilder;
+use super::number::Value;
+use super::scanner::{Place, ends_word};
+use crate::checkpoint::Meter;
+use crate::grid::MAX_CELLS;
+use crate::{Error, Grid};
+
+pub(super) struct RowBuilder {
+    cells: CellBuilder,
+    /// 0 until the first row has ended.
+    cols: usize,
+    /// The cells before the current row.
+    row_start: usize,
+}
+
+impl RowBuilder {
+    /// Makes room for the cells that `text` seems to have. Those equal to `wall` become walls.
+    pub fn new(text: &[u8], wall: Option<Value>, meter: &mut Meter) -> Result<Self, Error> {
+        let capacity = count_words(text, meter)?.min(MAX_CELLS);
+        Ok(Self { cells: CellBuilder::new(capacity, wall, meter)?, cols: 0, row_start: 0 })
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, value: Value, meter: &mut Meter) -> Result<(), Error> {
+        self.cells.push(value, meter)
+    }
+
+    /// Ends the row that began at `start`.
+    #[inline(always)]
+    pub fn end_row(&mut self, start: Place) -> Result<(), Error> {
+        let len = self.cells.len() - self.row_start;
+        self.row_start = self.cells.len();
+        if self.cols == 0 {
+            self.cols = len;
+        }
+        match len {
+            0 => Err(start.error("this row is empty, but a row needs at least one cell")),
+            _ if len == self.cols => Ok(()),
+            _ => Err(start.error(format!(
+                "expected {} as in the first row, but this row has {len}",
+                cells(self.cols)
+            ))),
+        }
+    }
+
+    pub fn finish(self, meter: &mut Meter) -> Result<Grid<'static>, Error> {
+        self.cells.finish(self.cols, meter)
+    }
+}
+
+fn cells(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "cell" } else { "cells" })
+}
+
+/// One quick pass that spares the cells from being copied as they grow.
+fn count_words(text: &[u8], meter: &mut Meter) -> Result<usize, Error> {
+    // Sums of this many flags fit in a byte.
+    const PIECE: usize = 224;
+    let Some((&first, after_first)) = text.split_first() else { return Ok(0) };
+    let mut words = usize::from(!ends_word(first));
+    for (before, piece) in text.chunks(PIECE).zip(after_first.chunks(PIECE)) {
+        let starts = before
+            .iter()
+            .zip(piece)
+            .map(|(&before, &byte)| u8::from(ends_word(before) & !ends_word(byte)));
+        words += usize::from(starts.fold(0, u8::wrapping_add));
+        meter.tick(PIECE)?;
+    }
+    Ok(words)
+}
