@@ -9,6 +9,8 @@ mod formats;
 mod grid;
 
 #[cfg(feature = "service")]
+pub mod client;
+#[cfg(feature = "service")]
 pub mod proto;
 
 pub use checkpoint::{Checkpoint, Stopped};

@@ -1,0 +1,179 @@
+//! Sees one lot of jobs through to its results, in as many calls as that takes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OwnedSemaphorePermit;
+use tonic::Status;
+
+use super::Client;
+use super::call::{self, Remedy};
+use super::encoded::EncodedJob;
+use super::error::{Error, explain};
+use super::outbox::{Outbox, Room};
+use super::patience::Patience;
+use crate::proto::{ErrorCode, JobError, JobResult, job_result::Outcome};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(25);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+/// Bytes a second on the slowest link that should not be taken for a hung call.
+const SLOW_LINK: usize = 64 << 10;
+
+/// What the deliveries of one [`Client::solve`] share.
+pub(super) struct Run {
+    pub(super) client: Client,
+    pub(super) patience: Patience,
+    pub(super) outbox: Outbox,
+}
+
+pub(super) struct Delivery {
+    run: Arc<Run>,
+    /// The open call carries the first of these. Answered jobs stay in place until it ends.
+    jobs: Vec<EncodedJob>,
+    answered: Vec<bool>,
+    waiting: usize,
+    room: Arc<Room>,
+    /// This lot's share of `max_concurrency`, if there is one.
+    slots: Option<OwnedSemaphorePermit>,
+}
+
+impl Delivery {
+    pub(super) fn new(
+        run: Arc<Run>,
+        jobs: Vec<EncodedJob>,
+        room: Room,
+        slots: Option<OwnedSemaphorePermit>,
+    ) -> Self {
+        let waiting = jobs.len();
+        Self { run, jobs, answered: vec![false; waiting], waiting, room: Arc::new(room), slots }
+    }
+
+    /// Returns the jobs left unanswered, of which there are none unless the run ended early.
+    pub(super) async fn run(mut self) -> Vec<EncodedJob> {
+        let run = Arc::clone(&self.run);
+        if let Some(Err(error)) = run.outbox.until_ended(self.deliver(&run)).await {
+            run.outbox.end(error);
+        }
+        self.forget_answered();
+        self.jobs
+    }
+
+    async fn deliver(&mut self, run: &Run) -> Result<(), Error> {
+        let limit = run.client.limits.request_bytes;
+        if let [job] = &self.jobs[..]
+            && job.len() > limit
+        {
+            self.fail_first(format!(
+                "the job takes {} bytes, but the server's --max-request-size is {limit} bytes",
+                job.len()
+            ));
+            return Ok(());
+        }
+
+        let mut jobs_per_call = self.jobs.len();
+        let mut backoff = FIRST_BACKOFF;
+        let mut delay = Duration::ZERO;
+        while self.waiting > 0 {
+            self.forget_answered();
+            let _open = run.patience.begin_call(std::mem::take(&mut delay)).await?;
+            let sent = jobs_per_call.min(self.jobs.len());
+            let ending = self.call_until_silent(run, sent).await;
+
+            let missing = self.answered[..sent].iter().filter(|answered| !**answered).count();
+            if missing < sent {
+                backoff = FIRST_BACKOFF;
+            }
+            if missing == 0 {
+                jobs_per_call = sent * 2;
+                continue;
+            }
+            let status = ending
+                .err()
+                .unwrap_or_else(|| Status::unknown("a call ended with results missing"));
+            match call::remedy(&status) {
+                Remedy::Retry { hint } => {
+                    tracing::debug!(jobs = missing, cause = ?explain(&status), "resubmitting");
+                    run.patience.note_break(explain(&status));
+                    // Jitter keeps the calls that broke together from coming back together.
+                    delay = backoff.max(hint.unwrap_or_default());
+                    delay = delay.saturating_add(backoff.mul_f64(fastrand::f64()));
+                    backoff = (backoff * 2).min(LONGEST_BACKOFF);
+                }
+                Remedy::Split if sent > 1 => jobs_per_call = sent / 2,
+                Remedy::Split => self.fail_first(status.message().to_owned()),
+                Remedy::GiveUp => return Err(Error::refused(&status)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Pings reach no further than a proxy, so a replica that hangs behind one looks alive. It is
+    /// given away by a silence longer than any job may compute, with one other job ahead of it.
+    async fn call_until_silent(&mut self, run: &Run, sent: usize) -> Result<(), Status> {
+        let bytes: usize = self.jobs[..sent].iter().map(EncodedJob::len).sum();
+        let upload = Duration::from_secs((bytes / SLOW_LINK) as u64);
+        let allowance = run.client.limits.job_time.saturating_mul(2).saturating_add(upload);
+        tokio::select! {
+            biased;
+            ending = self.call(run, sent) => ending,
+            () = run.patience.silence(allowance) => {
+                Err(Status::deadline_exceeded("the server was silent for longer than a job may take"))
+            }
+        }
+    }
+
+    async fn call(&mut self, run: &Run, sent: usize) -> Result<(), Status> {
+        let slots = self.slots.as_ref().map_or(0, |slots| slots.num_permits() as u32);
+        let mut replies = call::open(&run.client.connection, &self.jobs[..sent], slots).await?;
+        while let Some(reply) = replies.message().await? {
+            self.accept(reply.results, sent);
+        }
+        Ok(())
+    }
+
+    /// Passes results on under their jobs' own indices. One that answers no waiting job among the
+    /// first `sent` is dropped, so whatever a server sends, no job is answered twice.
+    fn accept(&mut self, mut results: Vec<JobResult>, sent: usize) {
+        let mut positions = Vec::with_capacity(results.len());
+        results.retain_mut(|result| {
+            let position = result.index.and_then(|index| usize::try_from(index).ok());
+            let Some(position) = position.filter(|&at| at < sent && !self.answered[at]) else {
+                return false;
+            };
+            self.answered[position] = true;
+            positions.push(position);
+            result.index = Some(self.jobs[position].index);
+            true
+        });
+        let posted = self.run.outbox.post(results, &self.room);
+        for &withheld in &positions[posted..] {
+            self.answered[withheld] = false;
+        }
+        if posted > 0 {
+            self.waiting -= posted;
+            self.run.patience.note_result();
+        }
+        if let Some(slots) = &mut self.slots {
+            drop(slots.split(slots.num_permits().saturating_sub(self.waiting)));
+        }
+    }
+
+    /// Answers the first job on the server's behalf: it is too large, and no retry can help.
+    fn fail_first(&mut self, message: String) {
+        let error = JobError { code: ErrorCode::ResourceExhausted.into(), message };
+        let result = JobResult {
+            id: self.jobs[0].id(),
+            index: Some(0),
+            outcome: Some(Outcome::Error(error)),
+            ..Default::default()
+        };
+        self.accept(vec![result], 1);
+    }
+
+    fn forget_answered(&mut self) {
+        let mut answered = self.answered.drain(..);
+        self.jobs.retain(|_| answered.next() == Some(false));
+        drop(answered);
+        self.answered.resize(self.jobs.len(), false);
+    }
+}

@@ -1,0 +1,160 @@
+//! Jobs in their wire form: encoded once, and sent as often as it takes.
+
+use bytes::{BufMut, Bytes, BytesMut};
+use prost::Message;
+use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, uint32};
+
+use super::error::Unanswered;
+use crate::proto::{Grid, Job};
+
+const BATCH_JOBS: u32 = 1;
+const BATCH_MAX_CONCURRENCY: u32 = 2;
+const JOB_GRID: u32 = 2;
+const GRID_PACKED: u32 = 5;
+
+/// Small jobs share allocations of this size.
+const ARENA_BYTES: usize = 64 << 10;
+/// Below this, copying a piece is cheaper than giving it a frame of its own.
+const WORTH_A_FRAME: usize = 16 << 10;
+
+/// One entry of `Batch.jobs`. Its bytes are `head` and then `packed`.
+pub(super) struct EncodedJob {
+    pub(super) index: u64,
+    pub(super) max_result_bytes: u32,
+    head: Bytes,
+    /// The caller's own buffer. Fields may come in any order, so this one goes last, uncopied.
+    packed: Bytes,
+}
+
+impl EncodedJob {
+    pub(super) fn new(index: u64, mut job: Job, arena: &mut BytesMut) -> Self {
+        let mut grid = job.grid.take();
+        let packed = grid.as_mut().map(|grid| std::mem::take(&mut grid.packed)).unwrap_or_default();
+        let packed_field = if packed.is_empty() { 0 } else { field_len(packed.len()) };
+        let grid: Option<(Grid, usize)> = grid.map(|grid| {
+            let len = grid.encoded_len() + packed_field;
+            (grid, len)
+        });
+        let job_len = job.encoded_len() + grid.as_ref().map_or(0, |(_, len)| field_len(*len));
+
+        let head_len = field_len(job_len) - packed.len();
+        if arena.capacity() < head_len {
+            *arena = BytesMut::with_capacity(head_len.max(ARENA_BYTES));
+        }
+        begin_field(BATCH_JOBS, job_len, arena);
+        job.encode_raw(arena);
+        if let Some((grid, len)) = grid {
+            begin_field(JOB_GRID, len, arena);
+            grid.encode_raw(arena);
+        }
+        if !packed.is_empty() {
+            begin_field(GRID_PACKED, packed.len(), arena);
+        }
+        let head = arena.split().freeze();
+        if head_len > ARENA_BYTES {
+            // The arena must not keep a large job alive.
+            *arena = BytesMut::new();
+        }
+        Self { index, max_result_bytes: job.max_result_bytes, head, packed }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.head.len() + self.packed.len()
+    }
+
+    /// Read back from the bytes, because only a job that fails needs it.
+    pub(super) fn id(&self) -> String {
+        // Fields are written in order of their tags, so an id comes first. It has tag 1, as the
+        // entry itself has.
+        let key = [(BATCH_JOBS as u8) << 3 | WireType::LengthDelimited as u8];
+        let read = || {
+            let mut rest = self.head.strip_prefix(&key)?;
+            prost::decode_length_delimiter(&mut rest).ok()?;
+            rest = rest.strip_prefix(&key)?;
+            let len = prost::decode_length_delimiter(&mut rest).ok()?;
+            Some(String::from_utf8_lossy(rest.get(..len)?).into_owned())
+        };
+        read().unwrap_or_default()
+    }
+
+    pub(super) fn unanswered(&self) -> Unanswered {
+        Unanswered { index: self.index, id: self.id() }
+    }
+}
+
+/// A length-prefixed `Batch` of `jobs`, in chunks. The jobs must be under 4 GiB together.
+pub(super) fn batch(jobs: &[EncodedJob], max_concurrency: u32) -> Vec<Bytes> {
+    let mut options = Vec::new();
+    // It means nothing to a lone job, which may need every byte of the server's limit.
+    if max_concurrency > 0 && jobs.len() > 1 {
+        uint32::encode(BATCH_MAX_CONCURRENCY, &max_concurrency, &mut options);
+    }
+    let len = options.len() + jobs.iter().map(EncodedJob::len).sum::<usize>();
+
+    let mut chunks = Vec::new();
+    let mut gathered = BytesMut::with_capacity(len.min(ARENA_BYTES) + 5);
+    gathered.put_u8(0); // not compressed
+    gathered.put_u32(len as u32);
+    gathered.put_slice(&options);
+    for piece in jobs.iter().flat_map(|job| [&job.head, &job.packed]) {
+        if piece.len() < WORTH_A_FRAME {
+            gathered.put_slice(piece);
+        } else {
+            chunks.extend([gathered.split().freeze(), piece.clone()]);
+        }
+    }
+    chunks.push(gathered.freeze());
+    chunks.retain(|chunk| !chunk.is_empty());
+    chunks
+}
+
+/// The bytes of a length-delimited field whose tag is below 16.
+fn field_len(len: usize) -> usize {
+    1 + encoded_len_varint(len as u64) + len
+}
+
+fn begin_field(tag: u32, len: usize, buffer: &mut BytesMut) {
+    encode_key(tag, WireType::LengthDelimited, buffer);
+    encode_varint(len as u64, buffer);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proto::{Batch, Harvest, job::Problem};
+
+    fn job(id: &str, grid: Option<Grid>) -> Job {
+        let problem = Some(Problem::Harvest(Harvest { start_cols: vec![1, 300] }));
+        Job { id: id.into(), grid, problem, with_path: true, ..Default::default() }
+    }
+
+    fn packed(len: usize) -> Grid {
+        Grid { packed: vec![7; len].into(), transpose: true, ..Default::default() }
+    }
+
+    #[test]
+    fn a_batch_decodes_to_the_jobs_it_was_made_of() {
+        let text = Grid { text: "1 ".repeat(ARENA_BYTES), ..Default::default() };
+        let mut jobs = vec![Job::default(), job("", None), job(&"é".repeat(100), Some(text))];
+        let lens = [0, 1, 127, 128, WORTH_A_FRAME - 1, WORTH_A_FRAME, 1 << 21];
+        jobs.extend(lens.map(|len| job("packed", Some(packed(len)))));
+
+        let mut arena = BytesMut::new();
+        let encoded: Vec<_> =
+            jobs.iter().map(|job| EncodedJob::new(0, job.clone(), &mut arena)).collect();
+        let bytes = batch(&encoded, 3).concat();
+
+        assert!(encoded.iter().zip(&jobs).all(|(encoded, job)| encoded.id() == job.id));
+        assert_eq!(bytes[1..5], (bytes.len() as u32 - 5).to_be_bytes());
+        let expected = Batch { jobs, max_concurrency: 3, stop_on_error: false };
+        assert_eq!(Batch::decode(&bytes[5..]), Ok(expected));
+    }
+
+    #[test]
+    fn a_large_packed_grid_is_not_copied() {
+        let grid = packed(1 << 20);
+        let cells = grid.packed.as_ptr();
+        let encoded = EncodedJob::new(0, job("large", Some(grid)), &mut BytesMut::new());
+        assert!(batch(&[encoded], 0).iter().any(|chunk| chunk.as_ptr() == cells));
+    }
+}

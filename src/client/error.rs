@@ -1,0 +1,116 @@
+//! Why the client could not connect, or ended before every job had its result.
+
+use std::error::Error as _;
+use std::fmt;
+
+use tonic::Status;
+
+/// How many unanswered jobs a message names. [`Error::unanswered`] has them all.
+const JOBS_NAMED: usize = 10;
+
+/// Why the client could not connect, or ended before every job had its result.
+///
+/// A job that fails is not an `Error`: it has a result, whose outcome says what went wrong.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    unanswered: Vec<Unanswered>,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The URL or the credentials are malformed, or contradict each other.
+    Config,
+    /// No server ever answered.
+    Unreachable,
+    /// The server refused in a way that no retry can help, as it does for a wrong token.
+    Refused,
+    /// Calls kept breaking for longer than [`Options::patience`](super::Options::patience).
+    NoProgress,
+    /// A job failed, and [`Options::stop_on_error`](super::Options::stop_on_error) is set.
+    Stopped,
+}
+
+/// A job that was read and got no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unanswered {
+    /// The job's position in its stream, from 0.
+    pub index: u64,
+    /// The job's id.
+    pub id: String,
+}
+
+impl Error {
+    pub(super) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), unanswered: Vec::new() }
+    }
+
+    pub(super) fn refused(status: &Status) -> Self {
+        Self::new(ErrorKind::Refused, format!("the server refused the call: {}", explain(status)))
+    }
+
+    pub(super) fn runtime_gone() -> Self {
+        Self::new(ErrorKind::NoProgress, "the runtime shut down")
+    }
+
+    pub(super) fn leaving(mut self, mut unanswered: Vec<Unanswered>) -> Self {
+        unanswered.sort_unstable_by_key(|job| job.index);
+        self.unanswered = unanswered;
+        self
+    }
+
+    /// What kind of error this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The jobs that were read and got no result, by index. Later jobs were never read.
+    pub fn unanswered(&self) -> &[Unanswered] {
+        &self.unanswered
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The message may quote a server, and is likely to reach a terminal.
+        for c in self.message.chars() {
+            if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") }?;
+        }
+        for (position, job) in self.unanswered.iter().take(JOBS_NAMED).enumerate() {
+            write!(f, "{}{job}", if position == 0 { "; unanswered: " } else { ", " })?;
+        }
+        if self.unanswered.len() > JOBS_NAMED {
+            write!(f, " and {} more", self.unanswered.len() - JOBS_NAMED)?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Display for Unanswered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "job {}", self.index)?;
+        if self.id.is_empty() { Ok(()) } else { write!(f, " {:?}", self.id) }
+    }
+}
+
+/// What the server said or, where the transport failed, the cause at the bottom.
+pub(super) fn explain(status: &Status) -> String {
+    match status.source() {
+        Some(source) => root_cause(source),
+        None => format!("{} ({:?})", status.message(), status.code()),
+    }
+}
+
+/// The layers above it say only "transport error".
+pub(super) fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}

@@ -1,0 +1,106 @@
+//! The server's limits, and the sizes of calls that follow from them.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use tokio::time::{Instant, sleep, timeout_at};
+use tonic::Status;
+
+use super::call::{Remedy, remedy};
+use super::connection::Connection;
+use super::error::{Error, ErrorKind, explain};
+use crate::proto::ServerInfo;
+
+/// Long enough for a server that was started a moment ago, or a balancer that is switching over.
+const KEEP_ASKING: Duration = Duration::from_secs(2);
+const ASK_TIMEOUT: Duration = Duration::from_secs(5);
+
+const CALL_JOBS: usize = 4096;
+const CALL_BYTES: usize = 1 << 20;
+const HELD_BYTES: usize = 256 << 20;
+const FEWEST_CALLS: usize = 32;
+const MOST_CALLS: usize = 512;
+/// A batch's `max_concurrency` field, which travels in the same message as its jobs.
+const OPTIONS_BYTES: usize = 6;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    workers: usize,
+    batch_jobs: usize,
+    memory_budget: usize,
+    pub(super) request_bytes: usize,
+    pub(super) job_time: Duration,
+}
+
+impl Limits {
+    /// The first call of a connection, so it also finds out whether anybody is there.
+    pub(super) async fn ask(connection: &Connection, url: &str) -> Result<Self, Error> {
+        let unreachable =
+            |cause| Error::new(ErrorKind::Unreachable, format!("cannot reach {url}: {cause}"));
+        let start = Instant::now();
+        loop {
+            let status = match timeout_at(start + ASK_TIMEOUT, server_info(connection)).await {
+                Ok(Ok(info)) => return Ok(Self::from(info)),
+                Ok(Err(status)) => status,
+                Err(_) => return Err(unreachable(format!("no answer in {ASK_TIMEOUT:?}"))),
+            };
+            match remedy(&status) {
+                Remedy::Retry { .. } if start.elapsed() < KEEP_ASKING => {
+                    sleep(KEEP_ASKING / 10).await;
+                }
+                // A server that is too busy to say is there all the same.
+                Remedy::Retry { hint: Some(_) } => return Ok(Self::from(ServerInfo::default())),
+                Remedy::Retry { hint: None } => return Err(unreachable(explain(&status))),
+                Remedy::Split | Remedy::GiveUp => return Err(Error::refused(&status)),
+            }
+        }
+    }
+
+    /// The most jobs in one call.
+    pub(super) fn call_jobs(&self) -> usize {
+        self.batch_jobs.min(CALL_JOBS)
+    }
+
+    /// The most bytes of jobs that share a call.
+    pub(super) fn call_bytes(&self) -> usize {
+        self.request_bytes.saturating_sub(OPTIONS_BYTES).min(CALL_BYTES)
+    }
+
+    /// The most calls whose results have not all been taken.
+    pub(super) fn calls(&self, max_concurrency: u32) -> usize {
+        self.workers.saturating_mul(2).max(max_concurrency as usize).clamp(FEWEST_CALLS, MOST_CALLS)
+    }
+
+    /// The most bytes of jobs in those calls. More would only be refused as overload.
+    pub(super) fn held_bytes(&self) -> usize {
+        (self.memory_budget / 2).clamp(CALL_BYTES, HELD_BYTES)
+    }
+}
+
+impl From<ServerInfo> for Limits {
+    /// A limit that is not stated is found out by the calls that it refuses.
+    fn from(info: ServerInfo) -> Self {
+        // A message's length prefix has 32 bits.
+        let stated = |limit| match u32::try_from(limit) {
+            Ok(0) | Err(_) => u32::MAX as usize,
+            Ok(limit) => limit as usize,
+        };
+        let job_seconds = info.max_job_time.and_then(|time| u64::try_from(time.seconds).ok());
+        Self {
+            workers: info.workers as usize,
+            batch_jobs: stated(u64::from(info.max_batch_jobs)),
+            memory_budget: stated(info.memory_budget_bytes),
+            request_bytes: stated(info.max_request_bytes),
+            job_time: job_seconds.map_or(Duration::MAX, |whole| Duration::from_secs(whole + 1)),
+        }
+    }
+}
+
+async fn server_info(connection: &Connection) -> Result<ServerInfo, Status> {
+    let empty_message = vec![Bytes::from_static(&[0; 5])];
+    let path = "/gridpath.v1.Solver/GetServerInfo";
+    let mut replies = connection.call(path, empty_message, 1 << 20).await?;
+    let info = replies.message().await?;
+    replies.trailers().await?;
+    info.ok_or_else(|| Status::unknown("the server's reply was empty"))
+}
