@@ -9,6 +9,7 @@ use http::header::{AUTHORIZATION, CONTENT_TYPE, TE};
 use http::{HeaderValue, Method, Request, Uri};
 use http_body::Frame;
 use http_body_util::StreamBody;
+use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
 use tonic::body::Body;
 use tonic::codec::BufferSettings;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
@@ -113,6 +114,9 @@ fn endpoint(url: &str, credentials: Credentials) -> Result<Endpoint, Error> {
             let host = uri.host().ok_or_else(malformed)?.trim_matches(['[', ']']);
             let tls = ClientTlsConfig::new().domain_name(host).timeout(CONNECT_TIMEOUT);
             let tls = match tls_ca {
+                Some(pem) if CertificateDer::from_pem_slice(&pem).is_err() => {
+                    return Err(misconfigured("the CA file holds no PEM certificate"));
+                }
                 Some(pem) => tls.ca_certificate(Certificate::from_pem(pem)),
                 None => tls.with_native_roots(),
             };

@@ -7,6 +7,7 @@ use tonic::Status;
 
 /// How many unanswered jobs a message names. [`Error::unanswered`] has them all.
 const JOBS_NAMED: usize = 10;
+const ID_CHARS_SHOWN: usize = 80;
 
 /// Why the client could not connect, or ended before every job had its result.
 ///
@@ -95,7 +96,11 @@ impl std::error::Error for Error {}
 impl fmt::Display for Unanswered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "job {}", self.index)?;
-        if self.id.is_empty() { Ok(()) } else { write!(f, " {:?}", self.id) }
+        match self.id.char_indices().nth(ID_CHARS_SHOWN) {
+            Some((cut, _)) => write!(f, " {:?}...", &self.id[..cut]),
+            None if self.id.is_empty() => Ok(()),
+            None => write!(f, " {:?}", self.id),
+        }
     }
 }
 

@@ -1,0 +1,4 @@
+//! The integration tests: one binary, so that they link once, with a module per topic.
+#![cfg(feature = "cli")]
+
+mod client;
