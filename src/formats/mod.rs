@@ -1,6 +1,8 @@
 //! Turns text and files into grids. Only files get guesses about headers and separators.
 
 mod cells;
+#[cfg(feature = "cli")]
+pub(crate) mod file;
 mod list;
 mod number;
 mod rows;

@@ -38,10 +38,7 @@ impl RowBuilder {
         match len {
             0 => Err(start.error("this row is empty, but a row needs at least one cell")),
             _ if len == self.cols => Ok(()),
-            _ => Err(start.error(format!(
-                "expected {} as in the first row, but this row has {len}",
-                cells(self.cols)
-            ))),
+            _ => Err(start.error(ragged_row(self.cols, "in the first row", len))),
         }
     }
 
@@ -50,8 +47,10 @@ impl RowBuilder {
     }
 }
 
-fn cells(count: usize) -> String {
-    format!("{count} {}", if count == 1 { "cell" } else { "cells" })
+/// The complaint about a row of the wrong length. `source` is where the expectation comes from.
+pub(super) fn ragged_row(expected: usize, source: &str, found: usize) -> String {
+    let cells = if expected == 1 { "cell" } else { "cells" };
+    format!("expected {expected} {cells} as {source}, but this row has {found}")
 }
 
 /// One quick pass that spares the cells from being copied as they grow.

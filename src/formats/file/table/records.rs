@@ -1,0 +1,165 @@
+//! Cuts a table into records and fields, and passes over comments and blank lines.
+
+use std::borrow::Cow;
+use std::io::{Cursor, SeekFrom};
+
+/// As a separator, a space stands for any run of spaces and tabs.
+pub(super) const SPACES: u8 = b' ';
+
+/// Separates the fields of a record whose quotes have been removed.
+const UNIT_SEPARATOR: u8 = 0x1f;
+
+/// What a spreadsheet shows in a cell that has no value. A line that starts so is not a comment.
+const SPREADSHEET_ERRORS: [&[u8]; 8] =
+    [b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NAME?", b"#NUM!", b"#NULL!", b"#SPILL!"];
+
+/// One line of a table, or several if a quoted field spans them.
+#[derive(Clone)]
+pub(super) struct Record<'a> {
+    pub line: usize,
+    text: Cow<'a, [u8]>,
+    separator: u8,
+}
+
+impl Record<'_> {
+    /// The fields, without blanks or quotes around them.
+    #[inline(always)]
+    pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
+        let separator = self.separator;
+        let twin = if separator == SPACES { b'\t' } else { separator };
+        self.text
+            .split(move |&byte| byte == separator || byte == twin)
+            .filter(move |field| separator != SPACES || !field.is_empty())
+            .map(trim)
+    }
+
+    /// Whether it has nothing but separators, as an empty row of a spreadsheet does.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        !self.text.first().is_some_and(u8::is_ascii_digit) && self.fields().all(<[u8]>::is_empty)
+    }
+
+    /// The start of the record, for a message.
+    pub fn quoted(&self) -> String {
+        let shown =
+            self.text.iter().take(64).map(|&byte| if byte == UNIT_SEPARATOR { b',' } else { byte });
+        crate::formats::scanner::quote(shown.collect::<Vec<_>>().trim_ascii())
+    }
+}
+
+#[inline(always)]
+fn trim(mut field: &[u8]) -> &[u8] {
+    if field.first().is_some_and(u8::is_ascii_digit) && field.last().is_some_and(u8::is_ascii_digit)
+    {
+        return field;
+    }
+    // Tables copied from web pages are padded with no-break spaces.
+    while let [0xc2, 0xa0, rest @ ..] | [rest @ .., 0xc2, 0xa0] = field.trim_ascii() {
+        field = rest;
+    }
+    match field.trim_ascii() {
+        [b'"', quoted @ .., b'"'] => quoted,
+        bare => bare,
+    }
+}
+
+pub(super) struct Records<'a> {
+    text: &'a [u8],
+    at: usize,
+    line: usize,
+    separator: u8,
+    /// Built at the first quote, since most tables have none.
+    csv: Option<csv::Reader<Cursor<&'a [u8]>>>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a [u8], separator: u8) -> Self {
+        Self { text, at: 0, line: 1, separator, csv: None }
+    }
+
+    /// The records that have something in them.
+    pub fn filled(text: &'a [u8], separator: u8) -> impl Iterator<Item = Record<'a>> {
+        Self::new(text, separator).filter(|record| !record.is_empty())
+    }
+
+    /// Reads a line that has a quote or a hash in it.
+    fn unusual_record(&mut self) -> Record<'a> {
+        let rest = &self.text[self.at..];
+        let whole_line = &rest[..memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len())];
+        let comment =
+            memchr::memchr_iter(b'#', whole_line).find(|&at| self.starts_comment(whole_line, at));
+        let content = &whole_line[..comment.unwrap_or(whole_line.len())];
+        if self.separator != SPACES
+            && content.contains(&b'"')
+            && let Some(record) = self.quoted_record()
+        {
+            return record;
+        }
+        self.at += whole_line.len();
+        Record { line: self.line, text: Cow::Borrowed(content), separator: self.separator }
+    }
+
+    fn starts_comment(&self, line: &[u8], at: usize) -> bool {
+        let names_a_column = self.separator != SPACES && line.get(at + 1) == Some(&self.separator);
+        let is_a_cell = SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
+        (at == 0 || line[at - 1] == b' ') && !names_a_column && !is_a_cell
+    }
+
+    fn quoted_record(&mut self) -> Option<Record<'a>> {
+        let csv = self.csv.get_or_insert_with(|| {
+            let mut builder = csv::ReaderBuilder::new();
+            // Each seek refills the buffer, so a small one is faster.
+            builder
+                .delimiter(self.separator)
+                .has_headers(false)
+                .flexible(true)
+                .buffer_capacity(256);
+            builder.from_reader(Cursor::new(self.text))
+        });
+        csv.seek_raw(SeekFrom::Start(self.at as u64), csv::Position::new()).ok()?;
+        let mut fields = csv::ByteRecord::new();
+        csv.read_byte_record(&mut fields).ok()?;
+        let source = self.text.get(self.at..self.at + csv.position().byte() as usize)?;
+        let source = source.strip_suffix(b"\n").unwrap_or(source);
+        let source = source.strip_suffix(b"\r").unwrap_or(source);
+
+        let text = Cow::Owned(fields.iter().collect::<Vec<_>>().join(&UNIT_SEPARATOR));
+        let record = Record { line: self.line, text, separator: UNIT_SEPARATOR };
+        self.at += source.len();
+        self.line += memchr::memchr_iter(b'\n', source).count();
+        Some(record)
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Record<'a>> {
+        while self.at < self.text.len() {
+            let rest = &self.text[self.at..];
+            let len = rest
+                .iter()
+                .position(|byte| matches!(byte, b'\r' | b'\n' | b'"' | b'#'))
+                .unwrap_or(rest.len());
+            let record = if let Some(b'"' | b'#') = rest.get(len) {
+                self.unusual_record()
+            } else {
+                self.at += len;
+                Record {
+                    line: self.line,
+                    text: Cow::Borrowed(&rest[..len]),
+                    separator: self.separator,
+                }
+            };
+            self.at += if self.text[self.at..].starts_with(b"\r\n") { 2 } else { 1 };
+            self.line += 1;
+            if !record.text.trim_ascii().is_empty()
+                || (self.separator == b'\t' && record.text.contains(&b'\t'))
+            {
+                return Some(record);
+            }
+        }
+        None
+    }
+}
