@@ -96,3 +96,6 @@ fn missed_wall(grid: &Grid, wall: f64) -> Option<String> {
         format!("cells of {rounded:?} are close to the wall value, but are not walls; --wall={rounded:?} makes them so")
     })
 }
+
+#[cfg(test)]
+mod tests;
