@@ -1,12 +1,16 @@
 //! A validated rectangle of cells.
 
+mod bands;
 mod cell;
+mod convert;
 
 use std::borrow::Cow;
 use std::fmt;
 
+pub(crate) use bands::{Bands, pieces};
 pub use cell::{Cell, CellType};
 pub(crate) use cell::{Number, decode, with_cell_type};
+pub(crate) use convert::{Accept, Cells};
 
 use crate::Error;
 

@@ -1,0 +1,68 @@
+//! Rows of sums, each with a dead lane on both sides, so that kernels need no edge cases.
+
+use super::lanes::Sum;
+use crate::Error;
+use crate::checkpoint::Meter;
+
+const CACHE_LINE: usize = 64;
+
+pub(super) struct Table<S> {
+    sums: Vec<S>,
+    /// Where the first sum of the first row is.
+    origin: usize,
+    pitch: usize,
+    width: usize,
+    /// Maps a row's number to its place.
+    row_mask: usize,
+}
+
+impl<S: Sum> Table<S> {
+    /// Keeps only the last two rows written.
+    pub fn rolling(width: usize, meter: &mut Meter) -> Result<Self, Error> {
+        Ok(Self { row_mask: 1, ..Self::full(2, width, meter)? })
+    }
+
+    /// Keeps all of its `rows`.
+    pub fn full(rows: usize, width: usize, meter: &mut Meter) -> Result<Self, Error> {
+        let alignment = if width < CACHE_LINE { 1 } else { CACHE_LINE / size_of::<S>() };
+        let pitch = (width + 2).next_multiple_of(alignment);
+        let sums = meter.filled(alignment + rows * pitch, S::DEAD)?;
+        let origin = 1 + sums[1..].as_ptr().align_offset(CACHE_LINE) % alignment;
+        Ok(Self { sums, origin, pitch, width, row_mask: usize::MAX })
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[S] {
+        &self.sums[self.start(row)..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [S] {
+        let start = self.start(row);
+        &mut self.sums[start..][..self.width]
+    }
+
+    /// A row with its two dead lanes.
+    #[inline(always)]
+    pub fn padded_row(&self, row: usize) -> &[S] {
+        &self.sums[self.start(row) - 1..][..self.width + 2]
+    }
+
+    /// The padded row above `row`, and `row` itself.
+    #[inline(always)]
+    pub fn above_and_row(&mut self, row: usize) -> (&[S], &mut [S]) {
+        let (above, here) = (self.start(row - 1) - 1, self.start(row));
+        let ranges = [above..above + self.width + 2, here..here + self.width];
+        let [above, here] = self.sums.get_disjoint_mut(ranges).expect("rows do not overlap");
+        (above, here)
+    }
+
+    #[inline(always)]
+    fn start(&self, row: usize) -> usize {
+        self.origin + (row & self.row_mask) * self.pitch
+    }
+}

@@ -1,0 +1,137 @@
+//! The kernel for steps of at most one column, with no penalty.
+//!
+//! A sum is the least of the three above it, plus its cell. A wide row is cut into runs of a fixed
+//! length, which compile to whole vectors. The last run overlaps the one before, so that no width
+//! leaves a scalar remainder. A narrow row would stall on reading what it has just written, so it
+//! stays in registers instead.
+
+use std::array;
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::Side;
+use super::lanes::{Lanes, Sum};
+use super::table::Table;
+use crate::grid::Number;
+
+pub(super) const WIDEST_IN_REGISTERS: usize = 7;
+
+/// Fills `cols` of the table's `rows`, from as many `cells`.
+pub(super) fn advance<L: Lanes>(
+    level: Level,
+    table: &mut Table<L::Sum>,
+    rows: Range<usize>,
+    cols: Range<usize>,
+    cells: &[u8],
+    side: Side,
+) {
+    match table.width() {
+        _ if L::REBASED => dispatch!(level, _ => in_runs::<L>(table, rows, cols, cells, side)),
+        1 => in_registers::<L, 1>(table, rows, cells, side),
+        2 => in_registers::<L, 2>(table, rows, cells, side),
+        3 => in_registers::<L, 3>(table, rows, cells, side),
+        4 => in_registers::<L, 4>(table, rows, cells, side),
+        5 => in_registers::<L, 5>(table, rows, cells, side),
+        6 => in_registers::<L, 6>(table, rows, cells, side),
+        WIDEST_IN_REGISTERS => in_registers::<L, WIDEST_IN_REGISTERS>(table, rows, cells, side),
+        _ => dispatch!(level, _ => in_runs::<L>(table, rows, cols, cells, side)),
+    }
+}
+
+/// The column that the leftmost best path to `col` comes from, given the padded row above.
+#[inline(always)]
+pub(super) fn came_from<S: Sum>(above: &[S], col: usize) -> usize {
+    let [left, middle, right] = read(&above[col..]);
+    let least = left.lesser(middle).lesser(right);
+    let past_left = left != least;
+    col + usize::from(past_left) + usize::from(past_left & (middle != least)) - 1
+}
+
+fn in_registers<L: Lanes, const WIDTH: usize>(
+    table: &mut Table<L::Sum>,
+    rows: Range<usize>,
+    cells: &[u8],
+    side: Side,
+) {
+    let mut sums: [L::Sum; WIDTH] = read(table.row(rows.start - 1));
+    for (row, cells) in rows.zip(cells.chunks_exact(WIDTH * size_of::<L::Cell>())) {
+        let cells = read_cells::<L, WIDTH>(cells, 0);
+        sums = array::from_fn(|col| {
+            let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
+            sums[left].lesser(sums[col]).lesser(sums[right]).plus(L::cost(cells[col], side))
+        });
+        table.row_mut(row)[..WIDTH].copy_from_slice(&sums);
+    }
+}
+
+#[inline(always)]
+fn in_runs<L: Lanes>(
+    table: &mut Table<L::Sum>,
+    rows: Range<usize>,
+    cols: Range<usize>,
+    cells: &[u8],
+    side: Side,
+) {
+    match cols.len() {
+        ..8 => in_runs_of::<L, 1>(table, rows, cols, cells, side),
+        8..32 => in_runs_of::<L, 8>(table, rows, cols, cells, side),
+        32.. => in_runs_of::<L, 32>(table, rows, cols, cells, side),
+    }
+}
+
+#[inline(always)]
+fn in_runs_of<L: Lanes, const RUN: usize>(
+    table: &mut Table<L::Sum>,
+    rows: Range<usize>,
+    cols: Range<usize>,
+    cells: &[u8],
+    side: Side,
+) {
+    let width = cols.len();
+    let row_bytes = width * size_of::<L::Cell>();
+    for (index, row) in rows.enumerate() {
+        let (above, sums) = table.above_and_row(row);
+        let (above, sums) = (&above[cols.start..][..width + 2], &mut sums[cols.start..][..width]);
+        let cells = &cells[index * row_bytes..][..row_bytes];
+        let mut col = 0;
+        while col + RUN < width {
+            run::<L, RUN>(above, cells, sums, col, side);
+            col += RUN;
+        }
+        run::<L, RUN>(above, cells, sums, width - RUN, side);
+    }
+}
+
+#[inline(always)]
+fn run<L: Lanes, const RUN: usize>(
+    above: &[L::Sum],
+    cells: &[u8],
+    sums: &mut [L::Sum],
+    col: usize,
+    side: Side,
+) {
+    let above = &above[col..col + RUN + 2];
+    let (left, middle, right): ([_; RUN], [_; RUN], [_; RUN]) =
+        (read(above), read(&above[1..]), read(&above[2..]));
+    let cells = read_cells::<L, RUN>(cells, col);
+    let mut least = left;
+    for lane in 0..RUN {
+        least[lane] =
+            left[lane].lesser(middle[lane]).lesser(right[lane]).plus(L::cost(cells[lane], side));
+    }
+    sums[col..col + RUN].copy_from_slice(&least);
+}
+
+#[inline(always)]
+pub(super) fn read<T: Copy, const N: usize>(values: &[T]) -> [T; N] {
+    *values.first_chunk().expect("the run lies within the row")
+}
+
+#[inline(always)]
+fn read_cells<L: Lanes, const N: usize>(bytes: &[u8], col: usize) -> [L::Cell; N] {
+    let mut cells = [L::Cell::default(); N];
+    let size = size_of::<L::Cell>();
+    bytemuck::cast_slice_mut(&mut cells).copy_from_slice(&bytes[col * size..(col + N) * size]);
+    cells
+}

@@ -1,0 +1,91 @@
+//! The number types that the flow can run in.
+
+use crate::grid::Number;
+use crate::solve::{EXACT_LIMIT, REAL_LIMIT, Total};
+
+/// A cell's value, a potential, or a distance.
+///
+/// With totals up to T, potentials lie within ±T and distances below 3T. Integer distances wrap
+/// into the sign bit, and compare by their `key`.
+pub(super) trait Gain: Number {
+    /// The gain of a wall, and of a cell from which walls bar the way down.
+    const DEAD: Self;
+    /// The distance of a node that the search has not seen.
+    const UNSEEN: Self;
+
+    /// The largest cell for which the sum of `cells` of them is safe.
+    fn greatest_cell(cells: usize) -> Self;
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    /// Orders distances.
+    fn key(self) -> u64;
+    fn total(self) -> Total;
+
+    /// What an arc that gains `gain` loses against the potentials of its ends.
+    #[inline(always)]
+    fn regret(from: Self, gain: Self, to: Self) -> Self {
+        let regret = from.minus(to.plus(gain));
+        // Only rounding can make it negative.
+        if Self::IS_REAL { regret.greater(Self::default()) } else { regret }
+    }
+
+    #[inline(always)]
+    fn is_dead(self) -> bool {
+        self < Self::default()
+    }
+}
+
+macro_rules! integer_gain {
+    ($int:ty, $unsigned:ty, $limit:expr) => {
+        impl Gain for $int {
+            const DEAD: Self = -1;
+            const UNSEEN: Self = -1;
+
+            fn greatest_cell(cells: usize) -> Self {
+                ($limit / cells as i64) as Self
+            }
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+            #[inline(always)]
+            fn key(self) -> u64 {
+                self as $unsigned as u64
+            }
+            fn total(self) -> Total {
+                Total::Exact(self.to_i64())
+            }
+        }
+    };
+}
+integer_gain!(i32, u32, (1 << 30));
+integer_gain!(i64, u64, EXACT_LIMIT);
+
+impl Gain for f64 {
+    const DEAD: Self = -1.0;
+    const UNSEEN: Self = Self::INFINITY;
+
+    fn greatest_cell(cells: usize) -> Self {
+        REAL_LIMIT / cells as f64
+    }
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
+    #[inline(always)]
+    fn minus(self, other: Self) -> Self {
+        self - other
+    }
+    /// Floats from 0 up are in the order of their bits.
+    #[inline(always)]
+    fn key(self) -> u64 {
+        self.to_bits()
+    }
+    fn total(self) -> Total {
+        Total::Real(self)
+    }
+}

@@ -1,0 +1,164 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use fastrand::Rng;
+use proptest::prelude::*;
+
+use super::*;
+use crate::solve::samples::{Sample, at_every_level, seeded, size};
+
+/// What robots in these columns gain in one row, unless one stands on a wall.
+fn row_gain(sample: &Sample, row: usize, cols: impl Iterator<Item = u32>) -> Option<i64> {
+    cols.collect::<BTreeSet<_>>().into_iter().map(|col| sample.at(row, col as usize)).sum()
+}
+
+/// Tries every combination of the robots' moves in every row.
+fn search_all_moves(sample: &Sample, starts: &[u32]) -> Option<i64> {
+    let mut totals =
+        BTreeMap::from([(starts.to_vec(), row_gain(sample, 0, starts.iter().copied())?)]);
+    for row in 1..sample.rows() {
+        let mut next = BTreeMap::new();
+        for (cols, total) in totals {
+            for moves in 0..3u32.pow(cols.len() as u32) {
+                let step =
+                    |(robot, col): (u32, &u32)| (col + moves / 3u32.pow(robot) % 3).wrapping_sub(1);
+                let mut moved: Vec<u32> = (0..).zip(&cols).map(step).collect();
+                moved.sort();
+                if moved.iter().all(|&col| (col as usize) < sample.cols)
+                    && let Some(gain) = row_gain(sample, row, moved.iter().copied())
+                {
+                    let best = next.entry(moved).or_insert(0);
+                    *best = (total + gain).max(*best);
+                }
+            }
+        }
+        totals = next;
+    }
+    totals.into_values().max()
+}
+
+fn check(sample: &Sample, starts: &[u32], expected: Option<i64>, rng: &mut Rng) {
+    let fits_a_float = sample.cells.iter().flatten().all(|&cell| cell < 1 << 36);
+    for grid in sample.encodings(rng) {
+        let real = grid.cell_type().is_real();
+        for with_path in [false, true].into_iter().filter(|_| !real || fits_a_float) {
+            let harvest = Harvest::new().start_cols(starts).with_path(with_path);
+            let solution = at_every_level(|level, meter| harvest.run(&grid, level, meter)).unwrap();
+            let total = expected
+                .map(|total| if real { Total::Real(total as f64) } else { Total::Exact(total) });
+            assert_eq!(
+                solution.as_ref().map(|solution| solution.total),
+                total,
+                "{grid:?}, {harvest:?}"
+            );
+            let Some(HarvestSolution { paths, .. }) = solution.filter(|_| with_path) else {
+                continue;
+            };
+            assert_eq!(paths.iter().map(|path| path[0]).collect::<Vec<_>>(), starts);
+            assert!(paths.iter().all(|path| path.len() == sample.rows()));
+            assert!(
+                paths
+                    .iter()
+                    .flat_map(|path| path.windows(2))
+                    .all(|step| step[0].abs_diff(step[1]) <= 1)
+            );
+            let gains = (0..sample.rows())
+                .map(|row| row_gain(sample, row, paths.iter().map(|path| path[row])));
+            assert_eq!(gains.sum::<Option<i64>>(), expected);
+        }
+    }
+}
+
+/// Random cells, or a ridge that makes the robots compete.
+fn random_sample(rng: &mut Rng, rows: usize, cols: usize, robots: usize) -> Sample {
+    let limit = EXACT_LIMIT / (rows * robots.min(cols)) as i64;
+    let greatest = [1, 9, 100, 255, 65535, 1 << 20, (1 << 32) - 1, limit][rng.usize(..8)];
+    if rng.bool() {
+        return Sample::random(rng, rows, cols, 0, greatest);
+    }
+    let (mut sample, mut col) = (Sample::random(rng, rows, cols, 0, greatest / 5), cols / 2);
+    for row in 0..rows {
+        sample.cells[row * cols + col] = Some(greatest);
+        col = (col + rng.usize(..3)).saturating_sub(1).min(cols - 1);
+    }
+    sample
+}
+
+fn check_against_textbook(sample: &Sample, rng: &mut Rng) {
+    let expected = textbook::most_for_two(&sample.values(), sample.cols);
+    check(sample, &[0, sample.cols as u32 - 1], Some(expected), rng);
+}
+
+proptest! {
+    #![proptest_config(seeded(250))]
+
+    #[test]
+    fn agrees_with_the_textbook(rows in size(90), cols in size(70), seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        check_against_textbook(&random_sample(rng, rows, cols, 2), rng);
+    }
+
+    #[test]
+    fn any_robots_and_walls_agree_with_a_search_of_all_moves(rows in 1..=9usize, cols in 1..=7usize, robots in 1..=4usize, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        for walls in [0, 10, 30] {
+            let sample = random_sample(rng, rows, cols, robots).with_walls(rng, walls);
+            let starts: Vec<u32> = (0..robots).map(|_| rng.u32(..cols as u32)).collect();
+            check(&sample, &starts, search_all_moves(&sample, &starts), rng);
+        }
+    }
+
+    #[test]
+    fn table_and_flow_agree_from_any_two_starts(rows in size(300), cols in size(70), seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let sample = random_sample(rng, rows, cols, 2);
+        let (cells, starts) = (sample.values(), [(); 2].map(|()| rng.u32(..cols as u32)));
+        let grid = Grid::new(&cells, cols).unwrap();
+        let total = |with_path| {
+            let harvest = Harvest::new().start_cols(starts).with_path(with_path);
+            at_every_level(|level, meter| harvest.run(&grid, level, meter)).unwrap().unwrap().total
+        };
+        assert_eq!(total(false), total(true));
+    }
+}
+
+#[test]
+fn totals_past_the_lanes_of_the_table_stay_exact() {
+    let rng = &mut Rng::with_seed(1);
+    for (rows, cols, least, greatest) in
+        [(900, 20, 0, 255), (300, 130, 200, 255), (4500, 5, 1 << 19, 1 << 20)]
+    {
+        check_against_textbook(&Sample::random(rng, rows, cols, least, greatest), rng);
+    }
+    // The pair that is best for a long time is not the one that wins.
+    let switch = Sample::from_fn(700, 60, |row, col| {
+        if (row < 400 && col < 2) || (row > 420 && col > 57) { 255 } else { 0 }
+    });
+    check_against_textbook(&switch, rng);
+}
+
+#[test]
+fn sixty_four_robots_from_one_cell_collect_their_whole_cone() {
+    let rng = &mut Rng::with_seed(2);
+    let sample = Sample::random(rng, 40, 64, 1, 99);
+    // No more cells can be visited than this cone has, and 64 robots can cover each of its rows.
+    let cone = (0..40).flat_map(|row| (0..=row).map(move |col| (row, col)));
+    check(&sample, &[0; 64], cone.map(|(row, col)| sample.at(row, col)).sum(), rng);
+}
+
+#[test]
+fn fractions_are_best_up_to_rounding() {
+    let rng = &mut Rng::with_seed(3);
+    let whole = Sample::random(rng, 120, 30, 0, 1000).values();
+    let fractions: Vec<f64> = whole.iter().map(|&cell| cell as f64 * 0.1).collect();
+    let harvest = Harvest::new().start_cols([3, 3, 9, 15, 16, 29]);
+    let total =
+        |grid: Result<Grid, Error>| harvest.solve(&grid.unwrap()).unwrap().unwrap().total.to_f64();
+    assert!((total(Grid::new(&fractions, 30)) - 0.1 * total(Grid::new(&whole, 30))).abs() < 1e-6);
+}
+
+#[test]
+fn totals_past_the_limit_are_refused() {
+    let solve = |grid: Result<Grid, Error>| Harvest::new().solve(&grid.unwrap());
+    assert_eq!(solve(Grid::new(&[(1i64 << 61) + 1, 0, 0], 3)), Err(EXACT_OVERFLOW));
+    assert_eq!(solve(Grid::new(&[1e308, 1e308], 2)), Err(REAL_OVERFLOW));
+}

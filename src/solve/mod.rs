@@ -1,0 +1,144 @@
+//! The three solvers. They know nothing of tokio, protobuf or files.
+
+pub mod booster;
+pub mod descent;
+pub mod harvest;
+#[cfg(test)]
+mod samples;
+mod transpose;
+
+use std::fmt;
+use std::ops::Range;
+
+#[cfg(any(test, feature = "service"))]
+use fearless_simd::Level;
+
+use crate::checkpoint::Meter;
+use crate::{Error, Grid};
+
+/// The sum along a path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Total {
+    /// Without rounding: the cells are integers, and any penalty is whole.
+    Exact(i64),
+    /// Summed in 64-bit floats.
+    Real(f64),
+}
+
+impl Total {
+    /// The total, rounded if it is an integer past 2<sup>53</sup>.
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Self::Exact(total) => total as f64,
+            Self::Real(total) => total,
+        }
+    }
+
+    /// The total, if it is exact.
+    pub fn exact(self) -> Option<i64> {
+        match self {
+            Self::Exact(total) => Some(total),
+            Self::Real(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Total {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(total) => total.fmt(formatter),
+            Self::Real(total) => total.fmt(formatter),
+        }
+    }
+}
+
+/// The largest magnitude that an exact total may be able to reach.
+const EXACT_LIMIT: i64 = 1 << 62;
+const EXACT_OVERFLOW: Error = Error::Overflow { limit: "2^62" };
+/// The same for reals. It leaves room for the sums of a few totals.
+const REAL_LIMIT: f64 = 1e307;
+const REAL_OVERFLOW: Error = Error::Overflow { limit: "1e307" };
+
+/// Why an attempt in one type of lane ended early.
+enum Halt {
+    /// The cells or sums need wider lanes.
+    Outgrown,
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// Makes the attempts in order, until one is wide enough for the job.
+///
+/// Narrow lanes are tried on spec, since scanning the grid first would cost as much as solving it.
+/// Most grids that outgrow them do so in their first rows.
+fn in_narrowest_lanes<Job, Output>(
+    job: &Job,
+    attempts: &[impl Fn(&Job, &mut Meter) -> Result<Output, Halt>],
+    overflow: Error,
+    meter: &mut Meter,
+) -> Result<Output, Error> {
+    for attempt in attempts {
+        match meter.scope(|meter| attempt(job, meter)) {
+            Ok(output) => return Ok(output),
+            Err(Halt::Failed(error)) => return Err(error),
+            Err(Halt::Outgrown) => {}
+        }
+    }
+    Err(overflow)
+}
+
+fn check_column(option: &'static str, col: u32, grid: &Grid) -> Result<usize, Error> {
+    let cols = grid.cols();
+    if col as usize >= cols {
+        return Err(Error::Column { option, col, cols });
+    }
+    Ok(col as usize)
+}
+
+/// Names the first cell that breaks a `rule`, once a conversion has found that `rows` hold one.
+#[cold]
+fn blame_cell(
+    grid: &Grid,
+    rows: Range<usize>,
+    is_valid: fn(f64) -> bool,
+    rule: &'static str,
+    meter: &mut Meter,
+) -> Error {
+    for (row, col) in rows.flat_map(|row| (0..grid.cols()).map(move |col| (row, col))) {
+        if let Err(stopped) = meter.tick(10) {
+            return stopped.into();
+        }
+        if let Some(cell) = grid.get::<f64>(row, col).filter(|&cell| !is_valid(cell)) {
+            let value = match grid.get::<i64>(row, col) {
+                Some(whole) if !grid.cell_type().is_real() => whole.to_string(),
+                _ => format!("{cell:?}"),
+            };
+            return Error::Cell { row, col, value, rule };
+        }
+    }
+    unreachable!("a conversion found an invalid cell in these rows")
+}
+
+/// Every vector level that this machine has, with its name, widest first.
+#[cfg(any(test, feature = "service"))]
+pub(crate) fn vector_levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let levels = [
+        ("avx512", best.as_avx512().map(Level::Avx512)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("sse2", best.as_sse2().map(Level::Sse2)),
+    ];
+    #[cfg(target_arch = "aarch64")]
+    let levels = [("neon", best.as_neon().map(Level::Neon))];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
+    let levels = [];
+    let scalar = ("scalar", best.is_fallback().then_some(best));
+    levels.into_iter().chain([scalar]).filter_map(|(name, level)| Some((name, level?))).collect()
+}
