@@ -1,0 +1,154 @@
+//! The memory budget, in three shares that cannot starve each other.
+//!
+//! Requests have one share and the work on them another, so that requests can never take the room
+//! that solving them needs. Small reservations of both kinds try a third share first, so that they
+//! do not queue behind large ones.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// The bytes that one permit stands for.
+const UNIT: usize = 1024;
+const LARGEST_SMALL: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose {
+    Request,
+    /// Scratch space, and results until they are sent.
+    Work,
+}
+
+pub(crate) struct Budget {
+    requests: Share,
+    work: Share,
+    small: Share,
+}
+
+/// Bytes of the budget, returned when this is dropped.
+#[derive(Debug)]
+pub(crate) struct Reservation(OwnedSemaphorePermit);
+
+struct Share {
+    units: Arc<Semaphore>,
+    capacity: usize,
+    waiters: AtomicUsize,
+}
+
+impl Budget {
+    /// The largest budget whose reservations a semaphore can count.
+    pub const MOST_BYTES: u64 = u32::MAX as u64 * UNIT as u64;
+
+    /// `largest_request` must be at most half of `bytes`.
+    pub fn new(bytes: usize, largest_request: usize) -> Self {
+        let small = bytes / 8;
+        let requests = largest_request.max(3 * small).next_multiple_of(UNIT);
+        Self {
+            requests: Share::new(requests),
+            work: Share::new(bytes - requests - small),
+            small: Share::new(small),
+        }
+    }
+
+    /// The most that one reservation can ever get.
+    pub fn capacity(&self, purpose: Purpose) -> usize {
+        self.share(purpose).capacity
+    }
+
+    pub fn in_use(&self) -> usize {
+        let shares = [&self.requests, &self.work, &self.small];
+        shares.iter().map(|share| share.capacity - UNIT * share.units.available_permits()).sum()
+    }
+
+    /// Whether somebody is waiting for room.
+    pub fn is_contended(&self, purpose: Purpose) -> bool {
+        self.share(purpose).waiters.load(Ordering::Relaxed) > 0
+    }
+
+    pub fn try_reserve(&self, purpose: Purpose, bytes: usize) -> Option<Reservation> {
+        let small =
+            if bytes <= self.largest_small() { self.small.try_reserve(bytes) } else { None };
+        small.or_else(|| self.share(purpose).try_reserve(bytes))
+    }
+
+    /// Waits for room, first come, first served. `bytes` must be within the capacity.
+    pub async fn reserve(&self, purpose: Purpose, bytes: usize) -> Reservation {
+        if let Some(reservation) = self.try_reserve(purpose, bytes) {
+            return reservation;
+        }
+        let share = self.share(purpose);
+        let _waiter = Waiter::join(&share.waiters);
+        let permit = share.units.clone().acquire_many_owned(units(bytes)).await;
+        Reservation(permit.expect("the budget is never closed"))
+    }
+
+    /// Raises `held` to `bytes`, if there is room right now.
+    pub fn try_grow(&self, purpose: Purpose, held: &mut Option<Reservation>, bytes: usize) -> bool {
+        let share = self.share(purpose);
+        match held {
+            Some(held) if held.bytes() >= bytes => true,
+            Some(held) if Arc::ptr_eq(held.0.semaphore(), &share.units) => {
+                share.try_reserve(bytes - held.bytes()).map(|more| held.0.merge(more.0)).is_some()
+            }
+            _ => self.try_reserve(purpose, bytes).map(|larger| *held = Some(larger)).is_some(),
+        }
+    }
+
+    fn largest_small(&self) -> usize {
+        LARGEST_SMALL.min(self.small.capacity / 16)
+    }
+
+    fn share(&self, purpose: Purpose) -> &Share {
+        match purpose {
+            Purpose::Request => &self.requests,
+            Purpose::Work => &self.work,
+        }
+    }
+}
+
+impl Share {
+    fn new(bytes: usize) -> Self {
+        let units = bytes / UNIT;
+        Self {
+            units: Arc::new(Semaphore::new(units)),
+            capacity: units * UNIT,
+            waiters: AtomicUsize::new(0),
+        }
+    }
+
+    fn try_reserve(&self, bytes: usize) -> Option<Reservation> {
+        self.units.clone().try_acquire_many_owned(units(bytes)).ok().map(Reservation)
+    }
+}
+
+impl Reservation {
+    pub fn bytes(&self) -> usize {
+        self.0.num_permits() * UNIT
+    }
+
+    /// Returns all but `bytes` to the budget.
+    pub fn shrink_to(&mut self, bytes: usize) {
+        drop(self.0.split(self.0.num_permits().saturating_sub(units(bytes) as usize)));
+    }
+}
+
+/// Even an empty message takes some room.
+fn units(bytes: usize) -> u32 {
+    bytes.div_ceil(UNIT).clamp(1, u32::MAX as usize) as u32
+}
+
+struct Waiter<'a>(&'a AtomicUsize);
+
+impl<'a> Waiter<'a> {
+    fn join(waiters: &'a AtomicUsize) -> Self {
+        waiters.fetch_add(1, Ordering::Relaxed);
+        Self(waiters)
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}

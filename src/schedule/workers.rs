@@ -1,0 +1,165 @@
+//! The threads that jobs run on, and the passing of workers between them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{io, thread};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::fairness::{Next, QueueId, Queues, Started};
+use super::{Load, Source, Turn};
+
+/// The most jobs that can be set aside at once. Past this, new jobs wait for old ones to end.
+const MOST_EXTRA_THREADS: usize = 512;
+/// How long an extra thread stays idle before it ends.
+const LINGER: Duration = Duration::from_secs(1);
+
+pub(super) struct Workers<S> {
+    count: usize,
+    pub state: Mutex<State<S>>,
+    job_ready: Condvar,
+}
+
+pub(super) struct State<S> {
+    pub queues: Queues<S>,
+    pub free_workers: usize,
+    threads: usize,
+    idle_threads: usize,
+    /// A thread is on its way to look for a job, and will call the next if there are more.
+    thread_called: bool,
+    closed: bool,
+}
+
+/// A job that waits to get a worker back.
+#[derive(Default)]
+pub(super) struct Sleeper {
+    has_worker: AtomicBool,
+    woken: Condvar,
+}
+
+impl<S: Source> Workers<S> {
+    pub fn new(count: usize) -> Arc<Self> {
+        let state = State {
+            queues: Queues::new(count),
+            free_workers: count,
+            threads: 0,
+            idle_threads: 0,
+            thread_called: false,
+            closed: false,
+        };
+        Arc::new(Self { count, state: Mutex::new(state), job_ready: Condvar::new() })
+    }
+
+    pub fn start_threads(self: &Arc<Self>) -> io::Result<()> {
+        let mut state = self.state.lock();
+        (0..self.count).try_for_each(|_| self.spawn(&mut state))
+    }
+
+    pub fn close(&self) {
+        self.state.lock().closed = true;
+        self.job_ready.notify_all();
+    }
+
+    pub fn load(&self) -> Load {
+        let state = self.state.lock();
+        let running = self.count - state.free_workers;
+        Load { running, queued: state.queues.jobs() - running }
+    }
+
+    /// Puts free workers to use. A new job goes to whichever thread looks first.
+    pub fn assign(self: &Arc<Self>, state: &mut State<S>) {
+        while state.resume_until_a_start().is_some() && !self.call_thread(state) {
+            match state.queues.next_suspended() {
+                Some(id) => state.resume(id),
+                None => return,
+            }
+        }
+    }
+
+    /// Sleeps until the queue `id` gets a worker for this thread's job, which has none.
+    pub fn await_worker(self: &Arc<Self>, state: &mut MutexGuard<State<S>>, id: QueueId) {
+        let sleeper = Arc::new(Sleeper::default());
+        state.queues.suspend(id, sleeper.clone());
+        self.assign(state);
+        sleeper.woken.wait_while(state, |_| !sleeper.has_worker.load(Ordering::Relaxed));
+    }
+
+    fn call_thread(self: &Arc<Self>, state: &mut State<S>) -> bool {
+        if state.thread_called {
+            return true;
+        }
+        state.thread_called = if state.idle_threads > 0 {
+            self.job_ready.notify_one();
+            true
+        } else {
+            state.threads < self.count + MOST_EXTRA_THREADS && self.spawn(state).is_ok()
+        };
+        state.thread_called
+    }
+
+    fn spawn(self: &Arc<Self>, state: &mut State<S>) -> io::Result<()> {
+        let workers = self.clone();
+        thread::Builder::new().name("gridpath-worker".into()).spawn(move || workers.work())?;
+        state.threads += 1;
+        Ok(())
+    }
+
+    fn work(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        let mut lingered = false;
+        loop {
+            state.thread_called = false;
+            while let Some((id, started)) = state.start_next() {
+                self.assign(&mut state);
+                let uncharged = MutexGuard::unlocked(&mut state, || Turn::take(self, id, started));
+                state.queues.charge(id, uncharged);
+                state.free_workers += 1;
+                if let Some(source) = state.queues.end(id) {
+                    self.assign(&mut state);
+                    MutexGuard::unlocked(&mut state, || drop(source));
+                }
+                lingered = false;
+            }
+            if state.closed || (lingered && state.threads > self.count) {
+                state.threads -= 1;
+                return;
+            }
+            state.idle_threads += 1;
+            lingered = self.job_ready.wait_for(&mut state, LINGER).timed_out();
+            state.idle_threads -= 1;
+        }
+    }
+}
+
+impl<S: Source> State<S> {
+    fn start_next(&mut self) -> Option<(QueueId, Started<S>)> {
+        loop {
+            let (id, weight) = self.resume_until_a_start()?;
+            // A job that another of the queue's threads took first is no loss.
+            if let Some(started) = self.queues.start(id, weight) {
+                self.free_workers -= 1;
+                return Some((id, started));
+            }
+        }
+    }
+
+    /// Gives free workers to sleeping jobs, for as long as no new job deserves one more.
+    fn resume_until_a_start(&mut self) -> Option<(QueueId, super::Weight)> {
+        while self.free_workers > 0 {
+            match self.queues.next()? {
+                (id, Next::Start(weight)) => return Some((id, weight)),
+                (id, Next::Resume) => self.resume(id),
+            }
+        }
+        None
+    }
+
+    fn resume(&mut self, id: QueueId) {
+        if let Some(sleeper) = self.queues.resume(id) {
+            self.free_workers -= 1;
+            sleeper.has_worker.store(true, Ordering::Relaxed);
+            sleeper.woken.notify_one();
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! What an operator may set, and the limits that are fixed.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+
+use crate::schedule::Budget;
+
+const MOST_WORKERS: usize = 4096;
+const LEAST_BUDGET: usize = 8 << 20;
+/// Protobuf's own limit.
+const LARGEST_MESSAGE: usize = i32::MAX as usize;
+/// Longer times are no different in practice, and could overflow a clock.
+pub(super) const LONGEST_TIME: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// The settings of a [`Server`](super::Server). The defaults are those of `gridpath serve`.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// The most jobs computing at once.
+    pub workers: usize,
+    /// The largest message, after decompression.
+    pub max_request_bytes: usize,
+    /// The most jobs in one `Batch`.
+    pub max_batch_jobs: usize,
+    /// Requests, scratch space and unsent results together. At least 8 MiB, and twice the largest
+    /// message.
+    pub memory_budget_bytes: usize,
+    /// The computing time of one job.
+    pub max_job_time: Duration,
+    /// How long open calls may go on once shutdown has begun.
+    pub drain_timeout: Duration,
+    /// Serve over TLS.
+    pub tls: Option<Tls>,
+    /// Bearer tokens, one of which every call but a health check must carry.
+    pub tokens: Option<Vec<String>>,
+    pub(crate) patience: Patience,
+    #[cfg(test)]
+    pub(crate) gate: Option<std::sync::Arc<super::tests::Gate>>,
+}
+
+/// A server's TLS identity, in PEM.
+#[derive(Clone)]
+pub struct Tls {
+    pub(super) certificates: Vec<u8>,
+    pub(super) key: Vec<u8>,
+    pub(super) client_ca: Option<Vec<u8>>,
+}
+
+impl Tls {
+    /// A certificate chain and its private key.
+    pub fn new(certificates: impl Into<Vec<u8>>, key: impl Into<Vec<u8>>) -> Self {
+        Self { certificates: certificates.into(), key: key.into(), client_ca: None }
+    }
+
+    /// Lets in only the callers whose certificate one of these authorities has signed.
+    #[must_use]
+    pub fn with_client_ca(self, certificates: impl Into<Vec<u8>>) -> Self {
+        Self { client_ca: Some(certificates.into()), ..self }
+    }
+}
+
+/// How long the server waits for things. Only tests change it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Patience {
+    /// For TLS and the HTTP/2 preface.
+    pub handshake: Duration,
+    /// For a call on a connection that has none.
+    pub idle: Duration,
+    /// Between pings, and for the answer to one.
+    pub keepalive: Duration,
+    /// For room in the budget, before a call is refused.
+    pub admission: Duration,
+    /// For room in the budget, once a stream is under way.
+    pub next_message: Duration,
+    /// For the next 64 KiB of a message.
+    pub upload: Duration,
+    /// The same while other calls wait for its room.
+    pub contended_upload: Duration,
+    /// For a reader to take anything.
+    pub reader: Duration,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            workers: std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            max_request_bytes: 256 << 20,
+            max_batch_jobs: 1_000_000,
+            memory_budget_bytes: 2 << 30,
+            max_job_time: Duration::from_secs(60),
+            drain_timeout: Duration::from_secs(25),
+            tls: None,
+            tokens: None,
+            patience: Patience {
+                handshake: Duration::from_secs(10),
+                idle: Duration::from_secs(300),
+                keepalive: Duration::from_secs(60),
+                admission: Duration::from_secs(3),
+                next_message: Duration::from_secs(60),
+                upload: Duration::from_secs(30),
+                contended_upload: Duration::from_secs(1),
+                reader: Duration::from_secs(300),
+            },
+            #[cfg(test)]
+            gate: None,
+        }
+    }
+}
+
+impl Config {
+    pub(super) fn check(&self) -> Result<(), ConfigError> {
+        let [budget, request] =
+            [self.memory_budget_bytes, self.max_request_bytes].map(|bytes| ByteSize(bytes as u64));
+        let is_printable =
+            |token: &String| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
+        let complaint = if !(1..=MOST_WORKERS).contains(&self.workers) {
+            format!("--workers is {}, but must be 1 to {MOST_WORKERS}", self.workers)
+        } else if !(1..=LARGEST_MESSAGE).contains(&self.max_request_bytes) {
+            format!("--max-request-size is {request}, but must be more than 0 and less than 2 GiB")
+        } else if !(1..=u32::MAX as usize).contains(&self.max_batch_jobs) {
+            format!("--max-batch-jobs is {}, but must be 1 to {}", self.max_batch_jobs, u32::MAX)
+        } else if self.memory_budget_bytes < LEAST_BUDGET || budget.0 > Budget::MOST_BYTES {
+            format!("--memory-budget is {budget}, but must be at least 8 MiB and less than 4 TiB")
+        } else if budget.0 < 2 * request.0 {
+            format!(
+                "--memory-budget ({budget}) must be at least twice --max-request-size ({request}), to leave room for solving"
+            )
+        } else if self.max_job_time.is_zero() {
+            "--max-job-time must be more than 0".into()
+        } else if self
+            .tokens
+            .as_ref()
+            .is_some_and(|tokens| tokens.is_empty() || !tokens.iter().all(is_printable))
+        {
+            "there must be at least one token, and each must be printable ASCII without spaces"
+                .into()
+        } else {
+            return Ok(());
+        };
+        Err(ConfigError(complaint))
+    }
+}
+
+/// Leaves out the secrets.
+impl fmt::Debug for Config {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Config")
+            .field("workers", &self.workers)
+            .field("max_request_bytes", &self.max_request_bytes)
+            .field("max_batch_jobs", &self.max_batch_jobs)
+            .field("memory_budget_bytes", &self.memory_budget_bytes)
+            .field("max_job_time", &self.max_job_time)
+            .field("drain_timeout", &self.drain_timeout)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Why a server cannot start. It names the flag of `gridpath serve` that is at fault.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub(super) String);

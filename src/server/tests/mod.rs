@@ -1,0 +1,2 @@
+mod gate;
+pub(crate) use gate::Gate;

@@ -1,0 +1,182 @@
+//! Everything that can go wrong with a job or a call, and the one mapping to status codes.
+//!
+//! No message quotes more than a few dozen bytes of input: long ones break in transit.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use tonic::{Code, Status};
+
+use crate::{Error, Stopped, proto};
+
+/// A message that breaks the rules of the proto file.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Malformed {
+    #[error("the message is not valid protobuf: {0}")]
+    Protobuf(&'static str),
+    #[error("the id has {0} bytes, but at most 1024 are allowed")]
+    LongId(usize),
+    #[error(
+        "the job has no problem that this server knows; set one of booster, descent and harvest"
+    )]
+    NoProblem,
+    #[error(
+        "the job has no grid; set one of grid.cells, grid.real_cells, grid.packed and grid.text"
+    )]
+    NoGrid,
+    #[error("the grid has both {0} and {1}; set only one of them")]
+    TwoForms(&'static str, &'static str),
+    #[error("grid.{form} needs {needed} as well")]
+    Missing { form: &'static str, needed: &'static str },
+    #[error(
+        "grid.packed_type is set, but the cells are in grid.{0}; it describes only grid.packed"
+    )]
+    StrayCellType(&'static str),
+    #[error("grid.{dimension} is {given}, but the cells have {found}")]
+    Shape { dimension: &'static str, given: u32, found: usize },
+    #[error("{field} is {value}, which this server does not know; it knows 0 to {last}")]
+    UnknownEnum { field: &'static str, value: i32, last: i32 },
+    #[error(
+        "timeout is {seconds} s and {nanos} ns, but neither may be negative, and the nanoseconds must be under a second"
+    )]
+    Timeout { seconds: i64, nanos: i32 },
+}
+
+/// Why one job has no answer.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum JobError {
+    #[error(transparent)]
+    Malformed(#[from] Malformed),
+    #[error(transparent)]
+    Solver(#[from] Error),
+    #[error("the job computed for longer than its timeout of {0:?}")]
+    Timeout(Duration),
+    #[error("the job computed for longer than the server's --max-job-time of {0:?}")]
+    MaxJobTime(Duration),
+    #[error(
+        "the job needs at least {} of memory, but the server's --memory-budget leaves one job at most {}",
+        size(*needs), size(*limit)
+    )]
+    NeverFits { needs: usize, limit: usize },
+    #[error(
+        "the result takes at least {bytes} bytes, but max_result_bytes allows {limit}; raise it along with the client's receive limit, or drop with_path"
+    )]
+    ResultTooLarge { bytes: usize, limit: usize },
+    #[error("the solver panicked, which is a bug in the server; its log has the details")]
+    Panic,
+}
+
+impl From<Stopped> for JobError {
+    fn from(stopped: Stopped) -> Self {
+        Self::Solver(stopped.into())
+    }
+}
+
+impl JobError {
+    pub fn code(&self) -> proto::ErrorCode {
+        use proto::ErrorCode::*;
+        match self {
+            Self::Solver(Error::Overflow { .. }) => OutOfRange,
+            Self::Solver(Error::OutOfMemory { .. })
+            | Self::NeverFits { .. }
+            | Self::ResultTooLarge { .. } => ResourceExhausted,
+            Self::Timeout(_) | Self::MaxJobTime(_) => DeadlineExceeded,
+            Self::Solver(Error::Stopped) | Self::Panic => Internal,
+            Self::Malformed(_) | Self::Solver(_) => InvalidArgument,
+        }
+    }
+
+    pub fn to_proto(&self) -> proto::JobError {
+        proto::JobError { code: self.code().into(), message: self.to_string() }
+    }
+}
+
+/// Why a call ends with a status other than OK.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum CallError {
+    /// The error of a unary call's job.
+    #[error(transparent)]
+    Job(JobError),
+    #[error("stopped on the error of job {index}: {error}")]
+    StoppedOnError { index: u64, error: JobError },
+    #[error(transparent)]
+    Malformed(#[from] Malformed),
+    #[error("the request is not valid gRPC: {0}")]
+    Framing(&'static str),
+    #[error("the server has no such method")]
+    UnknownMethod,
+    #[error("the server accepts gzip and no other compression")]
+    UnknownEncoding,
+    #[error(
+        "the call needs the header `authorization: Bearer TOKEN`, with a token that the server knows"
+    )]
+    Unauthenticated,
+    #[error(
+        "the message has {}{bytes} bytes, past the server's --max-request-size of {}; send smaller batches through SolveStream",
+        if *expanded { "expanded to at least " } else { "" }, size(*limit)
+    )]
+    MessageTooLarge { bytes: usize, limit: usize, expanded: bool },
+    #[error(
+        "the message does not fit the server's --memory-budget both compressed and expanded; send it without gzip"
+    )]
+    NoRoomToExpand,
+    #[error(
+        "the batch has more jobs than the server's --max-batch-jobs of {limit}; send smaller batches through SolveStream"
+    )]
+    TooManyJobs { limit: usize },
+    #[error("the server's memory budget is in use by other calls; try again")]
+    Overloaded,
+    #[error("the server is shutting down; try again")]
+    ShuttingDown,
+    #[error("the request arrived too slowly")]
+    SlowUpload,
+    #[error("the caller took no results for {0:?}")]
+    SlowReader(Duration),
+    #[error("the call's deadline has passed")]
+    Deadline,
+    #[error("the caller hung up")]
+    HungUp,
+    #[error("the server panicked, which is a bug; its log has the details")]
+    Panic,
+}
+
+impl From<Stopped> for CallError {
+    fn from(Stopped: Stopped) -> Self {
+        Self::HungUp
+    }
+}
+
+impl CallError {
+    pub fn code(&self) -> Code {
+        match self {
+            Self::Job(error) | Self::StoppedOnError { error, .. } => {
+                Code::from_i32(error.code().into())
+            }
+            Self::Malformed(_) | Self::Framing(_) => Code::InvalidArgument,
+            Self::UnknownMethod | Self::UnknownEncoding => Code::Unimplemented,
+            Self::Unauthenticated => Code::Unauthenticated,
+            Self::MessageTooLarge { .. } | Self::NoRoomToExpand | Self::TooManyJobs { .. } => {
+                Code::ResourceExhausted
+            }
+            Self::Overloaded | Self::ShuttingDown | Self::SlowUpload | Self::SlowReader(_) => {
+                Code::Unavailable
+            }
+            Self::Deadline => Code::DeadlineExceeded,
+            Self::HungUp => Code::Cancelled,
+            Self::Panic => Code::Internal,
+        }
+    }
+
+    pub fn to_status(&self) -> Status {
+        let mut status = Status::new(self.code(), self.to_string());
+        if self.code() == Code::Unavailable {
+            // Callers that were refused together should not all come back together.
+            status.metadata_mut().insert("grpc-retry-pushback-ms", fastrand::u32(100..500).into());
+        }
+        status
+    }
+}
+
+fn size(bytes: usize) -> ByteSize {
+    ByteSize(bytes as u64)
+}
