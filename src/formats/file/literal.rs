@@ -50,7 +50,7 @@ pub(super) fn find<'a>(text: &'a [u8], meter: &mut Meter) -> Result<Option<Liter
     let nested = inside.peek() == Some(open);
     // A table's title or header may start with a bracket too, as in "[m/s]".
     let is_list = nested || inside.word().is_empty() || word::parse(inside.word()).is_ok();
-    let syntax = Syntax { open, close, read_word: word::parse };
+    let syntax = Syntax { open, close, read_word };
     Ok(is_list.then_some(Literal { scanner, syntax, nested, in_call }))
 }
 
@@ -80,6 +80,14 @@ impl Literal<'_> {
     }
 }
 
+/// JSON has to quote NaN, and some programs quote every cell.
+fn read_word(word: &[u8]) -> Result<Value, &'static str> {
+    match word {
+        [b'"', quoted @ .., b'"'] | [b'\'', quoted @ .., b'\''] => word::parse(quoted),
+        _ => word::parse(word),
+    }
+}
+
 /// The start of the current line.
 fn prefix<'a>(scanner: &Scanner<'a>) -> &'a [u8] {
     let rest = scanner.rest();
@@ -90,9 +98,10 @@ fn line_len(text: &[u8]) -> usize {
     memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len())
 }
 
+/// A Markdown fence, which often comes along with a pasted list, counts as a comment.
 fn skip_comments(scanner: &mut Scanner, meter: &mut Meter) -> Result<(), Error> {
     scanner.skip_space(meter)?;
-    while let [b'#', ..] | [b'/', b'/', ..] = scanner.rest() {
+    while let [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..] = scanner.rest() {
         scanner.advance(line_len(scanner.rest()));
         scanner.skip_space(meter)?;
     }

@@ -15,13 +15,16 @@ const EXPONENT_MASK: u128 = 0x7fff;
 const EXPONENT_BIAS: i32 = 0x3fff;
 
 impl Layout {
-    /// The layout under which all `cells` are valid, and in the range of `f64`.
+    /// The layout under which all `cells` are valid and in the range of `f64`. Of two, this machine's.
     pub fn of(cells: impl Iterator<Item = u128> + Clone) -> Option<Self> {
         let fits = |layout: Self| cells.clone().all(|bits| layout.decode(bits).is_some());
-        // Quadruples with few digits look like x87 zeros.
-        let x87_shows_digits = || cells.clone().any(|bits| bits as u64 != 0);
+        let all =
+            |layout: Self, value| cells.clone().all(|bits| layout.decode(bits) == Some(value));
         match (fits(Self::X87), fits(Self::Quadruple)) {
-            (true, true) if cfg!(target_arch = "x86_64") && x87_shows_digits() => Some(Self::X87),
+            // Quadruples with few digits look just like x87 zeros with rubbish above them.
+            (true, true) if cfg!(target_arch = "x86_64") => {
+                (!all(Self::X87, 0.0) || all(Self::Quadruple, 0.0)).then_some(Self::X87)
+            }
             (_, true) => Some(Self::Quadruple),
             (true, false) => Some(Self::X87),
             (false, false) => None,

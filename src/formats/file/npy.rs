@@ -74,7 +74,7 @@ pub(super) fn read(
             let cells = (0..rows * cols).map(|index| u128::from_le_bytes(array.cell(index)));
             let layout = Layout::of(cells).ok_or_else(|| {
                 FileError::Format(
-                    "these long doubles do not fit 64-bit floats; save them as float64".to_owned(),
+                    "these long doubles are out of range, or in an unclear layout; save them as float64".to_owned(),
                 )
             })?;
             notes.push(format!("rounded {layout} long doubles to 64-bit floats"));

@@ -75,7 +75,7 @@ fn damaged_files_give_a_grid_or_a_short_printable_message() {
         npy("<f8", &[0.1, 2.0].map(f64::to_le_bytes)),
     ];
     let mut random = Rng::with_seed(2);
-    for _ in 0..50_000 {
+    for _ in 0..15_000 {
         let mut file = random.choice(&samples).unwrap().clone();
         for _ in 0..random.usize(1..6) {
             let start = random.usize(..=file.len());

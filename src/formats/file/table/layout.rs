@@ -1,11 +1,12 @@
-//! Decides which lines and columns of a table are its cells.
+//! Decides which lines of a table are its cells.
 
 use super::HEAD_RECORDS;
 use super::decimal::parse_leniently;
+use super::index::{self, Index};
 use super::records::{Records, SPACES};
 use super::survey::{Size, Survey};
 use crate::Error;
-use crate::formats::file::{Options, Value};
+use crate::formats::file::Options;
 use crate::formats::scanner::{Place, quote};
 use crate::grid::count_cells;
 
@@ -21,17 +22,6 @@ pub(super) struct Layout {
     pub promised_rows: Option<(usize, usize)>,
 }
 
-/// What the first column is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Index {
-    /// Cells, like the others.
-    None,
-    /// An index, by the word of the header or of the user.
-    Declared,
-    /// Words, so far. A number among them would mean that the words are faulty cells.
-    Labels,
-}
-
 pub(super) fn find(
     text: &[u8],
     separator: u8,
@@ -45,10 +35,7 @@ pub(super) fn find(
             Place { line: 1, column: 1 }.error("expected rows of numbers, but the file has none")
         );
     }
-    let has_labels = options.index.is_none()
-        && head.len() > 1
-        && head.last().is_some_and(Survey::is_labelled_row)
-        && head.iter().all(|survey| survey.starts_with_word || survey.first_field().is_empty());
+    let has_labels = options.index.is_none() && index::has_labels(&head);
     let mut guesser = Guesser {
         text,
         separator,
@@ -67,7 +54,7 @@ pub(super) fn find(
             guesser.skip_numeric_header(has_labels)?;
         }
     }
-    guesser.finish(has_labels)
+    guesser.finish()
 }
 
 struct Guesser<'a> {
@@ -114,13 +101,19 @@ impl<'a> Guesser<'a> {
             // Reading the likeliest row of cells will show what is wrong with it.
             let has_digits =
                 |survey: &Survey| survey.numbers > 0 || survey.has_only_faulty_numbers();
-            self.start = self.head.iter().position(has_digits).unwrap_or(0);
+            let first = &self.head[0];
+            let only_words = || {
+                first
+                    .error(format!("expected rows of numbers, but found {}", first.record.quoted()))
+            };
+            self.start = self.head.iter().position(has_digits).ok_or_else(only_words)?;
             return Ok(());
         };
         let data = &self.head[end];
         for survey in &self.head[..end] {
             let spans_the_table = (data.width..=data.padded_width).contains(&survey.width);
-            let is_prose = survey.starts_with_word || survey.words >= survey.numbers;
+            let is_prose = survey.words >= survey.numbers
+                || (survey.starts_with_word && survey.numbers + 1 < data.width);
             let may_be_cells = if spans_the_table {
                 survey.numbers > 0 || survey.has_only_faulty_numbers()
             } else {
@@ -212,7 +205,7 @@ impl<'a> Guesser<'a> {
         Ok(())
     }
 
-    fn finish(self, has_labels: bool) -> Result<Layout, Error> {
+    fn finish(self) -> Result<Layout, Error> {
         let rows = &self.head[self.start..];
         let Some(first) = rows.first() else {
             return Err(self.head[0].error("no rows of numbers follow the size"));
@@ -224,24 +217,11 @@ impl<'a> Guesser<'a> {
         let index = match self.options.index {
             Some(true) => Index::Declared,
             Some(false) => Index::None,
-            None if self.header.is_some_and(Survey::names_an_index) => Index::Declared,
-            None if width > 1 && rows.iter().all(|row| row.first_field().is_empty()) => {
-                Index::Labels
-            }
-            None if has_labels && first.is_labelled_row() => Index::Labels,
-            None => Index::None,
+            None if self.size.is_some() => Index::None,
+            None => index::guess(&self.head[..self.start], self.header, rows, self.notes)?,
         };
         if index != Index::None {
             self.notes.push("dropped the first column, which is an index".to_owned());
-        } else if self.options.index.is_none()
-            && self.start > 0
-            && self.size.is_none()
-            && counts_rows(rows)
-        {
-            self.notes.push(
-                "the first column counts the rows, but was read as cells; --index drops it"
-                    .to_owned(),
-            );
         }
         let skipped = usize::from(index != Index::None);
         Ok(Layout {
@@ -251,15 +231,4 @@ impl<'a> Guesser<'a> {
             promised_rows: self.size.map(|(line, size)| (line, size.rows)),
         })
     }
-}
-
-/// Whether the first of several columns counts up from 0 or 1.
-fn counts_rows(rows: &[Survey]) -> bool {
-    let counts_from = |start| {
-        let mut numbered = rows.iter().zip(start..);
-        numbered.all(|(row, number)| {
-            row.width > 1 && parse_leniently(row.first_field()) == Some(Value::Whole(number))
-        })
-    };
-    rows.len() > 1 && (counts_from(0) || counts_from(1))
 }

@@ -1,13 +1,15 @@
 //! Reads a table: contest input, `numpy.savetxt`, CSV or TSV. In messages a column is a field.
 
 mod decimal;
+mod index;
 mod layout;
 mod records;
 mod separator;
 mod survey;
 
 use self::decimal::Evidence;
-use self::layout::{Index, Layout};
+use self::index::Index;
+use self::layout::Layout;
 use self::records::{Record, Records};
 use super::{Decimal, Options, Value};
 use crate::checkpoint::Meter;

@@ -154,9 +154,9 @@ impl<'a> Iterator for Records<'a> {
             };
             self.at += if self.text[self.at..].starts_with(b"\r\n") { 2 } else { 1 };
             self.line += 1;
-            if !record.text.trim_ascii().is_empty()
-                || (self.separator == b'\t' && record.text.contains(&b'\t'))
-            {
+            // A Markdown fence often comes along with a pasted table.
+            let is_blank = record.text.trim_ascii().is_empty() || record.text.starts_with(b"```");
+            if !is_blank || (self.separator == b'\t' && record.text.contains(&b'\t')) {
                 return Some(record);
             }
         }

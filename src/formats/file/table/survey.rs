@@ -6,9 +6,6 @@ use crate::Error;
 use crate::formats::file::Value;
 use crate::formats::scanner::Place;
 
-/// Names that programs give to a column of row numbers.
-const INDEX_NAMES: [&[u8]; 7] = [b"", b"#", b"id", b"idx", b"index", b"row", b"unnamed: 0"];
-
 /// A record, and the kinds of its fields. A wall is neither a number nor a word.
 pub(super) struct Survey<'a> {
     pub record: Record<'a>,
@@ -50,12 +47,6 @@ impl<'a> Survey<'a> {
     /// Whether it is a word, and then only cells.
     pub fn is_labelled_row(&self) -> bool {
         self.starts_with_word && self.words == 1 && self.width > 1
-    }
-
-    /// Whether, as a header, it says that the first column only numbers the rows.
-    pub fn names_an_index(&self) -> bool {
-        self.width > 1
-            && INDEX_NAMES.iter().any(|name| self.first_field().eq_ignore_ascii_case(name))
     }
 
     /// Whether the fields after `skip` are 0, 1, 2 and so on, as pandas names columns.
