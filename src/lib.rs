@@ -38,6 +38,9 @@ mod solve;
 #[cfg(feature = "service")]
 mod wire;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 #[cfg(feature = "service")]
 pub mod client;
 #[cfg(feature = "service")]

@@ -1,0 +1,129 @@
+//! Time and peak memory of `gridpath descent FILE`, as a whole process, on files of 10 MB and 100 MB.
+//!
+//! `GRIDPATH_BIN` names another binary to measure. Memory is read from Linux's `/proc`.
+
+use std::error::Error;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, iter};
+
+use fastrand::Rng;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Writes a file of about so many bytes.
+type Generate = fn(usize, &mut Rng) -> Result<Vec<u8>>;
+
+const COLS: usize = 1000;
+const RUNS: usize = 3;
+
+const FORMS: [(&str, Generate); 9] = [
+    ("digits, 3 columns", |size, random| Ok(table(size, 3, " ", || random.u8(..10).to_string()))),
+    ("CSV of integers", |size, random| Ok(table(size, COLS, ",", || random.u16(..).to_string()))),
+    ("CSV, quoted decimal commas", |size, random| {
+        Ok(table(size, COLS, ",", || format!("\"{},{:02}\"", random.u8(..), random.u8(..100))))
+    }),
+    ("`numpy.savetxt` of reals", |size, random| {
+        Ok(table(size, COLS, " ", || format!("{:.18e}", random.f64())))
+    }),
+    ("nested list", |size, random| {
+        let rows = String::from_utf8(table(size, COLS, ",", || random.u8(..).to_string()))?;
+        Ok(format!("[[{}]]", rows.trim_end().replace('\n', "],[")).into_bytes())
+    }),
+    ("`.npy`, uint8", |size, random| Ok(npy(size, "|u1", || [random.u8(..)]))),
+    ("`.npy`, int64 below 256", |size, random| {
+        Ok(npy(size, "<i8", || random.i64(0..256).to_le_bytes()))
+    }),
+    ("`.npy`, float32", |size, random| Ok(npy(size, "<f4", || random.f32().to_le_bytes()))),
+    ("PNG, 16-bit noise", png),
+];
+
+fn main() -> Result<()> {
+    let binary =
+        env::var_os("GRIDPATH_BIN").unwrap_or_else(|| env!("CARGO_BIN_EXE_gridpath").into());
+    let file = tempfile::NamedTempFile::new()?;
+    println!("| form | 10 MB: time | memory | 100 MB: time | memory |\n|---|--:|--:|--:|--:|");
+    for (name, generate) in FORMS {
+        print!("| {name} |");
+        for size in [10_000_000, 100_000_000] {
+            fs::write(&file, generate(size, &mut Rng::with_seed(1))?)?;
+            let (mut best_time, mut peak_bytes) = (Duration::MAX, 0);
+            for _ in 0..RUNS {
+                let (time, bytes) = measure(Path::new(&binary), file.path())?;
+                (best_time, peak_bytes) = (best_time.min(time), peak_bytes.max(bytes));
+            }
+            print!(" {} ms | {} MB |", best_time.as_millis(), peak_bytes / 1_000_000);
+        }
+        println!();
+    }
+    Ok(())
+}
+
+/// From the start of the process to its answer.
+fn measure(binary: &Path, file: &Path) -> Result<(Duration, u64)> {
+    let start = Instant::now();
+    // Waiting for a second grid keeps the process alive until its memory has been read.
+    let mut command = Command::new(binary);
+    command.args(["descent", "--json"]).arg(file).arg("-").env_remove("GRIDPATH_SERVER");
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let messages = BufReader::new(child.stderr.take().ok_or("no stderr")?).lines();
+    // A file that is refused has no result to wait for.
+    std::thread::spawn(move || {
+        if let Some(error) =
+            messages.map_while(std::io::Result::ok).find(|line| line.starts_with("error"))
+        {
+            eprintln!("{error}");
+            std::process::exit(1);
+        }
+    });
+    let mut answer = String::new();
+    BufReader::new(child.stdout.as_mut().ok_or("no stdout")?).read_line(&mut answer)?;
+    let time = start.elapsed();
+
+    let status = fs::read_to_string(format!("/proc/{}/status", child.id()))?;
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))
+        .ok_or("no VmHWM")?;
+    child.stdin.take().ok_or("no stdin")?.write_all(b"[[1]]")?;
+    if !child.wait()?.success() {
+        return Err(format!("the file was not solved: {answer}").into());
+    }
+    Ok((time, peak.trim().parse::<u64>()? * 1024))
+}
+
+fn table(size: usize, cols: usize, separator: &str, mut cell: impl FnMut() -> String) -> Vec<u8> {
+    let mut text = Vec::new();
+    while text.len() < size {
+        text.extend(
+            iter::repeat_with(&mut cell).take(cols).collect::<Vec<_>>().join(separator).bytes(),
+        );
+        text.push(b'\n');
+    }
+    text
+}
+
+fn npy<const SIZE: usize>(size: usize, dtype: &str, cell: impl FnMut() -> [u8; SIZE]) -> Vec<u8> {
+    let rows = size / SIZE / COLS;
+    let header =
+        format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({rows}, {COLS}), }}\n");
+    let mut file =
+        [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
+    file.extend(iter::repeat_with(cell).take(rows * COLS).flatten());
+    file
+}
+
+fn png(size: usize, random: &mut Rng) -> Result<Vec<u8>> {
+    let rows = size / 2 / COLS;
+    let mut pixels = vec![0; 2 * rows * COLS];
+    random.fill(&mut pixels);
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, COLS as u32, rows as u32);
+    encoder.set_depth(png::BitDepth::Sixteen);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.write_header()?.write_image_data(&pixels)?;
+    Ok(file)
+}

@@ -1,0 +1,271 @@
+//! The commands and their flags. The doc comments are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+
+use super::serve::{LimitArgs, ServeArgs};
+use crate::formats::file::{self, Channel, Decimal, Value};
+use crate::proto::{self, job::Problem};
+
+/// Exact best paths through grids
+#[derive(Parser)]
+#[command(name = "gridpath", version, max_term_width = 100)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Find the fewest jumps, right or down, from the top left cell to the bottom right cell
+    Booster {
+        #[command(flatten)]
+        solving: SolveArgs,
+        #[command(flatten)]
+        reading: ReadArgs,
+    },
+    /// Find the highest and lowest totals of a path from the top row to the bottom row
+    Descent {
+        #[command(flatten)]
+        rules: DescentArgs,
+        #[command(flatten)]
+        solving: SolveArgs,
+        #[command(flatten)]
+        reading: ReadArgs,
+    },
+    /// Find the most that robots collect together from the top row to the bottom row
+    Harvest {
+        #[command(flatten)]
+        rules: HarvestArgs,
+        #[command(flatten)]
+        solving: SolveArgs,
+        #[command(flatten)]
+        reading: ReadArgs,
+    },
+    /// Solve Job messages in proto3 JSON: one a line, or one Batch
+    Batch {
+        #[command(flatten)]
+        solving: SolveArgs,
+    },
+    /// Run the gRPC service
+    Serve(ServeArgs),
+    /// Print the service's proto file
+    Proto,
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(super) struct DescentArgs {
+    /// Find only one of the two totals
+    #[arg(long)]
+    objective: Option<Objective>,
+    /// The most columns that one step may move sideways [default: 1]
+    #[arg(long, value_name = "N")]
+    max_step: Option<u32>,
+    /// A step of d columns worsens the total by X * d * d
+    #[arg(long, value_name = "X", default_value = "0", value_parser = parse_penalty, allow_negative_numbers = true)]
+    step_penalty: f64,
+    /// Start in this column, counted from 0 [default: any]
+    #[arg(long, value_name = "C")]
+    start_col: Option<u32>,
+    /// End in this column [default: any]
+    #[arg(long, value_name = "C")]
+    end_col: Option<u32>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Objective {
+    Max,
+    Min,
+}
+
+#[derive(Args)]
+pub(super) struct HarvestArgs {
+    /// One column for each robot, counted from 0 [default: two robots, in the corners]
+    #[arg(long, value_name = "C,C,...", value_delimiter = ',')]
+    start_cols: Vec<u32>,
+}
+
+#[derive(Args)]
+pub(super) struct SolveArgs {
+    /// The files to read. None, or -, means standard input
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// Cells with this value are walls
+    #[arg(long, value_name = "X", value_parser = file::parse_wall, allow_hyphen_values = true)]
+    pub wall: Option<Value>,
+    /// Swap rows and columns, so that a descent runs from left to right
+    #[arg(long)]
+    pub transpose: bool,
+
+    /// Also return the paths
+    #[arg(long, help_heading = "Output")]
+    pub path: bool,
+    /// Print one JobResult a line, as proto3 JSON, in order of finishing
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    /// Contest input and output: a first line with the size, and bare numbers in the order given
+    #[arg(long, help_heading = "Output", conflicts_with_all = ["json", "path"])]
+    pub judge: bool,
+    /// Draw the grid as a heat map, with the paths on it
+    #[arg(long, help_heading = "Output", value_name = "FILE.png")]
+    pub plot: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub remote: RemoteArgs,
+    #[command(flatten, next_help_heading = "Embedded server")]
+    pub limits: LimitArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Remote server")]
+pub(super) struct RemoteArgs {
+    /// http://host:port or https://host:port [default: a server inside this process]
+    #[arg(long, value_name = "URL", env = "GRIDPATH_SERVER", value_hint = ValueHint::Url)]
+    server: Option<String>,
+    /// Send the first token in this file
+    #[arg(long, value_name = "FILE", requires = "server")]
+    pub token_file: Option<PathBuf>,
+    /// Trust these PEM certificates instead of the system's
+    #[arg(long, value_name = "FILE", requires = "server")]
+    pub tls_ca: Option<PathBuf>,
+    /// Present this PEM certificate, for mutual TLS
+    #[arg(long, value_name = "FILE", requires_all = ["server", "tls_key"])]
+    pub tls_cert: Option<PathBuf>,
+    /// The PEM private key of --tls-cert
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading files")]
+pub(super) struct ReadArgs {
+    /// A table's first line is not data
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// A table's first line is data
+    #[arg(long)]
+    no_header: bool,
+    /// A table's first column is not data
+    #[arg(long, conflicts_with = "no_index")]
+    index: bool,
+    /// A table's first column is data
+    #[arg(long)]
+    no_index: bool,
+    /// The mark before the fraction in a table's numbers
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// What to read of a colour PNG
+    #[arg(long)]
+    channel: Option<Channel>,
+}
+
+impl Cli {
+    /// Exits, as clap does, if the command line is wrong or asks for help.
+    pub fn parse_and_check() -> Self {
+        let mut command = Self::command();
+        let matches = command.get_matches_mut();
+        let cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if let Some(solving) = cli.solving()
+            && let Some((name, matches)) = matches.subcommand()
+            && let Some(conflict) = solving.conflict(matches)
+        {
+            let mut subcommand = command.find_subcommand(name).unwrap_or(&command).clone();
+            subcommand.error(ErrorKind::ArgumentConflict, conflict).exit();
+        }
+        cli
+    }
+
+    fn solving(&self) -> Option<&SolveArgs> {
+        match &self.command {
+            Command::Booster { solving, .. }
+            | Command::Descent { solving, .. }
+            | Command::Harvest { solving, .. }
+            | Command::Batch { solving } => Some(solving),
+            Command::Serve(_) | Command::Proto | Command::Completions { .. } => None,
+        }
+    }
+}
+
+impl SolveArgs {
+    /// The rules that clap cannot state.
+    fn conflict(&self, matches: &clap::ArgMatches) -> Option<String> {
+        if let Some(plot) = &self.plot {
+            if self.files.len() > 1 {
+                return Some("--plot draws one grid, but several files were given".to_owned());
+            }
+            let target = plot.canonicalize().ok();
+            if target.is_some() && self.files.iter().any(|file| file.canonicalize().ok() == target)
+            {
+                return Some("--plot would overwrite the file that is being read".to_owned());
+            }
+        }
+        self.remote.server()?;
+        // Limits in the environment may be meant for `serve`.
+        let limits = LimitArgs::augment_args(clap::Command::new("limits"));
+        let is_typed = |flag: &&clap::Arg| {
+            matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
+        };
+        let flag = limits.get_arguments().find(is_typed)?.get_long()?;
+        Some(format!(
+            "--{flag} sets up the embedded server, but --server or GRIDPATH_SERVER names another"
+        ))
+    }
+}
+
+impl RemoteArgs {
+    /// An empty variable counts as unset, as shells have it.
+    pub fn server(&self) -> Option<&str> {
+        self.server.as_deref().filter(|url| !url.is_empty())
+    }
+}
+
+impl ReadArgs {
+    pub fn options(&self, solving: &SolveArgs) -> file::Options {
+        file::Options {
+            wall: solving.wall,
+            header: (self.header || self.no_header).then_some(self.header),
+            index: (self.index || self.no_index).then_some(self.index),
+            decimal: self.decimal,
+            channel: self.channel,
+            judge: solving.judge,
+        }
+    }
+}
+
+pub(super) fn booster() -> Problem {
+    Problem::Booster(proto::Booster::default())
+}
+
+impl From<DescentArgs> for Problem {
+    fn from(args: DescentArgs) -> Self {
+        let DescentArgs { objective, max_step, step_penalty, start_col, end_col } = args;
+        let objective = match objective {
+            None => proto::Objective::Unspecified,
+            Some(Objective::Max) => proto::Objective::Max,
+            Some(Objective::Min) => proto::Objective::Min,
+        };
+        Self::Descent(proto::Descent {
+            objective: objective.into(),
+            max_step,
+            step_penalty,
+            start_col,
+            end_col,
+        })
+    }
+}
+
+impl From<HarvestArgs> for Problem {
+    fn from(HarvestArgs { start_cols }: HarvestArgs) -> Self {
+        Self::Harvest(proto::Harvest { start_cols })
+    }
+}
+
+fn parse_penalty(text: &str) -> Result<f64, &'static str> {
+    let penalty = text.parse().ok().filter(|penalty| (0.0..f64::INFINITY).contains(penalty));
+    penalty.ok_or("it must be a finite number, 0 or more")
+}

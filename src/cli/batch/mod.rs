@@ -1,0 +1,112 @@
+//! Reads jobs in proto3 JSON, one at a time, however long the input is.
+
+mod document;
+mod lines;
+
+use std::io::{self, BufRead, BufReader, Read, Seek};
+
+use super::feed::Feed;
+use super::input::Input;
+use crate::proto::Job;
+
+/// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
+const SPOOL_BYTES: usize = 8 << 20;
+const MAX_OPENING_BYTES: usize = 4096;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// Submits the jobs of one input. `wall` is for those whose grid names none.
+pub(super) fn submit(input: &Input, wall: Option<f64>, feed: &mut Feed) {
+    let name = input.name();
+    if let Err(error) = read(input, &mut Jobs { name: &name, wall, feed }) {
+        feed.reject(format_args!("{name}: {error}"));
+    }
+}
+
+fn read(input: &Input, jobs: &mut Jobs) -> io::Result<()> {
+    let mut reader = BufReader::with_capacity(64 << 10, input.open()?);
+    let start = reader.fill_buf()?;
+    if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
+        return Err(io::Error::other("the file is UTF-16 text; save it as UTF-8"));
+    }
+    let mark_len = if start.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+    reader.consume(mark_len);
+    let (opening, form) = read_opening(&mut reader)?;
+    let mut reader = opening.chain(reader);
+    match (form, input.reopen()) {
+        (Form::Lines, _) => lines::read(reader, jobs),
+        (Form::Document, Some(mut file)) => {
+            file.seek_relative(mark_len as i64)?;
+            document::read(file, jobs)
+        }
+        (Form::Document, None) => {
+            let mut copy = tempfile::spooled_tempfile(SPOOL_BYTES);
+            io::copy(&mut reader, &mut copy)?;
+            copy.rewind()?;
+            document::read(copy, jobs)
+        }
+    }
+}
+
+enum Form {
+    Lines,
+    /// A `Batch`, or only its array of jobs.
+    Document,
+}
+
+/// Reads no further than it takes to tell the form: a `Batch` shares no field with a `Job`.
+fn read_opening(reader: impl BufRead) -> io::Result<(Vec<u8>, Form)> {
+    let (mut opening, mut compact) = (Vec::new(), Vec::new());
+    for byte in reader.bytes().take(MAX_OPENING_BYTES) {
+        let byte = byte?;
+        opening.push(byte);
+        compact.extend(Some(byte).filter(|byte| !byte.is_ascii_whitespace()));
+        match &compact[..] {
+            [b'[', b'{' | b']'] => return Ok((opening, Form::Document)),
+            [b'{', b'"', key @ .., b'"'] if document::is_batch_field(key) => {
+                return Ok((opening, Form::Document));
+            }
+            [b'{', b'"', .., b'"'] => break,
+            [] | [b'[' | b'{'] | [b'{', b'"', ..] => {}
+            _ => break,
+        }
+    }
+    Ok((opening, Form::Lines))
+}
+
+/// Where the jobs of one input go.
+struct Jobs<'a> {
+    name: &'a str,
+    wall: Option<f64>,
+    feed: &'a mut Feed,
+}
+
+impl Jobs<'_> {
+    /// Submits the job in `json`, which starts on `line`, or says what is wrong with it.
+    fn submit(&mut self, json: &[u8], line: usize) {
+        match serde_json::from_slice::<Job>(json) {
+            Ok(mut job) => {
+                if let Some(grid) = &mut job.grid {
+                    grid.wall = grid.wall.or(self.wall);
+                }
+                self.feed.submit(job);
+            }
+            Err(error) => {
+                self.feed.reject(format_args!("{}: {}", self.name, describe(&error, line)))
+            }
+        }
+    }
+}
+
+/// The error with its line in the file. serde quotes input of any length, so a long cause is cut.
+fn describe(error: &serde_json::Error, first_line: usize) -> String {
+    const MAX_CAUSE_BYTES: usize = 300;
+    let text = error.to_string();
+    let cause = text.rsplit_once(" at line ").map_or(&text[..], |(cause, _)| cause);
+    let shown = &cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)];
+    let line = first_line + error.line().saturating_sub(1);
+    format!(
+        "line {line}, column {}: {shown}{}",
+        error.column(),
+        if shown == cause { "" } else { "..." }
+    )
+}

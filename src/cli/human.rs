@@ -1,0 +1,124 @@
+//! Results as people read them.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use super::console::Escaped;
+use super::packing::unpack;
+use super::routes::{self, Route};
+use crate::proto::{self, JobResult, job_result::Outcome};
+use crate::{CellType, Grid};
+
+/// A drawing fits one screen.
+const MAX_DRAWN_ROWS: usize = 32;
+const MAX_DRAWN_WIDTH: usize = 100;
+/// No larger grid is kept for drawing. It is enough for a screen of 64-bit cells.
+pub(super) const MAX_DRAWN_BYTES: usize = 8 << 10;
+
+/// A line with the answer, then the paths, each drawn if `grid` is small.
+pub(super) fn write(
+    out: &mut impl Write,
+    result: &JobResult,
+    grid: Option<&proto::Grid>,
+) -> io::Result<()> {
+    write!(out, "{}: {}", Escaped(&name(result)), answer(result))?;
+    match result.compute_time.map(Duration::try_from) {
+        Some(Ok(computed)) => writeln!(out, " ({})", time(computed))?,
+        _ => writeln!(out)?,
+    }
+    let routes = routes::of(result);
+    let grid = grid.filter(|_| !routes.is_empty()).and_then(unpack);
+    // Robots work together, so they share a drawing.
+    let per_drawing = if let Some(Outcome::Harvest(_)) = result.outcome { usize::MAX } else { 1 };
+    for routes in routes.chunks(per_drawing) {
+        for route in routes {
+            write_route(out, route)?;
+        }
+        if let Some(grid) = &grid {
+            draw(out, grid, routes)?;
+        }
+    }
+    Ok(())
+}
+
+/// The job's id, or its index if it has none.
+pub(super) fn name(result: &JobResult) -> String {
+    if result.id.is_empty() { format!("job {}", result.index()) } else { result.id.clone() }
+}
+
+fn answer(result: &JobResult) -> String {
+    match &result.outcome {
+        Some(Outcome::Booster(booster)) => count(booster.jumps().into(), "jump"),
+        Some(Outcome::Descent(descent)) => {
+            let totals = [("max", &descent.max), ("min", &descent.min)].into_iter().filter_map(
+                |(name, path)| {
+                    path.as_ref()
+                        .map(|path| format!("{name} {}", total(path.exact_total, path.total())))
+                },
+            );
+            totals.collect::<Vec<_>>().join(", ")
+        }
+        Some(Outcome::Harvest(harvest)) => {
+            format!("collected {}", total(harvest.exact_total, harvest.total()))
+        }
+        _ => "no path".to_owned(),
+    }
+}
+
+fn write_route(out: &mut impl Write, route: &Route) -> io::Result<()> {
+    if route.rows.is_some() {
+        write!(out, "  {}:", route.name)?;
+        route.cells().try_for_each(|(row, col)| write!(out, " ({row},{col})"))?;
+    } else {
+        write!(out, "  {}: columns", route.name)?;
+        route.cols.iter().try_for_each(|col| write!(out, " {col}"))?;
+    }
+    writeln!(out)
+}
+
+/// The grid with the cells of `routes` in brackets, if it fits.
+fn draw(out: &mut impl Write, grid: &Grid, routes: &[Route]) -> io::Result<()> {
+    if grid.rows() > MAX_DRAWN_ROWS || grid.cols() > MAX_DRAWN_WIDTH {
+        return Ok(());
+    }
+    let spell = |row, col| match grid.cell_type() {
+        CellType::F32 => grid.get::<f32>(row, col).map(|cell| cell.to_string()),
+        CellType::F64 => grid.get(row, col).map(|cell| total(None, cell)),
+        _ => grid.get::<i64>(row, col).map(|cell| cell.to_string()),
+    };
+    let spell_row = |row| {
+        (0..grid.cols()).map(|col| spell(row, col).unwrap_or_else(|| "x".to_owned())).collect()
+    };
+    let cells: Vec<Vec<String>> = (0..grid.rows()).map(spell_row).collect();
+    let width = cells.iter().flatten().map(String::len).max().unwrap_or(0);
+    if grid.cols() * (width + 2) > MAX_DRAWN_WIDTH {
+        return Ok(());
+    }
+    let visited: HashSet<_> = routes.iter().flat_map(Route::cells).collect();
+    for (row, cells) in cells.iter().enumerate() {
+        let mark = |(col, cell)| match visited.contains(&(row, col)) {
+            true => format!("[{cell:>width$}]"),
+            false => format!(" {cell:>width$} "),
+        };
+        writeln!(out, "    {}", cells.iter().enumerate().map(mark).collect::<String>().trim_end())?;
+    }
+    Ok(())
+}
+
+/// A total with every digit that it has, and no run of zeros.
+pub(super) fn total(exact: Option<i64>, rounded: f64) -> String {
+    match exact {
+        Some(exact) => exact.to_string(),
+        None if rounded == 0.0 || (1e-5..1e16).contains(&rounded.abs()) => rounded.to_string(),
+        None => format!("{rounded:e}"),
+    }
+}
+
+pub(super) fn count(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn time(time: Duration) -> String {
+    format!("{time:.1?}")
+}

@@ -1,0 +1,63 @@
+//! The `gridpath` command. Results go to stdout, and everything else to stderr.
+
+mod args;
+mod batch;
+mod console;
+mod endpoint;
+mod feed;
+mod grid_files;
+mod human;
+mod input;
+mod packing;
+mod plot;
+mod report;
+mod routes;
+mod serve;
+mod solve;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use args::{Cli, Command};
+use console::Console;
+
+const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
+
+/// The exit status for a wrong command line, as clap has it.
+const USAGE: u8 = 2;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let (problem, reading, solving) = match Cli::parse_and_check().command {
+        Command::Booster { reading, solving } => (args::booster(), reading, solving),
+        Command::Descent { rules, reading, solving } => (rules.into(), reading, solving),
+        Command::Harvest { rules, reading, solving } => (rules.into(), reading, solving),
+        Command::Batch { solving } => {
+            let wall = solving.wall.map(|wall| wall.to_f64());
+            return solve::run(solving, move |input, feed| batch::submit(input, wall, feed));
+        }
+        Command::Serve(args) => return serve::run(args),
+        Command::Proto => return print(PROTO_FILE.as_bytes()),
+        Command::Completions { shell } => {
+            // clap panics if it cannot write, so it does not get the pipe itself.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "gridpath", &mut script);
+            return print(&script);
+        }
+    };
+    let options = reading.options(&solving);
+    solve::run(solving, move |input, feed| grid_files::submit(input, &problem, &options, feed))
+}
+
+fn print(text: &[u8]) -> ExitCode {
+    let mut stdout = io::stdout();
+    match stdout.write_all(text).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Console::new(false).error(format_args!("cannot write to standard output: {error}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,70 @@
+//! Between a `Grid` and its message: to send a file's grid, and to draw a job's.
+
+use std::fmt::Write;
+
+use crate::checkpoint::{Meter, unwatched};
+use crate::formats::text;
+use crate::{CellType, Grid, proto};
+
+const CELL_TYPES: [(CellType, proto::CellType); 9] = [
+    (CellType::U8, proto::CellType::Uint8),
+    (CellType::I8, proto::CellType::Int8),
+    (CellType::U16, proto::CellType::Uint16),
+    (CellType::I16, proto::CellType::Int16),
+    (CellType::U32, proto::CellType::Uint32),
+    (CellType::I32, proto::CellType::Int32),
+    (CellType::I64, proto::CellType::Int64),
+    (CellType::F32, proto::CellType::Float32),
+    (CellType::F64, proto::CellType::Float64),
+];
+
+pub(super) fn pack(grid: Grid<'static>) -> proto::Grid {
+    if grid.is_exact() && grid.cell_type().is_real() {
+        return spell(&grid);
+    }
+    let pair = CELL_TYPES.into_iter().find(|&(ours, _)| ours == grid.cell_type());
+    let packed_type = pair.map_or(proto::CellType::Unspecified, |(_, theirs)| theirs).into();
+    let (rows, cols) = (grid.rows() as u32, grid.cols() as u32);
+    let (bytes, wall) = grid.into_packed();
+    proto::Grid {
+        rows,
+        cols,
+        packed: bytes.into_owned().into(),
+        packed_type,
+        wall,
+        ..Default::default()
+    }
+}
+
+/// Only text can say that numbers past `i64` are whole, so that no total of them is rounded in silence.
+fn spell(grid: &Grid) -> proto::Grid {
+    let mut text = String::new();
+    for row in 0..grid.rows() {
+        for col in 0..grid.cols() {
+            let _infallible = write!(text, "{:e} ", grid.get(row, col).unwrap_or(f64::NAN));
+        }
+        text.push('\n');
+    }
+    proto::Grid { text, ..Default::default() }
+}
+
+/// The grid as it was solved. The server has already checked that it has one form and the right shape.
+pub(super) fn unpack(message: &proto::Grid) -> Option<Grid<'_>> {
+    let (rows, cols) = (message.rows as usize, message.cols as usize);
+    let grid = if !message.text.is_empty() {
+        text::parse(message.text.as_bytes(), message.wall, &mut Meter::new(&mut unwatched))
+    } else if !message.cells.is_empty() {
+        Grid::new(&message.cells, cols)
+    } else if !message.real_cells.is_empty() {
+        Grid::new(&message.real_cells, cols)
+    } else {
+        let (cell_type, _) =
+            CELL_TYPES.into_iter().find(|&(_, theirs)| theirs == message.packed_type())?;
+        Grid::from_packed(&message.packed[..], cell_type, rows, cols)
+    };
+    let grid = match message.wall {
+        Some(wall) if message.text.is_empty() => grid.ok()?.with_wall(wall),
+        _ => grid.ok()?,
+    };
+    Some(if message.transpose { grid.transposed() } else { grid })
+}

@@ -1,0 +1,183 @@
+//! Prints results in the format that was asked for, and keeps count of them.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::args::SolveArgs;
+use super::console::Console;
+use super::feed::{InputCounts, Ticket};
+use super::{human, plot, routes};
+use crate::proto::{JobResult, job_result::Outcome};
+
+const WRITE_BYTES: usize = 64 << 10;
+
+pub(super) struct Report<'a> {
+    args: &'a SolveArgs,
+    console: &'a Console,
+    input: &'a InputCounts,
+    start: Instant,
+    unwritten: Vec<u8>,
+    /// With `--judge`: the lines of this run that came before their turn, and whose turn it is.
+    early_lines: BTreeMap<u64, String>,
+    turn: u64,
+    solved: u64,
+    without_path: u64,
+    failed: u64,
+    plot_failed: bool,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(args: &'a SolveArgs, console: &'a Console, input: &'a InputCounts) -> Self {
+        Self {
+            args,
+            console,
+            input,
+            start: Instant::now(),
+            unwritten: Vec::new(),
+            early_lines: BTreeMap::new(),
+            turn: 0,
+            solved: 0,
+            without_path: 0,
+            failed: 0,
+            plot_failed: false,
+        }
+    }
+
+    pub fn console(&self) -> &Console {
+        self.console
+    }
+
+    pub fn result(&mut self, mut result: JobResult, ticket: Ticket) -> io::Result<()> {
+        let position_in_run = result.index();
+        result.index = Some(ticket.index);
+        let failure = match &result.outcome {
+            Some(Outcome::Error(error)) => Some(error.message.clone()),
+            None => Some("the result is of a kind that this version does not know".to_owned()),
+            Some(_) => None,
+        };
+        match (&failure, &result.outcome) {
+            (Some(_), _) => self.failed += 1,
+            (None, Some(Outcome::NoPath(_))) => self.without_path += 1,
+            (None, _) => self.solved += 1,
+        }
+        // A job without a path is plotted too: the picture shows what blocks it.
+        let plotted = (ticket.plotted && failure.is_none()).then(|| routes::of(&result));
+        if !ticket.wants_path {
+            routes::clear(&mut result);
+        }
+
+        if self.args.json {
+            serde_json::to_writer(&mut self.unwritten, &result)?;
+            self.unwritten.push(b'\n');
+        } else if let Some(message) = failure {
+            self.flush()?;
+            self.console.error(format_args!("{}: {message}", human::name(&result)));
+        } else if !self.args.judge {
+            human::write(&mut self.unwritten, &result, ticket.grid.as_deref())?;
+        }
+        if self.args.judge {
+            self.early_lines.insert(position_in_run, judge_line(&result));
+            while let Some(line) = self.early_lines.remove(&self.turn) {
+                self.unwritten.extend(line.bytes());
+                self.turn += 1;
+            }
+        }
+
+        if let (Some(routes), Some(grid), Some(file)) = (plotted, &ticket.grid, &self.args.plot) {
+            let plot = plot::save(grid, &routes, file);
+            self.plot_failed = plot.is_err();
+            let flushed = self.flush();
+            match plot {
+                Ok(legend) => self.console.say(format_args!("wrote {}: {legend}", file.display())),
+                Err(error) => {
+                    self.console.error(format_args!("cannot write {}: {error}", file.display()))
+                }
+            }
+            flushed?;
+        }
+        if self.unwritten.len() >= WRITE_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    /// Writes all that is left, also after a job that got no result.
+    pub fn end_run(&mut self) -> io::Result<()> {
+        self.unwritten.extend(
+            std::mem::take(&mut self.early_lines).into_values().flat_map(String::into_bytes),
+        );
+        self.turn = 0;
+        self.flush()
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        if self.unwritten.is_empty() {
+            return Ok(());
+        }
+        let mut stdout = io::stdout();
+        let written = self
+            .console
+            .without_bar(|| stdout.write_all(&self.unwritten).and_then(|()| stdout.flush()));
+        self.unwritten.clear();
+        written
+    }
+
+    pub fn show_progress(&self) {
+        self.console.show_progress(
+            self.solved + self.without_path + self.failures(),
+            self.input.jobs.load(Relaxed),
+        );
+    }
+
+    fn failures(&self) -> u64 {
+        self.failed + self.input.unreadable.load(Relaxed)
+    }
+
+    pub fn has_failures(&self) -> bool {
+        self.failures() > 0 || self.plot_failed
+    }
+
+    /// Output for programs gets no summary, unless its failures could pass unseen.
+    pub fn summarize(&self) {
+        if self.args.judge || (self.args.json && self.failures() == 0) {
+            return;
+        }
+        let jobs = self.input.jobs.load(Relaxed);
+        let stopped = jobs - self.solved - self.without_path - self.failures();
+        let mut summary = format!(
+            "{} in {}: {} solved",
+            human::count(jobs, "job"),
+            human::time(self.start.elapsed()),
+            self.solved
+        );
+        for (count, what) in [
+            (self.without_path, "without a path"),
+            (self.failures(), "failed"),
+            (stopped, "stopped"),
+        ] {
+            if count > 0 {
+                summary += &format!(", {count} {what}");
+            }
+        }
+        self.console.say(summary);
+    }
+}
+
+/// A failed job has no line.
+fn judge_line(result: &JobResult) -> String {
+    match &result.outcome {
+        Some(Outcome::Booster(booster)) => format!("{}\n", booster.jumps()),
+        Some(Outcome::Descent(descent)) => {
+            let paths = descent.max.iter().chain(&descent.min);
+            paths
+                .map(|path| human::total(path.exact_total, path.total()))
+                .collect::<Vec<_>>()
+                .join(" ")
+                + "\n"
+        }
+        Some(Outcome::Harvest(harvest)) => {
+            human::total(harvest.exact_total, harvest.total()) + "\n"
+        }
+        Some(Outcome::NoPath(_)) => "-1\n".to_owned(),
+        Some(Outcome::Error(_)) | None => String::new(),
+    }
+}
