@@ -13,8 +13,11 @@ const WINDOW: usize = 96;
 const HOP: usize = 32;
 
 fn main() -> io::Result<()> {
+    write(BufWriter::new(io::stdout().lock()))
+}
+
+pub(crate) fn write(mut out: impl Write) -> io::Result<()> {
     let signal = record();
-    let mut out = BufWriter::new(io::stdout().lock());
     for frequency in (0..FREQUENCIES).rev() {
         let row = signal
             .windows(WINDOW)

@@ -122,14 +122,20 @@ impl<'a> Report<'a> {
     }
 
     pub fn show_progress(&self) {
-        self.console.show_progress(
-            self.solved + self.without_path + self.failures(),
-            self.input.jobs.load(Relaxed),
-        );
+        self.console.show_progress(self.finished(), self.input.jobs.load(Relaxed));
     }
 
     fn failures(&self) -> u64 {
         self.failed + self.input.unreadable.load(Relaxed)
+    }
+
+    /// The jobs that were read and have no result.
+    pub fn unanswered(&self) -> u64 {
+        self.input.jobs.load(Relaxed).saturating_sub(self.finished())
+    }
+
+    fn finished(&self) -> u64 {
+        self.solved + self.without_path + self.failures()
     }
 
     pub fn has_failures(&self) -> bool {
@@ -142,7 +148,7 @@ impl<'a> Report<'a> {
             return;
         }
         let jobs = self.input.jobs.load(Relaxed);
-        let stopped = jobs - self.solved - self.without_path - self.failures();
+
         let mut summary = format!(
             "{} in {}: {} solved",
             human::count(jobs, "job"),
@@ -152,7 +158,7 @@ impl<'a> Report<'a> {
         for (count, what) in [
             (self.without_path, "without a path"),
             (self.failures(), "failed"),
-            (stopped, "stopped"),
+            (self.unanswered(), "stopped"),
         ] {
             if count > 0 {
                 summary += &format!(", {count} {what}");

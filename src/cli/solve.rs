@@ -54,27 +54,13 @@ pub(super) fn run(
     let counts = Arc::new(InputCounts::default());
     let mut report = Report::new(&args, &console, &counts);
 
-    let solve = || {
-        // One thread for the client and one for the embedded server's sockets. Neither computes.
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-        let runtime = runtime.map_err(Failure::Start)?;
-        let (mut feed, runs) =
-            Feed::new(args.clone(), console.clone(), counts.clone(), runtime.handle().clone());
-        let read = move || inputs.iter().for_each(|input| submit(input, &mut feed));
-        let reader = thread::Builder::new().spawn(read).map_err(Failure::Start)?;
-        let outcome = runtime.block_on(solve_runs(&args, runs, &mut report));
-        // After a failure, the reader may be waiting for input and the workers may be computing.
-        runtime.shutdown_background();
-        outcome.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked))
-    };
-    let outcome = { solve }();
-
+    let read = move |feed: &mut Feed| inputs.iter().for_each(|input| submit(input, feed));
+    let outcome = read_and_solve(&args, &console, &counts, read, &mut report);
     console.end_progress();
     match outcome {
         Ok(()) => {
             report.summarize();
-            ExitCode::from(u8::from(report.has_failures()))
+            ExitCode::from(u8::from(report.has_failures() || report.unanswered() > 0))
         }
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             ExitCode::from(u8::from(report.has_failures()))
@@ -90,6 +76,26 @@ pub(super) fn run(
             }
         }
     }
+}
+
+fn read_and_solve(
+    args: &Arc<SolveArgs>,
+    console: &Arc<Console>,
+    counts: &Arc<InputCounts>,
+    read: impl FnOnce(&mut Feed) + Send + 'static,
+    report: &mut Report,
+) -> Result<(), Failure> {
+    // One thread for the client and one for the embedded server's sockets. Neither computes.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.map_err(Failure::Start)?;
+    let (mut feed, runs) =
+        Feed::new(args.clone(), console.clone(), counts.clone(), runtime.handle().clone());
+    let reader = thread::Builder::new().spawn(move || read(&mut feed)).map_err(Failure::Start)?;
+    let outcome = runtime.block_on(solve_runs(args, runs, report));
+    // After a failure, the reader may be waiting for input and the workers may be computing.
+    runtime.shutdown_background();
+    outcome.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked))
 }
 
 async fn solve_runs(

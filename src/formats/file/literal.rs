@@ -24,7 +24,10 @@ pub(super) struct Literal<'a> {
 pub(super) fn find<'a>(text: &'a [u8], meter: &mut Meter) -> Result<Option<Literal<'a>>, Error> {
     let mut scanner = Scanner::new(text);
     skip_comments(&mut scanner, meter)?;
-    if let Some(at) = prefix(&scanner).iter().position(|&byte| byte == b'=') {
+    // An equals sign after the list has begun belongs to a keyword argument or a comment.
+    if let code @ [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] = prefix(&scanner)
+        && let Some(at) = memchr::memchr3(b'=', b'(', b'{', code).filter(|&at| code[at] == b'=')
+    {
         scanner.advance(at + 1);
         scanner.skip_space(meter)?;
     }

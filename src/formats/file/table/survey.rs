@@ -65,6 +65,9 @@ impl<'a> Survey<'a> {
 
     /// The record as a contest's `N` or `N M`.
     pub fn size(&self) -> Option<Size> {
+        if self.record.fields().take(self.width).any(<[u8]>::is_empty) {
+            return None;
+        }
         let words = self.record.fields().flat_map(|field| field.split(u8::is_ascii_whitespace));
         let mut numbers = words
             .filter(|word| !word.is_empty())

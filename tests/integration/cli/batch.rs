@@ -1,0 +1,149 @@
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use super::{lines, slow_job, small_job};
+use crate::workdir::{Ran, Workdir};
+
+/// Each result as `index:id`, by index.
+fn positions(ran: &Ran) -> Vec<String> {
+    let position = |result: &Value| {
+        format!("{}:{}", result["index"].as_str().unwrap(), result["id"].as_str().unwrap())
+    };
+    ran.results().iter().map(position).collect()
+}
+
+#[test]
+fn the_example_has_all_three_problems() {
+    let ran = Workdir::new().pipe(include_str!("../../../examples/jobs.jsonl"), "batch --json");
+    assert_eq!(ran.status, 0, "{ran:?}");
+    for outcome in ["booster", "descent", "harvest", "noPath"] {
+        assert!(ran.results().iter().any(|result| result[outcome].is_object()), "{outcome}");
+    }
+}
+
+#[test]
+fn jobs_come_as_lines_a_batch_or_an_array_from_a_file_or_a_pipe() {
+    let (a, b) = (small_job("a"), small_job("b"));
+    for input in [
+        format!("{a}\n{b}"),
+        format!("\u{feff}\r\n{a}\r\n\r\n{b}\r\n"),
+        format!("{a:#}\n{b:#}\n"),
+        json!({"jobs": [a, b]}).to_string(),
+        format!("\u{feff}{:#}\n", json!({"jobs": [a, b], "maxConcurrency": 2})),
+        format!("{{\"stop_on_error\": true, \"jobs\": [{a}, {b}]}}"),
+        format!("{:#}", json!([a, b])),
+    ] {
+        let ran = Workdir::new().with("jobs", &input).pipe(&input, "batch jobs - jobs --json");
+        assert_eq!(positions(&ran), ["0:a", "1:b", "2:a", "3:b", "4:a", "5:b"], "{input}: {ran:?}");
+        assert_eq!(ran.status, 0);
+    }
+}
+
+#[test]
+fn a_bad_line_is_named_and_the_rest_are_solved() {
+    let input = format!(
+        "{{\"id\": oops\n{}\n\n{{\"grdi\": {{}}}}\n{{\n{}\n",
+        small_job("a"),
+        small_job("b")
+    );
+    let ran = Workdir::new()
+        .with("jobs", [input.as_bytes(), b"\xff\n"].concat())
+        .run("batch jobs --json");
+    ran.assert_says(
+        1,
+        &[
+            "jobs: line 1, column 8",
+            "jobs: line 4",
+            "unknown field `grdi`",
+            "jobs: line 5",
+            "jobs: line 7",
+        ],
+    );
+    assert_eq!(positions(&ran), ["1:a", "4:b"]);
+}
+
+#[test]
+fn a_bad_job_in_a_batch_is_named_and_the_rest_are_solved() {
+    let input =
+        format!("{{\"jobs\": [\n{},\n{{\n\"grdi\": 1\n}},\n{}]}}", small_job("a"), small_job("b"));
+    let ran = Workdir::new().pipe(input, "batch --json");
+    ran.assert_says(1, &["stdin: line 4", "unknown field `grdi`"]);
+    assert_eq!(positions(&ran), ["0:a", "2:b"]);
+}
+
+#[test]
+fn a_broken_batch_is_refused_whole() {
+    let job = small_job("a");
+    for (input, cause) in [
+        (format!("{{\"jobs\": [{job},\n"), "line 2"),
+        (format!("{{\"jobs\": [{job}], \"stopOnErorr\": true}}"), "unknown field `stopOnErorr`"),
+        (format!("{{\"jobs\": [{job}], \"maxConcurrency\": -1}}"), "options"),
+    ] {
+        let ran = Workdir::new().pipe(input, "batch");
+        ran.assert_says(1, &[cause]);
+        assert_eq!(ran.stdout, "");
+    }
+}
+
+#[test]
+fn max_concurrency_holds_even_when_it_follows_the_jobs() {
+    let batch = format!(
+        "{{\"jobs\": [{}, {}], \"maxConcurrency\": 1}}",
+        slow_job("slow"),
+        small_job("small")
+    );
+    let answer = Workdir::new().pipe(batch, "batch --workers 2").answer();
+    assert_eq!(
+        answer.lines().filter_map(|line| line.split(':').next()).collect::<Vec<_>>(),
+        ["slow", "small"]
+    );
+}
+
+#[test]
+fn stop_on_error_ends_its_batch_but_not_the_next_file() {
+    for (bad, results) in [
+        (json!({"id": "bad"}), &["0:a", "1:bad", "3:c"][..]),
+        (json!({"grdi": 1}), &["0:a", "3:c"]),
+    ] {
+        let batch = json!({"jobs": [small_job("a"), bad, small_job("b")], "maxConcurrency": 1, "stopOnError": true});
+        let ran = Workdir::new()
+            .with("first", batch.to_string())
+            .pipe(lines([small_job("c")]), "batch first - --json");
+        ran.assert_says(1, &["4 jobs", "2 solved, 1 failed, 1 stopped"]);
+        assert_eq!(positions(&ran), results);
+    }
+}
+
+#[test]
+fn each_result_is_printed_before_the_next_line_is_written() {
+    let dir = Workdir::new();
+    let mut child =
+        dir.command("batch --json").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, mut results) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    for id in ["first", "second"] {
+        writeln!(stdin, "{}", small_job(id)).unwrap();
+        assert!(results.next().unwrap().unwrap().contains(id));
+    }
+    drop(stdin);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn many_jobs_each_get_one_result() {
+    let ran = Workdir::new()
+        .pipe(lines((0..10_000).map(|index| small_job(&index.to_string()))), "batch --json");
+    assert_eq!(
+        positions(&ran),
+        Vec::from_iter((0..10_000).map(|index| format!("{index}:{index}")))
+    );
+}
+
+#[test]
+fn flags_apply_to_every_job() {
+    let job = json!({"descent": {"objective": "OBJECTIVE_MAX"}, "grid": {"cols": 2, "realCells": [1, 9, "NaN", 4.5]}});
+    let answer = Workdir::new().pipe(lines([job]), "batch --path --wall 9 --transpose").answer();
+    assert_eq!(answer, "job 0: max 5.5 (T)\n  max: columns 0 1\n    [  1]   x\n       x [4.5]\n");
+}

@@ -1,0 +1,112 @@
+use std::collections::HashSet;
+use std::fs;
+use std::io::Cursor;
+
+use super::ridge;
+use crate::workdir::Workdir;
+
+const RED: [u8; 3] = [255, 48, 48];
+const WHITE: [u8; 3] = [255, 255, 255];
+
+struct Picture {
+    width: usize,
+    pixels: Vec<[u8; 3]>,
+}
+
+impl Picture {
+    fn plot(grid: &str, args: &str) -> Self {
+        let dir = Workdir::new();
+        dir.pipe(grid, &format!("{args} --plot out.png")).assert_says(0, &["wrote out.png"]);
+        let mut reader =
+            png::Decoder::new(Cursor::new(fs::read(dir.path().join("out.png")).unwrap()))
+                .read_info()
+                .unwrap();
+        let mut pixels = vec![[0; 3]; reader.output_buffer_size().unwrap() / 3];
+        let width = reader.next_frame(pixels.as_flattened_mut()).unwrap().width as usize;
+        Self { width, pixels }
+    }
+
+    fn size(&self) -> (usize, usize) {
+        (self.width, self.pixels.len() / self.width)
+    }
+
+    /// The colours around the centre of a cell, in a picture of square cells.
+    fn near_centre(&self, cols: usize, row: usize, col: usize) -> HashSet<[u8; 3]> {
+        let side = self.width / cols;
+        let span = |cell| cell * side + side / 3..cell * side + 2 * side / 3;
+        span(row).flat_map(|y| span(col).map(move |x| self.pixels[y * self.width + x])).collect()
+    }
+
+    /// The cells, row by row, whose centres have `colour`.
+    fn cells_with(&self, cols: usize, colour: [u8; 3]) -> Vec<(usize, usize)> {
+        let cells = (0..self.size().1 * cols / self.width)
+            .flat_map(|row| (0..cols).map(move |col| (row, col)));
+        cells.filter(|&(row, col)| self.near_centre(cols, row, col).contains(&colour)).collect()
+    }
+}
+
+#[test]
+fn each_path_has_its_own_colour_on_its_own_cells() {
+    let descent = Picture::plot("[[9,5,0],[5,9,0]]", "descent");
+    assert_eq!(
+        (descent.cells_with(3, RED), descent.cells_with(3, WHITE)),
+        (vec![(0, 0), (1, 1)], vec![(0, 2), (1, 2)])
+    );
+    let harvest = Picture::plot("[[1,0,1],[0,9,1]]", "harvest");
+    assert_eq!(
+        (harvest.cells_with(3, RED), harvest.cells_with(3, WHITE)),
+        (vec![(0, 0), (1, 1)], vec![(0, 2), (1, 2)])
+    );
+    assert_eq!(
+        Picture::plot("[[1,0],[1,0]]", "booster").cells_with(2, RED),
+        [(0, 0), (1, 0), (1, 1)]
+    );
+}
+
+#[test]
+fn paths_on_the_same_cells_are_both_visible() {
+    let picture = Picture::plot("[[4],[5]]", "descent");
+    assert_eq!((picture.cells_with(1, RED).len(), picture.cells_with(1, WHITE).len()), (2, 2));
+}
+
+#[test]
+fn transpose_turns_the_path_and_not_the_picture() {
+    let picture = Picture::plot("[[9,0,0],[0,9,9]]", "descent --transpose --objective max");
+    assert_eq!(picture.cells_with(3, RED), [(0, 0), (1, 1), (1, 2)]);
+}
+
+#[test]
+fn cells_go_from_dark_to_bright_and_walls_are_grey_even_without_a_path() {
+    let picture = Picture::plot("[[1,2,3],[x,x,x]]", "descent");
+    let green = |col| picture.near_centre(3, 0, col).into_iter().next().unwrap()[1];
+    assert!(green(0) < green(1) && green(1) < green(2));
+    assert!(
+        picture
+            .near_centre(3, 1, 0)
+            .iter()
+            .all(|&[red, green, blue]| red == green && green == blue)
+    );
+}
+
+#[test]
+fn any_shape_and_any_values_give_a_picture_of_a_readable_size() {
+    for (grid, size) in [
+        (ridge(1100), (1024, 1024)),
+        ("1 2 3\n".repeat(50_000), (129, 1024)),
+        ("7 ".repeat(50_000), (1024, 128)),
+        ("[[x]]".to_owned(), (128, 128)),
+        ("[[1e300,-1e300,0.5]]".to_owned(), (384, 128)),
+    ] {
+        assert_eq!(Picture::plot(&grid, "descent").size(), size);
+    }
+}
+
+#[test]
+fn a_plot_adds_no_path_to_the_output_and_its_failure_loses_no_result() {
+    let ran = Workdir::new().pipe("[[1,2]]", "descent --plot missing/out.png");
+    ran.assert_says(1, &["cannot write missing/out.png"]);
+    assert!(
+        ran.stdout.starts_with("stdin: max 2, min 1") && ran.stdout.lines().count() == 1,
+        "{ran:?}"
+    );
+}

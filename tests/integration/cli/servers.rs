@@ -1,0 +1,63 @@
+use std::future;
+
+use gridpath::server::{Config, Server};
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+
+use super::{CHERRIES, lines, ridge, slow_job};
+use crate::workdir::{Ran, Workdir};
+
+/// A server that wants the token "sesame", and its URL. It ends with the runtime.
+fn guarded_server() -> (Runtime, String) {
+    let mut config = Config::default();
+    config.tokens = Some(vec!["sesame".to_owned()]);
+    let runtime = Runtime::new().unwrap();
+    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(Server::new(config).unwrap().serve(listener, future::pending()));
+    (runtime, url)
+}
+
+#[test]
+fn a_remote_server_gets_the_token() {
+    let (_runtime, url) = guarded_server();
+    let dir = Workdir::new().with("token", "sesame\n");
+    assert_eq!(
+        dir.pipe(CHERRIES, &format!("harvest --judge --server {url} --token-file token")).answer(),
+        "24\n"
+    );
+    dir.pipe(CHERRIES, &format!("harvest --server {url} --token-file missing"))
+        .assert_says(2, &["missing"]);
+}
+
+#[test]
+fn the_environment_names_the_server_unless_it_is_empty() {
+    let (_runtime, url) = guarded_server();
+    let dir = Workdir::new();
+    let run = |server: &str| {
+        let mut command = dir.command("harvest --judge");
+        command.env("GRIDPATH_SERVER", server).env("GRIDPATH_WORKERS", "1");
+        Ran::of(command, CHERRIES)
+    };
+    run(&url).assert_says(1, &["refused", "Unauthenticated"]);
+    assert_eq!(run("").answer(), "24\n");
+}
+
+#[test]
+fn a_server_that_does_not_listen_is_reported() {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    Workdir::new()
+        .pipe(CHERRIES, &format!("harvest --server {url}"))
+        .assert_says(1, &["cannot reach", &url]);
+}
+
+#[test]
+fn the_embedded_server_keeps_to_the_limits_it_is_given() {
+    let dir = Workdir::new().with("large", ridge(100)).with("small", CHERRIES);
+    dir.run("harvest large small --max-request-size 4KiB")
+        .assert_says(1, &["error: large: ", "1 solved, 1 failed"]);
+    let ran = dir.pipe(lines([slow_job("slow")]), "batch --json --max-job-time 1ms");
+    assert_eq!(ran.results()[0]["error"]["code"], "ERROR_CODE_DEADLINE_EXCEEDED");
+}

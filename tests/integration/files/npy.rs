@@ -1,0 +1,125 @@
+use super::{assert_reads, assert_refuses, totals};
+
+fn npy(dtype: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let fortran = if order == "F" { "True" } else { "False" };
+    with_header(
+        &format!("{{'descr': '{dtype}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n"),
+        data,
+    )
+}
+
+fn with_header(header: &str, data: &[u8]) -> Vec<u8> {
+    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+fn row<const SIZE: usize>(dtype: &str, cells: &[[u8; SIZE]]) -> Vec<u8> {
+    npy(dtype, "C", &format!("({},)", cells.len()), cells.as_flattened())
+}
+
+/// A small whole number, as little-endian bytes of any dtype.
+fn encode(kind: &str, number: u8) -> Vec<u8> {
+    match kind {
+        "f2" => half::f16::from(number).to_le_bytes().into(),
+        "f4" => f32::from(number).to_le_bytes().into(),
+        "f8" => f64::from(number).to_le_bytes().into(),
+        _ => u64::from(number).to_le_bytes()[..kind[1..].parse().unwrap()].into(),
+    }
+}
+
+#[test]
+fn every_real_dtype_is_read_in_either_byte_order_and_either_layout() {
+    for kind in ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"] {
+        for (order, cells) in [("C", [1, 2, 3, 4, 5, 6]), ("F", [1, 4, 2, 5, 3, 6])] {
+            let little: Vec<_> = cells.iter().flat_map(|&cell| encode(kind, cell)).collect();
+            let big: Vec<_> =
+                cells.iter().flat_map(|&cell| encode(kind, cell).into_iter().rev()).collect();
+            assert_eq!(
+                totals(npy(&format!("<{kind}"), order, "(2, 3)", &little), ""),
+                "9 5",
+                "{kind} {order}"
+            );
+            assert_reads(npy(&format!(">{kind}"), order, "(2, 3)", &big), "", "[[1,2,3],[4,5,6]]");
+        }
+    }
+    assert_reads(npy("|b1", "C", "(2, 2)", &[1, 0, 0, 1]), "", "[[1,0],[0,1]]");
+}
+
+#[test]
+fn one_dimension_is_one_row_and_signs_and_fractions_survive() {
+    assert_reads(row("|i1", &[-3, 7].map(i8::to_le_bytes)), "", "[[-3,7]]");
+    assert_reads(row("<i4", &[-70_000, 7].map(i32::to_le_bytes)), "", "[[-70000,7]]");
+    assert_reads(row("<f8", &[0.1, f64::NAN, -2.0].map(f64::to_le_bytes)), "", "[[0.1,x,-2]]");
+}
+
+#[test]
+fn the_wall_is_compared_in_the_type_of_the_file() {
+    let rounded = -9999.9_f32;
+    assert_reads(row("<f4", &[rounded, 2.0].map(f32::to_le_bytes)), "--wall -9999.9", "[[x,2]]");
+    assert_reads(
+        row("<f2", &[0.1, 2.0].map(|cell| half::f16::from_f32(cell).to_le_bytes())),
+        "--wall 0.1",
+        "[[x,2]]",
+    );
+    // These cells travel as float32, which must not make the first a wall.
+    assert_eq!(
+        totals(row("<f8", &[rounded.into(), 2.0].map(f64::to_le_bytes)), "--wall -9999.9"),
+        "2 -9999.900390625"
+    );
+    // Nor may 263 wrap around to 7 when the cells travel as bytes.
+    assert_reads(row("<i8", &[7, 2].map(i64::to_le_bytes)), "--wall 263", "[[7,2]]");
+    assert_reads(row("|u1", &[[0], [255], [9]]), "--wall 9", "[[0,255,x]]");
+}
+
+#[test]
+fn uint64_stays_exact_or_is_refused() {
+    let array = row("<u8", &[(1 << 53) + 1, u64::MAX].map(u64::to_le_bytes));
+    assert_eq!(totals(&array, "--wall 18446744073709551615"), "9007199254740993 9007199254740993");
+    assert_refuses(&array, "", &["overflow"]);
+}
+
+#[test]
+fn large_whole_floats_are_summed_as_floats() {
+    assert_eq!(totals(row("<f8", &[1e300, 2.0].map(f64::to_le_bytes)), ""), "1e300 2");
+}
+
+#[test]
+fn long_doubles_are_read_in_both_layouts() {
+    let padding = 0xdead_0000_beef << 80;
+    let x87 = [0x3fff_c000_0000_0000_0000 | padding, 0xc000_8000_0000_0000_0000 | padding, 0];
+    let quadruple = [0x3fff_8000 << 96, 0xc000 << 112 | 1, 0];
+    for (cells, layout) in [(x87, "80-bit"), (quadruple, "128-bit")] {
+        assert!(
+            assert_reads(row("<f16", &cells.map(u128::to_le_bytes)), "", "[[1.5,-2,0]]")[0]
+                .contains(layout)
+        );
+    }
+    assert_refuses(row("<f16", &[0x7ffe_8000_0000_0000_0000_u128.to_le_bytes()]), "", &["float64"]);
+    // What NumPy wrote for zeros, with the top of a float left in the padding.
+    #[cfg(target_arch = "x86_64")]
+    assert_refuses(row("<f16", &[(0x3ff0_u128 << 112).to_le_bytes()]), "", &["unclear", "float64"]);
+}
+
+#[test]
+fn arrays_that_are_no_grids_are_refused() {
+    assert_refuses(npy("|u1", "C", "(1, 2, 2)", &[1; 4]), "", &["3 dimensions"]);
+    assert_refuses(npy("|u1", "C", "()", &[1]), "", &["0 dimensions"]);
+    assert_refuses(npy("|u1", "C", "(0, 3)", &[]), "", &["no cells"]);
+    for dtype in ["<c8", "<U2", "|O", "<M8[ns]"] {
+        assert_refuses(npy(dtype, "C", "(1,)", &[0; 8]), "", &["not a real number"]);
+    }
+}
+
+#[test]
+fn a_header_is_not_trusted() {
+    assert_refuses(npy("<i4", "C", "(2, 2)", &[0; 15]), "", &["16 bytes", "15"]);
+    assert_refuses(npy("<f8", "C", "(30000, 30000)", &[]), "", &["7200000000 bytes"]);
+    assert_refuses(
+        npy("<f8", "C", "(4294967296, 4294967296)", &[]),
+        "",
+        &["limit of 1000000000 cells"],
+    );
+    assert_refuses(npy("<f8", "C", "(0xffffffffffffffff, 2)", &[]), "", &["damaged"]);
+    assert_refuses(b"\x93NUMPY\x02\0\xff\xff\xff\xff{", "", &["damaged"]);
+    assert_refuses(with_header(&"(".repeat(9000), &[]), "", &["damaged"]);
+    assert_refuses(with_header(&"{".repeat(9000), &[]), "", &["damaged"]);
+}

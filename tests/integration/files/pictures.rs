@@ -1,0 +1,79 @@
+use png::{BitDepth, ColorType, Encoder};
+
+use super::{assert_reads, assert_refuses, totals};
+
+/// A picture of two rows of two.
+fn png(colour: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = Encoder::new(&mut bytes, 2, 2);
+    encoder.set_color(colour);
+    encoder.set_depth(depth);
+    if colour == ColorType::Indexed {
+        encoder.set_palette(&[9, 9, 9, 200, 200, 200, 1, 2, 3][..]);
+    }
+    encoder.write_header().unwrap().write_image_data(data).unwrap();
+    bytes
+}
+
+/// The same file, with a header that claims `side` x `side` pixels.
+fn with_side(mut png: Vec<u8>, side: u32) -> Vec<u8> {
+    png[16..24].copy_from_slice([side.to_be_bytes(); 2].as_flattened());
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&png[12..29]);
+    png[29..33].copy_from_slice(&checksum.sum().to_be_bytes());
+    png
+}
+
+#[test]
+fn grey_of_every_depth_is_read_unscaled() {
+    let sixteen = png(
+        ColorType::Grayscale,
+        BitDepth::Sixteen,
+        [511, 256, 255, 1].map(u16::to_be_bytes).as_flattened(),
+    );
+    assert_eq!(totals(&sixteen, ""), "766 257");
+    assert_reads(&sixteen, "--wall 511", "[[x,256],[255,1]]");
+    for (depth, data, clean) in [
+        (BitDepth::Eight, &[0, 255, 7, 8][..], "[[0,255],[7,8]]"),
+        (BitDepth::Four, &[0xf1, 0x23], "[[15,1],[2,3]]"),
+        (BitDepth::Two, &[0b1101_0000, 0b0010_0000], "[[3,1],[0,2]]"),
+        (BitDepth::One, &[0b1000_0000, 0b0100_0000], "[[1,0],[0,1]]"),
+    ] {
+        assert_reads(png(ColorType::Grayscale, depth, data), "", clean);
+    }
+}
+
+#[test]
+fn colour_needs_a_channel() {
+    let picture = png(ColorType::Rgb, BitDepth::Eight, &[255, 0, 0, 0, 255, 0, 0, 0, 255, 1, 2, 3]);
+    assert_refuses(&picture, "", &["--channel"]);
+    assert_reads(&picture, "--channel red", "[[255,0],[0,1]]");
+    assert_reads(&picture, "--channel green", "[[0,255],[0,2]]");
+    assert_reads(&picture, "--channel blue", "[[0,0],[255,3]]");
+    assert_reads(&picture, "--channel luma", "[[76,150],[29,2]]");
+}
+
+#[test]
+fn a_palette_is_looked_up() {
+    assert_reads(png(ColorType::Indexed, BitDepth::Eight, &[0, 1, 1, 0]), "", "[[9,200],[200,9]]");
+    assert_refuses(png(ColorType::Indexed, BitDepth::Eight, &[0, 1, 2, 0]), "", &["--channel"]);
+}
+
+#[test]
+fn transparency_is_ignored_with_a_note() {
+    let notes = |alpha| {
+        let picture =
+            png(ColorType::GrayscaleAlpha, BitDepth::Eight, &[1, 255, 2, alpha, 3, 255, 4, 255]);
+        assert_reads(picture, "", "[[1,2],[3,4]]").len()
+    };
+    assert_eq!((notes(255), notes(0)), (0, 1));
+}
+
+#[test]
+fn a_header_is_not_trusted() {
+    let picture = png(ColorType::Grayscale, BitDepth::Eight, &[1, 2, 3, 4]);
+    assert_refuses(with_side(picture.clone(), 100_000), "", &["limit of 1000000000 cells"]);
+    assert_refuses(with_side(picture.clone(), 30_000), "", &["too short"]);
+    assert_refuses(with_side(picture.clone(), 3), "", &["damaged"]);
+    assert_refuses(&picture[..45], "", &["damaged or cut short"]);
+}
