@@ -1,6 +1,6 @@
 use std::future;
 
-use gridpath::server::{Config, Server};
+use gridpath::server::{Config, Server, Tls};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
@@ -8,19 +8,21 @@ use super::{CHERRIES, lines, ridge, slow_job};
 use crate::workdir::{Ran, Workdir};
 
 /// A server that wants the token "sesame", and its URL. It ends with the runtime.
-fn guarded_server() -> (Runtime, String) {
+fn guarded_server(tls: Option<Tls>) -> (Runtime, String) {
+    let scheme = if tls.is_some() { "https" } else { "http" };
     let mut config = Config::default();
+    config.tls = tls;
     config.tokens = Some(vec!["sesame".to_owned()]);
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
+    let url = format!("{scheme}://{}", listener.local_addr().unwrap());
     runtime.spawn(Server::new(config).unwrap().serve(listener, future::pending()));
     (runtime, url)
 }
 
 #[test]
 fn a_remote_server_gets_the_token() {
-    let (_runtime, url) = guarded_server();
+    let (_runtime, url) = guarded_server(None);
     let dir = Workdir::new().with("token", "sesame\n");
     assert_eq!(
         dir.pipe(CHERRIES, &format!("harvest --judge --server {url} --token-file token")).answer(),
@@ -31,8 +33,22 @@ fn a_remote_server_gets_the_token() {
 }
 
 #[test]
+fn a_remote_server_is_reached_over_mutual_tls() {
+    let [ours, theirs] = ["client", "127.0.0.1"]
+        .map(|name| rcgen::generate_simple_self_signed([name.to_owned()]).unwrap());
+    let tls = Tls::new(theirs.cert.pem(), theirs.signing_key.serialize_pem())
+        .with_client_ca(ours.cert.pem());
+    let (_runtime, url) = guarded_server(Some(tls));
+    let dir = Workdir::new().with("token", "sesame").with("ca", theirs.cert.pem());
+    let dir = dir.with("cert", ours.cert.pem()).with("key", ours.signing_key.serialize_pem());
+    let flags =
+        format!("--server {url} --token-file token --tls-ca ca --tls-cert cert --tls-key key");
+    assert_eq!(dir.pipe(CHERRIES, &format!("harvest --judge {flags}")).answer(), "24\n");
+}
+
+#[test]
 fn the_environment_names_the_server_unless_it_is_empty() {
-    let (_runtime, url) = guarded_server();
+    let (_runtime, url) = guarded_server(None);
     let dir = Workdir::new();
     let run = |server: &str| {
         let mut command = dir.command("harvest --judge");
