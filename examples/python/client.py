@@ -18,7 +18,7 @@ def grid(array: NDArray[Any]) -> pb.Grid:
         rows=rows,
         cols=cols,
         packed=array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes(),
-        packed_type=f"CELL_TYPE_{array.dtype.name.upper()}",
+        packed_type=pb.CellType.Value(f"CELL_TYPE_{array.dtype.name.upper()}"),
     )
 
 
