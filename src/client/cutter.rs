@@ -17,6 +17,8 @@ const CALL_NANOS: u64 = 10_000_000;
 /// How long a lot stays open for a source that is not ready. A parser on another thread is often
 /// not ready for a moment; a person at a keyboard will not notice.
 const LINGER: Duration = Duration::from_millis(2);
+/// A source that keeps producing gets this many of those, so that its calls are worth their cost.
+const MOST_LINGERS: u32 = 10;
 
 /// Jobs that travel together.
 #[derive(Default)]
@@ -56,13 +58,22 @@ impl<S: Stream<Item = Job>> Cutter<S> {
             self.open.push(job, nanos);
         }
         let mut linger = pin!(sleep(LINGER));
+        let (mut lingers, mut growing) = (1, false);
         while self.open.jobs.len() < self.limits.call_jobs() && self.has_room(0, 0) {
             let read = tokio::select! {
                 biased;
                 read = self.read() => read,
-                () = &mut linger => None,
+                () = &mut linger => {
+                    if !growing || lingers == MOST_LINGERS {
+                        break;
+                    }
+                    (lingers, growing) = (lingers + 1, false);
+                    linger.set(sleep(LINGER));
+                    continue;
+                }
             };
             let Some((job, nanos)) = read else { break };
+            growing = true;
             if !self.has_room(job.len(), nanos) {
                 let full = std::mem::take(&mut self.open);
                 self.open.push(job, nanos);
@@ -105,4 +116,21 @@ fn estimate_nanos(job: &Job) -> u64 {
         _ => 3,
     };
     (packed_cells + listed_cells as u64) * per_cell
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::proto::ServerInfo;
+
+    async fn first_lot(gap: Duration) -> usize {
+        let jobs = tokio_stream::iter(std::iter::repeat_with(Job::default)).throttle(gap);
+        Cutter::new(jobs, ServerInfo::default().into()).next().await.unwrap().jobs.len()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_lot_stays_open_while_jobs_keep_coming_but_not_for_long() {
+        assert_eq!(first_lot(Duration::from_millis(5)).await, 1);
+        assert!((15..=25).contains(&first_lot(Duration::from_millis(1)).await));
+    }
 }

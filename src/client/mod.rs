@@ -99,7 +99,8 @@ pub struct Options {
     /// [`ErrorKind::Stopped`].
     pub stop_on_error: bool,
     /// How long to go on resubmitting after a call broke, while no result arrives. The default is
-    /// one minute. It does not cut off a job that is computing on a live call.
+    /// one minute. A call that stays open counts as broken only after a silence of this plus twice
+    /// the server's `max_job_time`, so a long job is not cut off.
     pub patience: Duration,
 }
 
