@@ -43,6 +43,8 @@ mod wire;
 pub mod cli;
 #[cfg(feature = "service")]
 pub mod client;
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
+pub mod fuzzing;
 #[cfg(feature = "service")]
 pub mod proto;
 #[cfg(feature = "service")]

@@ -99,7 +99,7 @@ impl<'a> GridFields<'a> {
             Ok(Grid::from_packed(bytes, cell_type, rows, cols)?)
         };
         let mut grid = match (form, self.packed_type) {
-            (_, value @ (..0 | 10..)) => {
+            (_, value) if !(0..=9).contains(&value) => {
                 return Err(
                     Malformed::UnknownEnum { field: "grid.packed_type", value, last: 9 }.into()
                 );

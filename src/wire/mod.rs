@@ -9,7 +9,7 @@ mod fields;
 mod grid;
 mod job;
 mod result;
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod tests;
 
 pub(crate) use batch::{Batch, next_job};

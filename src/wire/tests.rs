@@ -1,1 +1,181 @@
+use prost::Message;
 
+use super::*;
+use crate::fuzzing::{self, solve};
+use crate::proto::job::Problem;
+use crate::proto::{self, CellType, Descent, ErrorCode, Grid, Harvest, JobResult, Results};
+
+fn descent(grid: Grid) -> proto::Job {
+    proto::Job {
+        grid: Some(grid),
+        problem: Some(Problem::Descent(Descent::default())),
+        ..Default::default()
+    }
+}
+
+fn text(text: &str) -> Grid {
+    Grid { text: text.into(), ..Default::default() }
+}
+
+fn packed(rows: u32, cols: u32, packed_type: i32, bytes: &'static [u8]) -> Grid {
+    Grid { rows, cols, packed_type, packed: bytes.into(), ..Default::default() }
+}
+
+#[test]
+fn malformed_jobs_are_invalid_arguments_that_name_the_cause() {
+    let one = || descent(text("1"));
+    let posing = |problem| proto::Job { problem: Some(problem), ..one() };
+    let uint8 = CellType::Uint8 as i32;
+    let cases = [
+        (proto::Job { problem: None, ..one() }, "no problem"),
+        (proto::Job { grid: None, ..one() }, "no grid"),
+        (descent(Grid { rows: 1, cols: 1, ..Default::default() }), "no grid"),
+        (descent(Grid { cells: vec![1], cols: 1, ..text("1") }), "both cells and text"),
+        (descent(Grid { cells: vec![1], ..Default::default() }), "grid.cells needs cols"),
+        (
+            descent(Grid { cells: vec![1, 2, 3], cols: 2, ..Default::default() }),
+            "3 cells do not fill whole rows of 2",
+        ),
+        (
+            descent(Grid { real_cells: vec![1.0; 4], rows: 3, cols: 2, ..Default::default() }),
+            "grid.rows is 3, but the cells have 2",
+        ),
+        (descent(Grid { cols: 3, ..text("1 2") }), "grid.cols is 3"),
+        (descent(Grid { packed_type: uint8, ..text("1") }), "describes only grid.packed"),
+        (descent(packed(1, 2, 0, b"ab")), "needs packed_type"),
+        (descent(packed(0, 2, uint8, b"ab")), "needs rows and cols"),
+        (descent(packed(1, 3, uint8, b"ab")), "take 3 bytes, but 2 were given"),
+        (descent(packed(u32::MAX, u32::MAX, CellType::Float64 as i32, b"ab")), "past the limit"),
+        (descent(packed(1, 2, 10, b"ab")), "grid.packed_type is 10"),
+        (descent(packed(1, 2, -1, b"ab")), "grid.packed_type is -1"),
+        (descent(text(&"[".repeat(100_000))), "line 1, column 3"),
+        (descent(text(&format!("1 {}", "\u{1b}w".repeat(10_000)))), "line 1, column 3"),
+        (
+            posing(Problem::Descent(Descent { objective: 3, ..Default::default() })),
+            "descent.objective is 3",
+        ),
+        (
+            posing(Problem::Descent(Descent { start_col: Some(1), ..Default::default() })),
+            "start_col is 1",
+        ),
+        (
+            posing(Problem::Descent(Descent { end_col: Some(7), ..Default::default() })),
+            "end_col is 7",
+        ),
+        (
+            posing(Problem::Descent(Descent { step_penalty: -1e300, ..Default::default() })),
+            "step_penalty is -1e300",
+        ),
+        (
+            posing(Problem::Descent(Descent { step_penalty: f64::NAN, ..Default::default() })),
+            "step_penalty is NaN",
+        ),
+        (posing(Problem::Harvest(Harvest { start_cols: vec![0, 1] })), "start_cols is 1"),
+        (posing(Problem::Harvest(Harvest { start_cols: vec![0; 65] })), "65 robots"),
+        (
+            proto::Job { grid: Some(text("1 -2")), ..posing(Problem::Harvest(Harvest::default())) },
+            "row 0, column 1 is -2",
+        ),
+        (
+            proto::Job { timeout: Some(proto::Duration { seconds: -1, nanos: 0 }), ..one() },
+            "timeout is -1 s",
+        ),
+        (proto::Job { timeout: Some(proto::Duration { seconds: 0, nanos: -5 }), ..one() }, "-5 ns"),
+        (proto::Job { id: "é".repeat(513), ..one() }, "1026 bytes"),
+    ];
+    let raw = [
+        (vec![0x4b; 100_000], "nests groups"),
+        (vec![0x12, 9, 0], "past the end"),
+        (vec![0x0a, 1, 0xff], "UTF-8"),
+    ];
+    for (bytes, cause) in
+        cases.map(|(job, cause)| (job.encode_to_vec(), cause)).into_iter().chain(raw)
+    {
+        let error = solve(&bytes).unwrap_err().to_proto();
+        assert_eq!(error.code(), ErrorCode::InvalidArgument, "{error:?}");
+        assert!(
+            error.message.contains(cause) && error.message.len() < 500,
+            "{error:?} should say {cause:?}"
+        );
+    }
+}
+
+#[test]
+fn whole_numbers_too_large_to_add_are_out_of_range() {
+    for cells in ["[[4611686018427387904],[1]]", "[[1e30]]"] {
+        assert_eq!(
+            solve(&descent(text(cells)).encode_to_vec()).unwrap_err().code(),
+            ErrorCode::OutOfRange
+        );
+    }
+}
+
+#[test]
+fn repeated_fields_may_come_unpacked_and_messages_in_parts() {
+    let whole = descent(Grid { cells: vec![1, -2, 3, 4], cols: 2, ..Default::default() });
+    // The grid in two parts: two packed cells, then two lone ones and an unknown field.
+    let parts = b"\x12\x04\x1a\x02\x02\x03\x22\x00\x12\x08\x18\x06\x18\x08\x10\x02\x78\x01";
+    assert_eq!(solve(parts).unwrap(), solve(&whole.encode_to_vec()).unwrap());
+
+    let reals =
+        |real_cells| descent(Grid { real_cells, cols: 1, ..Default::default() }).encode_to_vec();
+    let lone = [&b"\x12\x09\x21"[..], &4.0f64.to_le_bytes()].concat();
+    assert_eq!(
+        solve(&[reals(vec![0.5]), reals(vec![2.0]), lone].concat()).unwrap(),
+        solve(&reals(vec![0.5, 2.0, 4.0])).unwrap()
+    );
+}
+
+#[test]
+fn padding_changes_no_result() {
+    let results =
+        ["", "second"].map(|id| JobResult { id: id.into(), index: Some(7), ..Default::default() });
+    for framing in [Framing::Single, Framing::Grouped] {
+        let mut chunk = Vec::new();
+        for result in &results {
+            framing.append(&mut chunk, result, result.encoded_len());
+        }
+        let padded = framing.pad(&chunk, 256);
+        assert!(padded.len() >= 256);
+
+        let (mut rest, mut decoded) = (&padded[..], Vec::new());
+        while let Some(prefix) = rest.split_off(..PREFIX_LEN) {
+            let message = rest
+                .split_off(..u32::from_be_bytes(prefix[1..].try_into().unwrap()) as usize)
+                .unwrap();
+            match framing {
+                Framing::Single => decoded.push(JobResult::decode(message).unwrap()),
+                Framing::Grouped => decoded.extend(Results::decode(message).unwrap().results),
+            }
+        }
+        assert_eq!(decoded, results);
+    }
+}
+
+#[test]
+fn damaged_messages_meet_what_the_fuzz_targets_assert() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let jobs = vec![
+        descent(Grid { wall: Some(2.0), transpose: true, ..text("[[1,2],[3,x]]") }),
+        descent(Grid { real_cells: vec![0.5, 1e300], cols: 1, ..Default::default() }),
+        proto::Job {
+            with_path: true,
+            problem: Some(Problem::Harvest(Harvest { start_cols: vec![1, 1, 0] })),
+            ..descent(packed(2, 3, 1, b"abcdef"))
+        },
+    ];
+    let batch = proto::Batch { jobs: jobs.clone(), max_concurrency: 2, stop_on_error: true };
+    let mut damaged = |mut bytes: Vec<u8>| {
+        for _ in 0..rng.usize(..3) {
+            let at = rng.usize(..bytes.len());
+            bytes[at] = [rng.u8(..), bytes[at] ^ 1 << rng.u8(..8)][rng.usize(..2)];
+        }
+        bytes
+    };
+    for _ in 0..3000 {
+        fuzzing::batch(&damaged(batch.encode_to_vec()));
+        fuzzing::text(&damaged(b"[[1, -2.5e3], [x, 9007199254740993]]".into()));
+        fuzzing::file(&damaged(b"\0,a,b\r\n0,\"1\",2\r\n1,3,NA\r\n".into()));
+        jobs.iter().for_each(|job| fuzzing::job(&damaged(job.encode_to_vec())));
+    }
+}

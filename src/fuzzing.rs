@@ -1,0 +1,105 @@
+//! What the fuzz targets under `tests/fuzz` assert. `cargo test` runs the same on seeded input.
+
+use prost::Message;
+
+use crate::checkpoint::Meter;
+use crate::formats::{file, text};
+use crate::proto::job_result::Outcome;
+use crate::wire::{Batch, Job, JobError, next_job};
+use crate::{Checkpoint, Grid, Stopped, proto};
+
+const LONGEST_MESSAGE: usize = 500;
+
+/// Keeps each input quick and small, as the server's limits would.
+struct Limits {
+    checks_left: usize,
+}
+
+impl Checkpoint for Limits {
+    fn check(&mut self) -> Result<(), Stopped> {
+        self.checks_left = self.checks_left.checked_sub(1).ok_or(Stopped)?;
+        Ok(())
+    }
+
+    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
+        if total_bytes < 64 << 20 { Ok(()) } else { Err(Stopped) }
+    }
+}
+
+fn metered<T>(work: impl FnOnce(&mut Meter) -> T) -> T {
+    work(&mut Meter::new(&mut Limits { checks_left: 1000 }))
+}
+
+fn assert_fit_to_show(error: impl ToString) {
+    let message = error.to_string();
+    assert!(message.len() < LONGEST_MESSAGE && !message.contains(char::is_control), "{message:?}");
+}
+
+fn cells(grid: &Grid) -> Vec<Vec<Option<f64>>> {
+    (0..grid.rows()).map(|row| (0..grid.cols()).map(|col| grid.get(row, col)).collect()).collect()
+}
+
+/// Text is refused with a fit message, or reads the same when written out and read again.
+pub fn text(bytes: &[u8]) {
+    let grid = match metered(|meter| text::parse(bytes, None, meter)) {
+        Ok(grid) => grid,
+        Err(error) => return assert_fit_to_show(error),
+    };
+    let word = |cell: &Option<f64>| cell.map_or("x".into(), |cell| format!("{cell:e}"));
+    let line = |row: &Vec<_>| row.iter().map(word).collect::<Vec<_>>().join(" ") + "\n";
+    let written: String = cells(&grid).iter().map(line).collect();
+    assert_eq!(cells(&Grid::parse(&written).unwrap()), cells(&grid));
+}
+
+/// Any file, under the flags that its first byte picks, is read or refused with a fit message.
+pub fn file(bytes: &[u8]) {
+    let Some((&flags, bytes)) = bytes.split_first() else { return };
+    let choice = |shift: u8| [None, None, Some(true), Some(false)][usize::from(flags >> shift & 3)];
+    let options = file::Options {
+        header: choice(0),
+        index: choice(2),
+        judge: flags & 16 != 0,
+        wall: file::parse_wall("-1").ok().filter(|_| flags & 32 != 0),
+        channel: (flags & 64 != 0).then_some(file::Channel::Luma),
+        decimal: (flags & 128 != 0).then_some(file::Decimal::Comma),
+    };
+    match file::read(bytes, &options) {
+        Ok(reading) => reading.notes.iter().for_each(assert_fit_to_show),
+        Err(error) => assert_fit_to_show(error),
+    }
+}
+
+/// A batch splits into the jobs and options that the generated decoder finds.
+pub fn batch(bytes: &[u8]) {
+    let batch = match metered(|meter| Batch::scan(bytes, 1000, meter)) {
+        Ok(batch) => batch,
+        Err(error) => return assert_fit_to_show(error),
+    };
+    let ranges = std::iter::successors(next_job(bytes, 0), |job| next_job(bytes, job.end));
+    let jobs: Vec<_> = ranges.map(|range| proto::Job::decode(&bytes[range])).collect();
+    assert_eq!(jobs.len(), batch.jobs);
+    if let Ok(jobs) = jobs.into_iter().collect() {
+        let Batch { max_concurrency, stop_on_error, .. } = batch;
+        let split = proto::Batch { jobs, max_concurrency, stop_on_error };
+        // As bytes, since NaN is not equal to itself.
+        assert_eq!(split.encode_to_vec(), proto::Batch::decode(bytes).unwrap().encode_to_vec());
+    }
+}
+
+/// A job gets an answer or a fit error. Its answer is that of the job as the generated decoder
+/// sees it, however oddly it was encoded.
+pub fn job(bytes: &[u8]) {
+    let outcome = match solve(bytes) {
+        Ok(outcome) => outcome,
+        Err(error) => return assert_fit_to_show(error),
+    };
+    if let Ok(decoded) = proto::Job::decode(bytes) {
+        assert_eq!(solve(&decoded.encode_to_vec()), Ok(outcome));
+    }
+}
+
+pub(crate) fn solve(bytes: &[u8]) -> Result<Outcome, JobError> {
+    let mut job = Job::default();
+    metered(|meter| job.decode(bytes, meter))?;
+    metered(|meter| job.solve(meter))
+}
