@@ -4,26 +4,14 @@ use std::fmt::Write;
 
 use crate::checkpoint::{Meter, unwatched};
 use crate::formats::text;
-use crate::{CellType, Grid, proto};
-
-const CELL_TYPES: [(CellType, proto::CellType); 9] = [
-    (CellType::U8, proto::CellType::Uint8),
-    (CellType::I8, proto::CellType::Int8),
-    (CellType::U16, proto::CellType::Uint16),
-    (CellType::I16, proto::CellType::Int16),
-    (CellType::U32, proto::CellType::Uint32),
-    (CellType::I32, proto::CellType::Int32),
-    (CellType::I64, proto::CellType::Int64),
-    (CellType::F32, proto::CellType::Float32),
-    (CellType::F64, proto::CellType::Float64),
-];
+use crate::{Grid, proto, wire};
 
 pub(super) fn pack(grid: Grid<'static>) -> proto::Grid {
     if grid.is_exact() && grid.cell_type().is_real() {
         return spell(&grid);
     }
-    let pair = CELL_TYPES.into_iter().find(|&(ours, _)| ours == grid.cell_type());
-    let packed_type = pair.map_or(proto::CellType::Unspecified, |(_, theirs)| theirs).into();
+    let numbered = (1..).zip(wire::CELL_TYPES).find(|&(_, known)| known == grid.cell_type());
+    let packed_type = numbered.map_or(0, |(number, _)| number);
     let (rows, cols) = (grid.rows() as u32, grid.cols() as u32);
     let (bytes, wall) = grid.into_packed();
     proto::Grid {

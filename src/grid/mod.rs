@@ -132,6 +132,7 @@ impl<'a> Grid<'a> {
     }
 
     /// The stored bytes and the wall value, for sending the grid as it was before transposition.
+    #[cfg(feature = "cli")]
     pub(crate) fn into_packed(self) -> (Cow<'a, [u8]>, Option<f64>) {
         (self.bytes, self.wall)
     }

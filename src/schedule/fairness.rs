@@ -11,6 +11,9 @@ use super::{Source, Weight};
 /// How far a queue may get ahead of another before it must give way.
 pub(super) const LEAD: Duration = Duration::from_millis(2);
 
+/// How far behind par a queue may fall. A newcomer starts there, ahead of every busy queue.
+const MOST_CREDIT: Duration = LEAD.saturating_mul(2);
+
 pub(super) type QueueId = u64;
 
 pub(super) struct Queues<S> {
@@ -75,7 +78,7 @@ impl<S: Source> Queues<S> {
             workers,
             accounts: HashMap::new(),
             ready: BTreeSet::new(),
-            par: 4 * LEAD,
+            par: MOST_CREDIT,
             next_id: 0,
         }
     }
@@ -99,9 +102,8 @@ impl<S: Source> Queues<S> {
         self.account(id).limit = jobs;
     }
 
-    /// Idle time earns just enough credit to go ahead of every busy queue.
     pub fn wake(&mut self, id: QueueId) {
-        let used = self.account(id).used.max(self.par - 2 * LEAD);
+        let used = self.account(id).used.max(self.par - MOST_CREDIT);
         self.list(id, used);
     }
 
@@ -160,7 +162,7 @@ impl<S: Source> Queues<S> {
         if account.cancelled.load(Ordering::Relaxed) {
             return;
         }
-        let used = account.used.max(par - LEAD) + time;
+        let used = account.used.max(par - MOST_CREDIT) + time;
         self.list(id, used);
         // Par moves on even while only newcomers run, so that a flood of them starves nobody.
         let least_used =

@@ -10,7 +10,7 @@ use crate::grid::whole_rows;
 use crate::{CellType, Grid, formats};
 
 /// In the order of their numbers in the proto file, from 1.
-const CELL_TYPES: [CellType; 9] = {
+pub(crate) const CELL_TYPES: [CellType; 9] = {
     use CellType::*;
     [U8, I8, U16, I16, U32, I32, I64, F32, F64]
 };

@@ -14,5 +14,7 @@ mod tests;
 
 pub(crate) use batch::{Batch, next_job};
 pub(crate) use failure::{CallError, JobError, Malformed};
+#[cfg(feature = "cli")]
+pub(crate) use grid::CELL_TYPES;
 pub(crate) use job::{Job, ProblemKind};
 pub(crate) use result::{Framing, PREFIX_LEN, path_bytes};

@@ -1,0 +1,67 @@
+//! Measures gridpath beside its contenders, checks that they agree, and prints the tables of
+//! `docs/performance.md` and `docs/operations.md`.
+//!
+//! `cargo bench` runs the sections that need only Rust, and `benches/run` runs them all.
+
+mod baselines;
+mod outside;
+mod peers;
+mod promises;
+mod report;
+mod scaling;
+mod service;
+mod solvers;
+mod vector_paths;
+
+#[path = "../../tests/support/grids.rs"]
+mod grids;
+#[path = "../../tests/support/process.rs"]
+mod process;
+
+#[path = "../../src/solve"]
+mod textbook {
+    #[path = "booster/textbook.rs"]
+    pub mod booster;
+    #[path = "descent/textbook.rs"]
+    pub mod descent;
+    #[path = "harvest/textbook.rs"]
+    pub mod harvest;
+}
+
+/// The allocator of the `gridpath` binary, for every Rust contender alike.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const SECTIONS: [(&str, fn()); 9] = [
+    ("solvers", solvers::compare),
+    ("costs", scaling::costs),
+    ("growth", scaling::growth),
+    ("widths", scaling::widths),
+    ("service", service::compare),
+    ("promises", promises::measure),
+    ("callers", outside::callers),
+    ("judge", outside::judge),
+    ("vector-paths", vector_paths::check),
+];
+const DEFAULT: [&str; 5] = ["solvers", "costs", "growth", "widths", "service"];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        // Parts of a section that need a process of their own.
+        ["serve-baseline", name] => baselines::serve(name),
+        ["run-kernel", name] => vector_paths::run_kernel(name),
+        [] => run(&DEFAULT),
+        ref names => run(names),
+    }
+}
+
+fn run(names: &[&str]) {
+    for name in names {
+        let Some((_, section)) = SECTIONS.iter().find(|(known, _)| known == name) else {
+            eprintln!("no section {name:?}; there are {}", SECTIONS.map(|(name, _)| name).join(", "));
+            std::process::exit(2);
+        };
+        section();
+    }
+}

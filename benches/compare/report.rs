@@ -1,0 +1,73 @@
+//! Timing, and Markdown tables.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+/// The best time of repeated runs, in seconds, and the last answer.
+pub fn time<T>(run: impl FnMut() -> T) -> (f64, T) {
+    time_for(0.4, run)
+}
+
+/// Repeats for `seconds`, and at least three times unless one run takes over a second.
+pub fn time_for<T>(seconds: f64, mut run: impl FnMut() -> T) -> (f64, T) {
+    let (began, mut best, mut runs) = (Instant::now(), f64::INFINITY, 0);
+    loop {
+        let start = Instant::now();
+        let answer = black_box(run());
+        best = best.min(start.elapsed().as_secs_f64());
+        runs += 1;
+        if began.elapsed().as_secs_f64() > seconds && (runs >= 3 || best > 1.0) {
+            return (best, answer);
+        }
+    }
+}
+
+/// The time to read `cells` once, with the widest vectors.
+pub fn plain_read<T: bytemuck::Pod>(cells: &[T]) -> f64 {
+    let bytes: &[u8] = bytemuck::cast_slice(cells);
+    let level = fearless_simd::Level::new();
+    time(|| fearless_simd::dispatch!(level, _ => black_box(bytes).iter().fold(0u8, |sum, &byte| sum.wrapping_add(byte)))).0
+}
+
+pub fn percentile(samples: &mut [f64], percent: usize) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[(samples.len() * percent).div_ceil(100) - 1]
+}
+
+pub fn table(title: &str, columns: &[&str]) {
+    println!("\n### {title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+macro_rules! row {
+    ($($cell:expr),+ $(,)?) => {
+        println!("| {} |", [$($cell.to_string()),+].join(" | "))
+    };
+}
+pub(crate) use row;
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{} µs", figure(seconds * 1e6)),
+        1e-3..1.0 => format!("{} ms", figure(seconds * 1e3)),
+        _ => format!("{} s", figure(seconds)),
+    }
+}
+
+pub fn ratio(ratio: f64) -> String {
+    format!("{}x", figure(ratio))
+}
+
+/// A ratio beside the target that it should reach.
+pub fn at_least(measured: f64, target: f64) -> String {
+    format!("{} ({}≥ {target})", ratio(measured), if measured < target { "**misses** " } else { "" })
+}
+
+/// A ratio beside the target that it should stay within.
+pub fn at_most(measured: f64, target: f64) -> String {
+    format!("{} ({}≤ {target})", ratio(measured), if measured > target { "**misses** " } else { "" })
+}
+
+fn figure(value: f64) -> String {
+    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    format!("{value:.decimals$}")
+}

@@ -1,0 +1,79 @@
+//! Mixed callers who cancel, stall, disconnect and send bad jobs, against a real server on loopback.
+//! Every result is checked, and afterwards the server must be back where it began. Linux only.
+//!
+//! `cargo test --release --test soak -- SECONDS`
+
+mod callers;
+#[path = "../support/grids.rs"]
+mod grids;
+mod jobs;
+#[path = "../support/process.rs"]
+mod process;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use callers::{Caller, Counts};
+use process::ServerProcess;
+use tokio::task::JoinSet;
+
+const CALLERS: u64 = 16;
+/// A call that takes longer has hung.
+const LONGEST_CALL: Duration = Duration::from_secs(120);
+
+#[derive(Debug, PartialEq)]
+struct Footprint {
+    budget_in_use: f64,
+    jobs: f64,
+    threads: u64,
+    descriptors: usize,
+}
+
+fn footprint(server: &ServerProcess) -> Footprint {
+    Footprint {
+        // Counted first, while no scrape has a socket open.
+        descriptors: std::fs::read_dir(format!("/proc/{}/fd", server.id())).unwrap().count(),
+        threads: server.status_field("Threads"),
+        budget_in_use: server.metric("gridpath_memory_budget_used_bytes"),
+        jobs: server.metric("gridpath_running_jobs") + server.metric("gridpath_queued_jobs"),
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let seconds = std::env::args().nth(1).map_or(20, |seconds| seconds.parse().expect("a number of seconds"));
+    let server = ServerProcess::start(&["--workers", "2", "--memory-budget", "64MiB", "--max-request-size", "8MiB"]);
+    let (before, stock) = (footprint(&server), Arc::new(jobs::stock()));
+    let end = Instant::now() + Duration::from_secs(seconds);
+
+    let mut callers = JoinSet::new();
+    for seed in 0..CALLERS {
+        let mut caller = Caller::new(seed, server.address.clone(), stock.clone());
+        callers.spawn(async move {
+            while Instant::now() < end {
+                tokio::time::timeout(LONGEST_CALL, caller.call()).await.expect("a call hangs");
+            }
+            caller.counts
+        });
+    }
+    let mut counts = Counts::new();
+    for (what, count) in callers.join_all().await.into_iter().flatten() {
+        *counts.entry(what).or_default() += count;
+    }
+
+    for _ in 0..100 {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        if footprint(&server) == before {
+            break;
+        }
+    }
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    let after = footprint(&server);
+    println!("{seconds} s, {CALLERS} callers: {counts:#?}");
+    println!("before: {before:?}\nafter:  {after:?}\npeak resident memory: {} MiB", server.status_field("VmHWM") / 1024);
+    assert_eq!(after, before);
+    assert!(!server.log().contains("panic"), "the server panicked");
+    for what in callers::MUST_HAPPEN {
+        assert!(counts.contains_key(what), "the run was too short for any {what}");
+    }
+}
