@@ -44,7 +44,10 @@ impl Solver for Baseline {
         Ok(Response::new(tokio::task::spawn_blocking(|| solved(0, job)).await.unwrap()))
     }
 
-    async fn solve_batch(&self, request: Request<Batch>) -> Result<Response<Self::SolveBatchStream>, Status> {
+    async fn solve_batch(
+        &self,
+        request: Request<Batch>,
+    ) -> Result<Response<Self::SolveBatchStream>, Status> {
         let jobs = (0..).zip(request.into_inner().jobs);
         let Some(workers) = self.workers.clone() else {
             let results = jobs.map(|(index, job)| Ok(unsolved(index, job)));
@@ -53,24 +56,38 @@ impl Solver for Baseline {
         let (sender, receiver) = mpsc::channel(1024);
         tokio::spawn(async move {
             for (index, job) in jobs {
-                let (worker, sender) = (workers.clone().acquire_owned().await.unwrap(), sender.clone());
-                tokio::task::spawn_blocking(move || drop((sender.blocking_send(Ok(solved(index, job))), worker)));
+                let (worker, sender) =
+                    (workers.clone().acquire_owned().await.unwrap(), sender.clone());
+                tokio::task::spawn_blocking(move || {
+                    drop((sender.blocking_send(Ok(solved(index, job))), worker))
+                });
             }
         });
         Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
     }
 
-    async fn solve_stream(&self, _: Request<Streaming<Batch>>) -> Result<Response<Self::SolveStreamStream>, Status> {
+    async fn solve_stream(
+        &self,
+        _: Request<Streaming<Batch>>,
+    ) -> Result<Response<Self::SolveStreamStream>, Status> {
         Err(Status::unimplemented("no workload streams to a baseline"))
     }
 
-    async fn get_server_info(&self, _: Request<GetServerInfoRequest>) -> Result<Response<ServerInfo>, Status> {
+    async fn get_server_info(
+        &self,
+        _: Request<GetServerInfoRequest>,
+    ) -> Result<Response<ServerInfo>, Status> {
         Err(Status::unimplemented("no workload asks a baseline"))
     }
 }
 
 fn unsolved(index: u64, job: Job) -> JobResult {
-    JobResult { id: job.id, index: Some(index), outcome: Some(Outcome::NoPath(NoPath {})), ..Default::default() }
+    JobResult {
+        id: job.id,
+        index: Some(index),
+        outcome: Some(Outcome::NoPath(NoPath {})),
+        ..Default::default()
+    }
 }
 
 fn solved(index: u64, job: Job) -> JobResult {
@@ -78,7 +95,8 @@ fn solved(index: u64, job: Job) -> JobResult {
     let outcome = match grid.packed_type() {
         CellType::Uint8 => outcome(problem, &grid.packed, grid.cols as usize),
         _ => {
-            let cells: Vec<u16> = grid.packed.as_chunks().0.iter().map(|&cell| u16::from_le_bytes(cell)).collect();
+            let cells: Vec<u16> =
+                grid.packed.as_chunks().0.iter().map(|&cell| u16::from_le_bytes(cell)).collect();
             outcome(problem, &cells, grid.cols as usize)
         }
     };
@@ -92,13 +110,23 @@ fn outcome<T: Copy + Into<i64>>(problem: &Problem, cells: &[T], cols: usize) -> 
             jumps => Outcome::Booster(BoosterSolution { jumps, ..Default::default() }),
         },
         Problem::Descent(_) => {
-            let path = |total| Some(ScoredPath { total: Some(total as f64), exact_total: Some(total), cols: Vec::new() });
+            let path = |total| {
+                Some(ScoredPath {
+                    total: Some(total as f64),
+                    exact_total: Some(total),
+                    cols: Vec::new(),
+                })
+            };
             let (max, min) = textbook::descent::max_and_min(cells, cols);
             Outcome::Descent(DescentSolution { max: path(max), min: path(min) })
         }
         Problem::Harvest(_) => {
             let total = textbook::harvest::most_for_two(cells, cols);
-            Outcome::Harvest(HarvestSolution { total: Some(total as f64), exact_total: Some(total), paths: Vec::new() })
+            Outcome::Harvest(HarvestSolution {
+                total: Some(total as f64),
+                exact_total: Some(total),
+                paths: Vec::new(),
+            })
         }
     }
 }

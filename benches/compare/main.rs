@@ -46,7 +46,8 @@ const SECTIONS: [(&str, fn()); 9] = [
 const DEFAULT: [&str; 5] = ["solvers", "costs", "growth", "widths", "service"];
 
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let arguments: Vec<String> =
+        std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         // Parts of a section that need a process of their own.
         ["serve-baseline", name] => baselines::serve(name),
@@ -59,7 +60,10 @@ fn main() {
 fn run(names: &[&str]) {
     for name in names {
         let Some((_, section)) = SECTIONS.iter().find(|(known, _)| known == name) else {
-            eprintln!("no section {name:?}; there are {}", SECTIONS.map(|(name, _)| name).join(", "));
+            eprintln!(
+                "no section {name:?}; there are {}",
+                SECTIONS.map(|(name, _)| name).join(", ")
+            );
             std::process::exit(2);
         };
         section();

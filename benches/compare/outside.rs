@@ -11,8 +11,11 @@ use crate::{grids, peers, service};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn output(command: &mut Command) -> (String, String) {
-    let output = command.output().unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}; see benches/run"));
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let output = command
+        .output()
+        .unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}; see benches/run"));
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{command:?} failed: {stderr}");
     (stdout, stderr)
 }
@@ -20,24 +23,61 @@ pub fn output(command: &mut Command) -> (String, String) {
 pub fn callers() {
     let server = ServerProcess::start(&["--workers", "2"]);
     table("From Python", &["workload", "`Solve`", "`SolveStream`", "speed-up"]);
-    let (times, _) = output(peers::python("caller.py").expect("benches/run sets up Python").arg(&server.address));
-    let times: Vec<f64> = times.split_whitespace().map(|seconds| seconds.parse().unwrap()).collect();
-    row!("100,000 jobs of 4 x 3", duration(times[0]), duration(times[1]), at_least(times[0] / times[1], 10.0));
+    let (times, _) = output(
+        peers::python("caller.py").expect("benches/run sets up Python").arg(&server.address),
+    );
+    let times: Vec<f64> =
+        times.split_whitespace().map(|seconds| seconds.parse().unwrap()).collect();
+    row!(
+        "100,000 jobs of 4 x 3",
+        duration(times[0]),
+        duration(times[1]),
+        at_least(times[0] / times[1], 10.0)
+    );
 
-    table("Latency by ghz, 10,000 `Solve` calls of 4 x 3", &["server", "callers", "p50", "p99", "calls a second"]);
+    table(
+        "Latency by ghz, 10,000 `Solve` calls of 4 x 3",
+        &["server", "callers", "p50", "p99", "calls a second"],
+    );
     let job = serde_json::to_string(&grids::tiny_job()).unwrap();
     for (name, server) in [("gridpath", server), ("floor", service::baseline("floor"))] {
         for callers in ["1", "50"] {
             let mut ghz = Command::new("ghz");
-            ghz.args(["--insecure", "--format", "json", "--call", "gridpath.v1.Solver.Solve", "-n", "10000", "-c", callers]);
-            ghz.args(["--proto", &format!("{ROOT}/proto/gridpath/v1/gridpath.proto"), "-d", &job, &server.address]);
+            ghz.args([
+                "--insecure",
+                "--format",
+                "json",
+                "--call",
+                "gridpath.v1.Solver.Solve",
+                "-n",
+                "10000",
+                "-c",
+                callers,
+            ]);
+            ghz.args([
+                "--proto",
+                &format!("{ROOT}/proto/gridpath/v1/gridpath.proto"),
+                "-d",
+                &job,
+                &server.address,
+            ]);
             let report: serde_json::Value = serde_json::from_str(&output(&mut ghz).0).unwrap();
             assert_eq!(report["statusCodeDistribution"]["OK"], 10_000);
             let latency = |percent: u64| {
-                let point = report["latencyDistribution"].as_array().unwrap().iter().find(|point| point["percentage"] == percent);
+                let point = report["latencyDistribution"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .find(|point| point["percentage"] == percent);
                 duration(point.unwrap()["latency"].as_f64().unwrap() / 1e9)
             };
-            row!(name, callers, latency(50), latency(99), format!("{:.0}", report["rps"].as_f64().unwrap()));
+            row!(
+                name,
+                callers,
+                latency(50),
+                latency(99),
+                format!("{:.0}", report["rps"].as_f64().unwrap())
+            );
         }
     }
 }
@@ -45,17 +85,28 @@ pub fn callers() {
 pub fn judge() {
     let folder = tempfile::tempdir().unwrap();
     let (input, solution) = (folder.path().join("input.txt"), folder.path().join("descent"));
-    let lines = grids::uniform::<u8>(100_000, 3, 0..=9).chunks(3).map(|row| format!("{} {} {}\n", row[0], row[1], row[2])).collect::<String>();
+    let lines = grids::uniform::<u8>(100_000, 3, 0..=9)
+        .chunks(3)
+        .map(|row| format!("{} {} {}\n", row[0], row[1], row[2]))
+        .collect::<String>();
     std::fs::write(&input, format!("100000\n{lines}")).unwrap();
-    output(Command::new("g++").args(["-O2", &format!("{ROOT}/benches/descent.cpp"), "-o"]).arg(&solution));
+    output(
+        Command::new("g++")
+            .args(["-O2", &format!("{ROOT}/benches/descent.cpp"), "-o"])
+            .arg(&solution),
+    );
 
     let measure = |program: &Path, arguments: &[&str]| {
-        let run = |command: &mut Command| output(command.args(arguments).stdin(File::open(&input).unwrap()));
+        let run = |command: &mut Command| {
+            output(command.args(arguments).stdin(File::open(&input).unwrap()))
+        };
         let (seconds, (answer, _)) = time_for(2.0, || run(&mut Command::new(program)));
-        let peak_kib: f64 = run(Command::new("time").args(["-f", "%M"]).arg(program)).1.trim().parse().unwrap();
+        let peak_kib: f64 =
+            run(Command::new("time").args(["-f", "%M"]).arg(program)).1.trim().parse().unwrap();
         (seconds, answer, format!("{:.1} MiB", peak_kib / 1024.0))
     };
-    let (ours, theirs) = (measure(Path::new(GRIDPATH), &["descent", "--judge"]), measure(&solution, &[]));
+    let (ours, theirs) =
+        (measure(Path::new(GRIDPATH), &["descent", "--judge"]), measure(&solution, &[]));
     assert_eq!(ours.1, theirs.1);
     table("A whole process on 100,000 x 3", &["program", "time", "peak memory", "speed-up"]);
     row!("C++ with `scanf`", duration(theirs.0), theirs.2, "");

@@ -23,18 +23,25 @@ pub fn python(script: &str) -> Option<Command> {
 
 impl Peers {
     pub fn start() -> Option<Self> {
-        let mut python = python("peers.py")?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut python =
+            python("peers.py")?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         Some(Self { answers: BufReader::new(python.stdout.take().unwrap()), python })
     }
 
     pub fn time<T: bytemuck::Pod>(&mut self, task: &str, cells: &[T], cols: usize) -> Vec<Timing> {
         let input = self.python.stdin.as_mut().unwrap();
-        writeln!(input, "{task} {} {} {cols}", std::any::type_name::<T>(), cells.len() / cols).unwrap();
+        writeln!(input, "{task} {} {} {cols}", std::any::type_name::<T>(), cells.len() / cols)
+            .unwrap();
         input.write_all(bytemuck::cast_slice(cells)).unwrap();
-        let lines = self.answers.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let lines =
+            self.answers.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
         let parse = |line: String| {
             let fields: Vec<_> = line.split('\t').collect();
-            Timing { name: fields[0].into(), seconds: fields[1].parse().unwrap(), answer: fields[2].parse().unwrap() }
+            Timing {
+                name: fields[0].into(),
+                seconds: fields[1].parse().unwrap(),
+                answer: fields[2].parse().unwrap(),
+            }
         };
         let timings: Vec<_> = lines.map(parse).collect();
         assert!(!timings.is_empty(), "the peers failed on {task}");
@@ -48,4 +55,3 @@ impl Drop for Peers {
         let _ = self.python.wait();
     }
 }
-

@@ -24,26 +24,47 @@ fn computed(result: &gridpath::proto::JobResult) -> f64 {
 }
 
 async fn stopping() {
-    table("Until the worker is free, worst of 10", &["job", "after its `timeout`", "after a cancel"]);
+    table(
+        "Until the worker is free, worst of 10",
+        &["job", "after its `timeout`", "after a cancel"],
+    );
     let server = ServerProcess::start(&["--workers", "2"]);
     let mut client = server.client().await;
     let cells = grids::uniform::<u8>(6000, 6000, 1..=3);
-    let bent = gridpath::proto::Descent { max_step: Some(1000), step_penalty: 0.5, ..Default::default() };
+    let bent =
+        gridpath::proto::Descent { max_step: Some(1000), step_penalty: 0.5, ..Default::default() };
     let with_grid = |grid| Job { grid: Some(grid), ..grids::tiny_job() };
     let jobs = [
         ("booster 6000²", Job { with_path: true, ..job(grids::booster(), &cells, 6000) }),
-        ("descent 6000², `max_step` 1000", job(gridpath::proto::job::Problem::Descent(bent), &cells, 6000)),
+        (
+            "descent 6000², `max_step` 1000",
+            job(gridpath::proto::job::Problem::Descent(bent), &cells, 6000),
+        ),
         ("descent 1 x 36,000,000", job(grids::descent(), &cells, cells.len())),
         ("harvest 1500², 64 robots", grids::long_job()),
         ("harvest 56,250 x 640, two robots", job(grids::harvest(Vec::new()), &cells, 640)),
-        ("40 MB of text", with_grid(Grid { text: "1.5 22 333 4 55 666\n".repeat(2_000_000), ..Default::default() })),
+        (
+            "40 MB of text",
+            with_grid(Grid {
+                text: "1.5 22 333 4 55 666\n".repeat(2_000_000),
+                ..Default::default()
+            }),
+        ),
     ];
     for (name, job) in jobs {
         let (mut after_timeout, mut after_cancel) = (0f64, 0f64);
         for round in 0..10 {
             let allowed = Duration::from_millis(5 + 2 * round);
             let timed = Job { timeout: Some(allowed.into()), ..job.clone() };
-            let result = client.solve_batch(batch(vec![timed])).await.unwrap().into_inner().message().await.unwrap().unwrap();
+            let result = client
+                .solve_batch(batch(vec![timed]))
+                .await
+                .unwrap()
+                .into_inner()
+                .message()
+                .await
+                .unwrap()
+                .unwrap();
             assert_eq!(score(&result), None, "{name} ended before its timeout");
             after_timeout = after_timeout.max(computed(&result) - allowed.as_secs_f64());
 
@@ -51,7 +72,14 @@ async fn stopping() {
             sleep(allowed).await;
             let cancelled = Instant::now();
             drop(results);
-            while client.get_server_info(GetServerInfoRequest {}).await.unwrap().get_ref().running_jobs > 0 {}
+            while client
+                .get_server_info(GetServerInfoRequest {})
+                .await
+                .unwrap()
+                .get_ref()
+                .running_jobs
+                > 0
+            {}
             after_cancel = after_cancel.max(cancelled.elapsed().as_secs_f64());
         }
         row!(name, duration(after_timeout), duration(after_cancel));
@@ -59,7 +87,10 @@ async fn stopping() {
 }
 
 async fn sharing() {
-    table("A small call while another caller's long jobs have both workers", &["small job", "calls", "p50", "p99"]);
+    table(
+        "A small call while another caller's long jobs have both workers",
+        &["small job", "calls", "p50", "p99"],
+    );
     let server = ServerProcess::start(&["--workers", "2"]);
     let mut client = server.client().await;
     let busy = server.client().await.solve_batch(batch(vec![grids::long_job(); 40])).await.unwrap();
@@ -72,16 +103,32 @@ async fn sharing() {
             client.solve(small.clone()).await.unwrap();
             times.push(began.elapsed().as_secs_f64());
         }
-        row!(name, times.len(), duration(percentile(&mut times, 50)), duration(percentile(&mut times, 99)));
+        row!(
+            name,
+            times.len(),
+            duration(percentile(&mut times, 50)),
+            duration(percentile(&mut times, 99))
+        );
     }
     drop(busy);
 
-    table("Two busy callers' shares of the workers", &["one caller's jobs", "the other's", "shares"]);
-    let sized = |side, robots| job(grids::harvest(grids::evenly_spaced(robots, side)), &grids::ridge(side, side), side);
+    table(
+        "Two busy callers' shares of the workers",
+        &["one caller's jobs", "the other's", "shares"],
+    );
+    let sized = |side, robots| {
+        job(grids::harvest(grids::evenly_spaced(robots, side)), &grids::ridge(side, side), side)
+    };
     for (small, count) in [(sized(40, 3), 100_000), (sized(250, 8), 2000)] {
         // The long jobs end by their timeout, which makes their time known exactly.
         let long = Job { timeout: Some(Duration::from_secs(2).into()), ..grids::long_job() };
-        let mut small_results = server.client().await.solve_batch(batch(vec![small; count])).await.unwrap().into_inner();
+        let mut small_results = server
+            .client()
+            .await
+            .solve_batch(batch(vec![small; count]))
+            .await
+            .unwrap()
+            .into_inner();
         let mut long_results = client.solve_batch(batch(vec![long; 2])).await.unwrap().into_inner();
         let (mut long_time, mut small_time, mut small_jobs) = (0.0, 0.0, 0.0);
         loop {
@@ -94,12 +141,19 @@ async fn sharing() {
             }
         }
         let percent = 100.0 * long_time / (long_time + small_time);
-        row!(duration(long_time / 2.0), duration(small_time / small_jobs), format!("{percent:.0}% and {:.0}%", 100.0 - percent));
+        row!(
+            duration(long_time / 2.0),
+            duration(small_time / small_jobs),
+            format!("{percent:.0}% and {:.0}%", 100.0 - percent)
+        );
     }
 }
 
 async fn memory() {
-    table("Peak resident memory, with `--memory-budget 256MiB --max-request-size 32MiB`", &["load", "peak", "outcome"]);
+    table(
+        "Peak resident memory, with `--memory-budget 256MiB --max-request-size 32MiB`",
+        &["load", "peak", "outcome"],
+    );
     let flags = ["--workers", "2", "--memory-budget", "256MiB", "--max-request-size", "32MiB"];
     let peak = |server: &ServerProcess| format!("{} MiB", server.status_field("VmHWM") / 1024);
     let cells = grids::uniform::<u8>(6000, 4000, 1..=3);
@@ -112,14 +166,19 @@ async fn memory() {
         }
         let refusals: Vec<_> = calls.join_all().await.into_iter().filter_map(Result::err).collect();
         for status in &refusals {
-            assert!(status.code() == Code::Unavailable && status.metadata().contains_key("grpc-retry-pushback-ms"), "{status}");
+            assert!(
+                status.code() == Code::Unavailable
+                    && status.metadata().contains_key("grpc-retry-pushback-ms"),
+                "{status}"
+            );
         }
         let outcome = format!("{} answered, {} UNAVAILABLE", 64 - refusals.len(), refusals.len());
         row!(format!("64 callers, each a 24 MB {name} with its path"), peak(&server), outcome);
     }
 
     let server = ServerProcess::start(&flags);
-    let batches = tokio_stream::iter(std::iter::repeat_n(batch(vec![grids::tiny_job(); 10_000]), 5000));
+    let batches =
+        tokio_stream::iter(std::iter::repeat_n(batch(vec![grids::tiny_job(); 10_000]), 5000));
     let mut messages = server.client().await.solve_stream(batches).await.unwrap().into_inner();
     let (began, mut answered, mut milestone) = (Instant::now(), 0, 5_000_000);
     while let Some(message) = messages.message().await.unwrap() {
@@ -127,7 +186,11 @@ async fn memory() {
         answered += message.results.len();
         if answered >= milestone {
             let outcome = format!("answered in {}", duration(began.elapsed().as_secs_f64()));
-            row!(format!("one `SolveStream`, after {} million jobs", milestone / 1_000_000), peak(&server), outcome);
+            row!(
+                format!("one `SolveStream`, after {} million jobs", milestone / 1_000_000),
+                peak(&server),
+                outcome
+            );
             milestone *= 10;
         }
     }

@@ -11,29 +11,62 @@ pub fn costs() {
     let compare = |workload: &str, seconds: f64, against: &str, base: f64, target| {
         row!(workload, duration(seconds), against, duration(base), at_most(seconds / base, target));
     };
-    let (square, short) = (grids::uniform::<u8>(4096, 4096, 0..=255), grids::uniform::<u8>(2000, 2000, 1..=3));
-    let descent = |with_path| time(|| solvers::min(Descent::new().with_path(with_path), &square, 4096)).0;
-    compare("descent 4096² u8, min with path", descent(true), "the score alone", descent(false), 2.0);
-    let booster = |with_path| time(|| Booster::new().with_path(with_path).solve(&grid(&short, 2000))).0;
+    let (square, short) =
+        (grids::uniform::<u8>(4096, 4096, 0..=255), grids::uniform::<u8>(2000, 2000, 1..=3));
+    let descent =
+        |with_path| time(|| solvers::min(Descent::new().with_path(with_path), &square, 4096)).0;
+    compare(
+        "descent 4096² u8, min with path",
+        descent(true),
+        "the score alone",
+        descent(false),
+        2.0,
+    );
+    let booster =
+        |with_path| time(|| Booster::new().with_path(with_path).solve(&grid(&short, 2000))).0;
     compare("booster 2000², with path", booster(true), "the score alone", booster(false), 2.0);
 
     let wide_cells = |workload: &str, cells: &[u8], cols, narrow: Solver<u8>, wide: Solver<i64>| {
         let longs: Vec<i64> = cells.iter().map(|&cell| cell.into()).collect();
-        let ((base, expected), (seconds, answer)) = (time(|| narrow(cells, cols)), time(|| wide(&longs, cols)));
+        let ((base, expected), (seconds, answer)) =
+            (time(|| narrow(cells, cols)), time(|| wide(&longs, cols)));
         assert_eq!(answer, expected);
-        compare(workload, seconds, "u8, plus two reads of the extra bytes", base + 2.0 * plain_read(&longs) * 7.0 / 8.0, 1.0);
+        compare(
+            workload,
+            seconds,
+            "u8, plus two reads of the extra bytes",
+            base + 2.0 * plain_read(&longs) * 7.0 / 8.0,
+            1.0,
+        );
     };
     wide_cells("descent 4096² i64", &square, 4096, solvers::max_and_min, solvers::max_and_min);
-    wide_cells("descent 100,000 x 3 i64", &grids::uniform(100_000, 3, 0..=9), 3, solvers::max_and_min, solvers::max_and_min);
+    wide_cells(
+        "descent 100,000 x 3 i64",
+        &grids::uniform(100_000, 3, 0..=9),
+        3,
+        solvers::max_and_min,
+        solvers::max_and_min,
+    );
     wide_cells("booster 2000² i64", &short, 2000, solvers::jumps, solvers::jumps);
 
-    let (whole, fractions) = (grids::uniform::<u8>(2000, 2000, 0..=255), solvers::fractions(2000 * 2000));
+    let (whole, fractions) =
+        (grids::uniform::<u8>(2000, 2000, 0..=255), solvers::fractions(2000 * 2000));
     for (real, penalty) in [(false, 0.0), (false, 1.0), (true, 0.0), (true, 1e-6)] {
         let step = |max_step| {
             let descent = Descent::new().max_step(max_step).step_penalty(penalty);
-            time(|| if real { solvers::min(descent.clone(), &fractions, 2000) } else { solvers::min(descent.clone(), &whole, 2000) }).0
+            time(|| {
+                if real {
+                    solvers::min(descent.clone(), &fractions, 2000)
+                } else {
+                    solvers::min(descent.clone(), &whole, 2000)
+                }
+            })
+            .0
         };
-        let workload = format!("descent 2000² {}, `max_step` 1000, penalty {penalty}", if real { "f32" } else { "u8" });
+        let workload = format!(
+            "descent 2000² {}, `max_step` 1000, penalty {penalty}",
+            if real { "f32" } else { "u8" }
+        );
         compare(&workload, step(1000), "`max_step` 8", step(8), 10.0);
     }
 }
@@ -61,29 +94,61 @@ fn time_and_memory(grid: &Grid, solve: Watched) -> (f64, f64) {
 }
 
 pub fn growth() {
-    let descent: Watched = |grid, peak| drop(Descent::new().with_path(true).solve_with(grid, peak).unwrap());
-    let booster: Watched = |grid, peak| drop(Booster::new().with_path(true).solve_with(grid, peak).unwrap());
+    let descent: Watched =
+        |grid, peak| drop(Descent::new().with_path(true).solve_with(grid, peak).unwrap());
+    let booster: Watched =
+        |grid, peak| drop(Booster::new().with_path(true).solve_with(grid, peak).unwrap());
     let two: Watched = |grid, peak| drop(Harvest::new().solve_with(grid, peak).unwrap());
     let eight: Watched = |grid, peak| {
-        let harvest = Harvest::new().start_cols(grids::evenly_spaced(8, grid.cols())).with_path(true);
+        let harvest =
+            Harvest::new().start_cols(grids::evenly_spaced(8, grid.cols())).with_path(true);
         drop(harvest.solve_with(grid, peak).unwrap());
     };
-    table("At ten times the cells", &["workload", "sides", "time", "growth in time", "growth in memory"]);
+    table(
+        "At ten times the cells",
+        &["workload", "sides", "time", "growth in time", "growth in memory"],
+    );
     let grow = |workload: &str, side: usize, cells: fn(usize, usize) -> Vec<u8>, solve, target| {
         let sides = [side, (side as f64 * 10f64.sqrt()).round() as usize];
-        let [small, large] = sides.map(|side| time_and_memory(&grid(&cells(side, side), side), solve));
-        let (sides, times) = (format!("{} to {}", sides[0], sides[1]), format!("{} to {}", duration(small.0), duration(large.0)));
-        row!(workload, sides, times, at_most(large.0 / small.0, target), at_most(large.1 / small.1, target));
+        let [small, large] =
+            sides.map(|side| time_and_memory(&grid(&cells(side, side), side), solve));
+        let (sides, times) = (
+            format!("{} to {}", sides[0], sides[1]),
+            format!("{} to {}", duration(small.0), duration(large.0)),
+        );
+        row!(
+            workload,
+            sides,
+            times,
+            at_most(large.0 / small.0, target),
+            at_most(large.1 / small.1, target)
+        );
     };
-    grow("descent u8, with paths", 4096, |rows, cols| grids::uniform(rows, cols, 0..=255), descent, 12.0);
-    grow("booster 1..3, with path", 2000, |rows, cols| grids::uniform(rows, cols, 1..=3), booster, 12.0);
+    grow(
+        "descent u8, with paths",
+        4096,
+        |rows, cols| grids::uniform(rows, cols, 0..=255),
+        descent,
+        12.0,
+    );
+    grow(
+        "booster 1..3, with path",
+        2000,
+        |rows, cols| grids::uniform(rows, cols, 1..=3),
+        booster,
+        12.0,
+    );
     grow("harvest, ridge", 70, grids::ridge, two, 20.0);
     grow("harvest, ridge", 512, grids::ridge, two, 20.0);
     grow("harvest, ridge, 8 robots", 512, grids::ridge, eight, 20.0);
 
     table("Eight robots on a 2048² ridge, with paths", &["cells", "time", "bytes a cell"]);
     let ridge = grids::ridge(2048, 2048);
-    let reals: Vec<f64> = ridge.iter().zip(solvers::fractions(ridge.len())).map(|(&cell, noise)| f64::from(cell) + f64::from(noise)).collect();
+    let reals: Vec<f64> = ridge
+        .iter()
+        .zip(solvers::fractions(ridge.len()))
+        .map(|(&cell, noise)| f64::from(cell) + f64::from(noise))
+        .collect();
     for (cells, grid) in [("u8", grid(&ridge, 2048)), ("f64", grid(&reals, 2048))] {
         let (seconds, bytes) = time_and_memory(&grid, eight);
         row!(cells, duration(seconds), format!("{:.1}", bytes / ridge.len() as f64));
@@ -91,19 +156,30 @@ pub fn growth() {
 }
 
 pub fn widths() {
-    table("Every width from 1 to 64, at 1,000 and at 50,000 cells", &["workload", "worst shape", "over the textbook there"]);
+    table(
+        "Every width from 1 to 64, at 1,000 and at 50,000 cells",
+        &["workload", "worst shape", "over the textbook there"],
+    );
     let workloads: [(_, _, Solver<u8>, Solver<u8>); _] = [
         ("descent, max and min", 0..=255, solvers::max_and_min, solvers::textbook_max_and_min),
-        ("descent, min with path", 0..=255, solvers::min_with_path, solvers::textbook_min_with_path),
+        (
+            "descent, min with path",
+            0..=255,
+            solvers::min_with_path,
+            solvers::textbook_min_with_path,
+        ),
         ("booster, 1..3", 1..=3, solvers::jumps, solvers::textbook_jumps),
         ("harvest", 0..=100, solvers::two_robots, solvers::textbook_two_robots),
     ];
     for (workload, values, solve, textbook) in workloads {
         let speed_up = |(rows, cols): (usize, usize)| {
             let cells = grids::uniform(rows, cols, values.clone());
-            let ((ours, answer), (theirs, expected)) = (time_for(0.01, || solve(&cells, cols)), time_for(0.01, || textbook(&cells, cols)));
+            let ((ours, answer), (theirs, expected)) =
+                (time_for(0.01, || solve(&cells, cols)), time_for(0.01, || textbook(&cells, cols)));
             assert_eq!(answer, expected);
-            if std::env::var_os("V").is_some() && theirs / ours < 1.3 { println!("{rows}x{cols} {} {}", duration(ours), duration(theirs)); }
+            if std::env::var_os("V").is_some() && theirs / ours < 1.3 {
+                println!("{rows}x{cols} {} {}", duration(ours), duration(theirs));
+            }
             (theirs / ours, format!("{rows} x {cols}"))
         };
         let shapes = (1..=64).flat_map(|cols| [1000, 50_000].map(|cells| (cells / cols + 1, cols)));

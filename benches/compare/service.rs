@@ -29,7 +29,8 @@ pub fn baseline(name: &str) -> ServerProcess {
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn compare() {
-    let servers = [ServerProcess::start(&["--workers", "2"]), baseline("textbook"), baseline("floor")];
+    let servers =
+        [ServerProcess::start(&["--workers", "2"]), baseline("textbook"), baseline("floor")];
     let contest = [
         job(grids::booster(), &grids::uniform::<u16>(300, 300, 1..=300), 300),
         job(grids::descent(), &grids::uniform::<u8>(100_000, 3, 0..=9), 3),
@@ -38,45 +39,102 @@ pub async fn compare() {
     let square = grids::uniform::<u8>(4096, 4096, 0..=255);
     let large = job(grids::descent(), &square, 4096);
     let workloads = [
-        ("100,000 jobs of 4 x 3 in one `SolveBatch`", Calls::Batch, 1, vec![grids::tiny_job(); 100_000], 12.0, 1.5),
-        ("180 contest-size jobs", Calls::Batch, 1, contest.iter().cycle().take(180).cloned().collect(), 10.0, 1.5),
+        (
+            "100,000 jobs of 4 x 3 in one `SolveBatch`",
+            Calls::Batch,
+            1,
+            vec![grids::tiny_job(); 100_000],
+            12.0,
+            1.5,
+        ),
+        (
+            "180 contest-size jobs",
+            Calls::Batch,
+            1,
+            contest.iter().cycle().take(180).cloned().collect(),
+            10.0,
+            1.5,
+        ),
         ("8 descents of 4096² u8, two callers", Calls::Batch, 2, vec![large.clone(); 4], 3.0, 1.25),
-        ("16,000 unary calls, 32 callers", Calls::Unary, 32, vec![grids::tiny_job(); 500], 1.0, 1.5),
+        (
+            "16,000 unary calls, 32 callers",
+            Calls::Unary,
+            32,
+            vec![grids::tiny_job(); 500],
+            1.0,
+            1.5,
+        ),
     ];
-    table("The service, with two workers", &["workload", "gridpath", "textbook service", "floor", "over the textbook service", "time over the floor"]);
+    table(
+        "The service, with two workers",
+        &[
+            "workload",
+            "gridpath",
+            "textbook service",
+            "floor",
+            "over the textbook service",
+            "time over the floor",
+        ],
+    );
     for (workload, calls, callers, jobs, speed_up, over_floor) in workloads {
-        let [(ours, answers), (textbook, expected), (floor, _)] = by_turns(&servers, calls, callers, &jobs).await;
+        let [(ours, answers), (textbook, expected), (floor, _)] =
+            by_turns(&servers, calls, callers, &jobs).await;
         assert_eq!(answers, expected);
-        row!(workload, duration(ours), duration(textbook), duration(floor), at_least(textbook / ours, speed_up), at_most(ours / floor, over_floor));
+        row!(
+            workload,
+            duration(ours),
+            duration(textbook),
+            duration(floor),
+            at_least(textbook / ours, speed_up),
+            at_most(ours / floor, over_floor)
+        );
     }
 
     table("Two workers against one", &["workload", "one", "two", "speed-up"]);
-    let jobs = vec![job(grids::harvest(grids::evenly_spaced(8, 200)), &grids::ridge(200, 200), 200); 200];
-    let [(one, _), (two, _)] = by_turns(&["1", "2"].map(|workers| ServerProcess::start(&["--workers", workers])), Calls::Batch, 1, &jobs).await;
+    let jobs =
+        vec![job(grids::harvest(grids::evenly_spaced(8, 200)), &grids::ridge(200, 200), 200); 200];
+    let [(one, _), (two, _)] = by_turns(
+        &["1", "2"].map(|workers| ServerProcess::start(&["--workers", workers])),
+        Calls::Batch,
+        1,
+        &jobs,
+    )
+    .await;
     row!("200 harvests of 200², 8 robots", duration(one), duration(two), at_least(one / two, 1.8));
 
     table("A call against solving in process", &["job", "in process", "one `Solve` call", "ratio"]);
     let mut client = servers[0].client().await;
     let (tiny, tall) = (grids::uniform::<u8>(4, 3, 0..=9), grids::uniform::<u8>(100_000, 3, 0..=9));
-    for (name, cells, cols, calls) in [("descent 4 x 3", &tiny, 3, 2000), ("descent 100,000 x 3 u8", &tall, 3, 500), ("descent 4096² u8", &square, 4096, 20)] {
+    for (name, cells, cols, calls) in [
+        ("descent 4 x 3", &tiny, 3, 2000),
+        ("descent 100,000 x 3 u8", &tall, 3, 500),
+        ("descent 4096² u8", &square, 4096, 20),
+    ] {
         let (job, mut times) = (job(grids::descent(), cells, cols), Vec::new());
         for _ in 0..calls {
             let began = Instant::now();
             client.solve(job.clone()).await.unwrap();
             times.push(began.elapsed().as_secs_f64());
         }
-        let (direct, call) = (time(|| solvers::max_and_min(cells, cols)).0, percentile(&mut times, 50));
+        let (direct, call) =
+            (time(|| solvers::max_and_min(cells, cols)).0, percentile(&mut times, 50));
         row!(name, duration(direct), duration(call), ratio(call / direct));
     }
 }
 
 /// Each server's best time and its scores. They take turns, so that drift hits them alike.
-async fn by_turns<const N: usize>(servers: &[ServerProcess; N], calls: Calls, callers: usize, jobs: &[Job]) -> [(f64, Vec<i64>); N] {
+async fn by_turns<const N: usize>(
+    servers: &[ServerProcess; N],
+    calls: Calls,
+    callers: usize,
+    jobs: &[Job],
+) -> [(f64, Vec<i64>); N] {
     let mut best = [(); N].map(|()| (f64::INFINITY, Vec::new()));
     for _ in 0..ROUNDS {
         for (server, best) in servers.iter().zip(&mut best) {
             let client = server.client().await;
-            let work: Vec<_> = (0..callers).map(|_| caller(client.clone(), calls, jobs.to_vec())).collect();
+            let work: Vec<_> =
+                (0..callers).map(|_| caller(client.clone(), calls, jobs.to_vec())).collect();
             let began = Instant::now();
             let scores = JoinSet::from_iter(work).join_all().await.concat();
             *best = (best.0.min(began.elapsed().as_secs_f64()), scores);

@@ -36,7 +36,8 @@ pub fn min_with_path<T: Cell>(cells: &[T], cols: usize) -> f64 {
 }
 
 pub fn textbook_min_with_path(cells: &[u8], cols: usize) -> f64 {
-    black_box(textbook::descent::min_with_path::<u8, i64>(black_box(cells), black_box(cols))).0 as f64
+    black_box(textbook::descent::min_with_path::<u8, i64>(black_box(cells), black_box(cols))).0
+        as f64
 }
 
 pub fn jumps<T: Cell>(cells: &[T], cols: usize) -> f64 {
@@ -67,25 +68,105 @@ pub fn fractions(cells: usize) -> Vec<f32> {
 
 pub fn compare() {
     let mut race = Race { peers: Peers::start(), all_peers: Vec::new() };
-    table("Solvers", &["workload", "gridpath", "textbook", "over the textbook", "over the fastest peer", "time over a plain read"]);
+    table(
+        "Solvers",
+        &[
+            "workload",
+            "gridpath",
+            "textbook",
+            "over the textbook",
+            "over the fastest peer",
+            "time over a plain read",
+        ],
+    );
 
     let (tall, square) = (grids::uniform(100_000, 3, 0..=9), grids::uniform(4096, 4096, 0..=255));
-    race.run("descent 100,000 x 3 u8, max and min", (&tall, 3), max_and_min, Some((textbook_max_and_min, 20.0)), Some(("max_and_min", 4.0)));
-    race.run("descent 4096² u8, max and min", (&square, 4096), max_and_min, Some((textbook_max_and_min, 15.0)), Some(("max_and_min", 2.0)));
-    race.run("descent 4096² u8, min with path", (&square, 4096), min_with_path, Some((textbook_min_with_path, 30.0)), Some(("min_with_path", 3.0)));
-    let textbook_reals: Solver<f32> = |cells, cols| black_box(textbook::descent::min_with_path(black_box(cells), black_box(cols))).0;
-    race.run("descent 4096² f32, min with path", (&fractions(4096 * 4096), 4096), min_with_path, Some((textbook_reals, 20.0)), Some(("min_with_path", 1.2)));
+    race.run(
+        "descent 100,000 x 3 u8, max and min",
+        (&tall, 3),
+        max_and_min,
+        Some((textbook_max_and_min, 20.0)),
+        Some(("max_and_min", 4.0)),
+    );
+    race.run(
+        "descent 4096² u8, max and min",
+        (&square, 4096),
+        max_and_min,
+        Some((textbook_max_and_min, 15.0)),
+        Some(("max_and_min", 2.0)),
+    );
+    race.run(
+        "descent 4096² u8, min with path",
+        (&square, 4096),
+        min_with_path,
+        Some((textbook_min_with_path, 30.0)),
+        Some(("min_with_path", 3.0)),
+    );
+    let textbook_reals: Solver<f32> = |cells, cols| {
+        black_box(textbook::descent::min_with_path(black_box(cells), black_box(cols))).0
+    };
+    race.run(
+        "descent 4096² f32, min with path",
+        (&fractions(4096 * 4096), 4096),
+        min_with_path,
+        Some((textbook_reals, 20.0)),
+        Some(("min_with_path", 1.2)),
+    );
 
-    let (long, short) = (grids::uniform::<u16>(300, 300, 1..=300), grids::uniform::<u8>(2000, 2000, 1..=3));
-    race.run("booster 300², 1..300", (&long, 300), jumps, Some((textbook_jumps, 20.0)), Some(("jumps", 5.0)));
-    race.run("booster 2000², 1..3", (&short, 2000), jumps, Some((textbook_jumps, 7.0)), Some(("jumps", 7.0)));
-    race.run("booster 1000², long jumps, no path", (&grids::unreachable_goal(1000), 1000), jumps, Some((textbook_jumps, 150.0)), None);
+    let (long, short) =
+        (grids::uniform::<u16>(300, 300, 1..=300), grids::uniform::<u8>(2000, 2000, 1..=3));
+    race.run(
+        "booster 300², 1..300",
+        (&long, 300),
+        jumps,
+        Some((textbook_jumps, 20.0)),
+        Some(("jumps", 5.0)),
+    );
+    race.run(
+        "booster 2000², 1..3",
+        (&short, 2000),
+        jumps,
+        Some((textbook_jumps, 7.0)),
+        Some(("jumps", 7.0)),
+    );
+    race.run(
+        "booster 1000², long jumps, no path",
+        (&grids::unreachable_goal(1000), 1000),
+        jumps,
+        Some((textbook_jumps, 150.0)),
+        None,
+    );
 
-    let (small, large, tall) = (grids::ridge(70, 70), grids::ridge(512, 512), grids::uniform(4096, 64, 0..=100));
-    race.run("harvest 70², ridge", (&small, 70), two_robots, Some((textbook_two_robots, 100.0)), Some(("two_robots", 4.0)));
-    race.run("harvest 512², ridge", (&large, 512), two_robots, Some((textbook_two_robots, 150.0)), Some(("two_robots", 3.0)));
-    race.run("harvest 4096 x 64", (&tall, 64), two_robots, Some((textbook_two_robots, 50.0)), Some(("two_robots", 2.0)));
-    race.run("harvest 512², ridge, 8 robots", (&large, 512), eight_robots, None, Some(("eight_robots", 1000.0)));
+    let (small, large, tall) =
+        (grids::ridge(70, 70), grids::ridge(512, 512), grids::uniform(4096, 64, 0..=100));
+    race.run(
+        "harvest 70², ridge",
+        (&small, 70),
+        two_robots,
+        Some((textbook_two_robots, 100.0)),
+        Some(("two_robots", 4.0)),
+    );
+    race.run(
+        "harvest 512², ridge",
+        (&large, 512),
+        two_robots,
+        Some((textbook_two_robots, 150.0)),
+        Some(("two_robots", 3.0)),
+    );
+    race.run(
+        "harvest 4096 x 64",
+        (&tall, 64),
+        two_robots,
+        Some((textbook_two_robots, 50.0)),
+        Some(("two_robots", 2.0)),
+    );
+    race.run(
+        "harvest 512², ridge, 8 robots",
+        (&large, 512),
+        eight_robots,
+        None,
+        Some(("eight_robots", 1000.0)),
+    );
 
     if race.peers.is_none() {
         return println!("\nThe peers were not run; benches/run installs and runs them.");
@@ -111,23 +192,44 @@ impl Race {
     ) {
         let (ours, answer) = time(|| solve(cells, cols));
         let read = plain_read(cells);
-        let (textbook_time, over_textbook) = textbook.map_or_else(Default::default, |(solve, target)| {
-            let (seconds, expected) = time(|| solve(cells, cols));
-            assert_eq!(answer, expected, "{workload}");
-            (duration(seconds), at_least(seconds / ours, target))
-        });
-        let over_peers = peers.zip(self.peers.as_mut()).map_or_else(String::new, |((task, target), peers)| {
-            let mut timings = peers.time(task, cells, cols);
-            timings.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-            for timing in &timings {
-                // seam-carving sums in 32-bit floats, and may pick a path that is as good only there.
-                let tolerance = if timing.name == "seam-carving" && answer.fract() != 0.0 { 1e-5 } else { 0.0 };
-                assert!((timing.answer - answer).abs() <= tolerance * answer, "{workload}: {} says {}", timing.name, timing.answer);
-            }
-            let all: Vec<_> = timings.iter().map(|timing| format!("{} {}", timing.name, duration(timing.seconds))).collect();
-            self.all_peers.push((workload, all.join(", ")));
-            at_least(timings[0].seconds / ours, target)
-        });
-        row!(workload, duration(ours), textbook_time, over_textbook, over_peers, ratio(ours / read));
+        let (textbook_time, over_textbook) =
+            textbook.map_or_else(Default::default, |(solve, target)| {
+                let (seconds, expected) = time(|| solve(cells, cols));
+                assert_eq!(answer, expected, "{workload}");
+                (duration(seconds), at_least(seconds / ours, target))
+            });
+        let over_peers =
+            peers.zip(self.peers.as_mut()).map_or_else(String::new, |((task, target), peers)| {
+                let mut timings = peers.time(task, cells, cols);
+                timings.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+                for timing in &timings {
+                    // seam-carving sums in 32-bit floats, and may pick a path that is as good only there.
+                    let tolerance = if timing.name == "seam-carving" && answer.fract() != 0.0 {
+                        1e-5
+                    } else {
+                        0.0
+                    };
+                    assert!(
+                        (timing.answer - answer).abs() <= tolerance * answer,
+                        "{workload}: {} says {}",
+                        timing.name,
+                        timing.answer
+                    );
+                }
+                let all: Vec<_> = timings
+                    .iter()
+                    .map(|timing| format!("{} {}", timing.name, duration(timing.seconds)))
+                    .collect();
+                self.all_peers.push((workload, all.join(", ")));
+                at_least(timings[0].seconds / ours, target)
+            });
+        row!(
+            workload,
+            duration(ours),
+            textbook_time,
+            over_textbook,
+            over_peers,
+            ratio(ours / read)
+        );
     }
 }

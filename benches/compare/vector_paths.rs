@@ -33,8 +33,13 @@ pub fn check() {
     let mut over = Vec::new();
     for (name, cols, limit) in KERNELS {
         let mut valgrind = Command::new("valgrind");
-        valgrind.args(["--tool=callgrind", "--callgrind-out-file=/dev/null", "--toggle-collect=*vector_paths::counted*"]);
-        let (_, log) = output(valgrind.arg(std::env::current_exe().unwrap()).args(["run-kernel", name]));
+        valgrind.args([
+            "--tool=callgrind",
+            "--callgrind-out-file=/dev/null",
+            "--toggle-collect=*vector_paths::counted*",
+        ]);
+        let (_, log) =
+            output(valgrind.arg(std::env::current_exe().unwrap()).args(["run-kernel", name]));
         let collected = log.lines().find_map(|line| line.split_once("Collected : ")).unwrap().1;
         let per_cell = collected.parse::<f64>().unwrap() / (ROWS * cols) as f64;
         assert!(per_cell > 0.0, "nothing was counted for {name}");
@@ -47,11 +52,19 @@ pub fn check() {
 pub fn run_kernel(name: &str) {
     let (_, cols, _) = KERNELS.into_iter().find(|kernel| kernel.0 == name).unwrap();
     let bytes = grids::uniform::<u8>(ROWS, cols, 1..=255);
-    let stepping = |max_step, penalty| solvers::min(Descent::new().max_step(max_step).step_penalty(penalty), &bytes, cols);
+    let stepping = |max_step, penalty| {
+        solvers::min(Descent::new().max_step(max_step).step_penalty(penalty), &bytes, cols)
+    };
     match name {
-        "descent, bytes" | "descent, three columns" => counted(&|| solvers::max_and_min(&bytes, cols)),
-        "descent, bytes from i64" => with(grids::uniform::<i64>(ROWS, cols, 1..=255), cols, solvers::max_and_min),
-        "descent, i32" => with(grids::uniform::<u16>(ROWS, cols, 0..=60_000), cols, solvers::max_and_min),
+        "descent, bytes" | "descent, three columns" => {
+            counted(&|| solvers::max_and_min(&bytes, cols))
+        }
+        "descent, bytes from i64" => {
+            with(grids::uniform::<i64>(ROWS, cols, 1..=255), cols, solvers::max_and_min)
+        }
+        "descent, i32" => {
+            with(grids::uniform::<u16>(ROWS, cols, 0..=60_000), cols, solvers::max_and_min)
+        }
         "descent, f32" => with(solvers::fractions(ROWS * cols), cols, solvers::max_and_min),
         "descent, long steps" => counted(&|| stepping(100, 0.0)),
         "descent, short steps with a penalty" => counted(&|| stepping(8, 0.5)),

@@ -46,8 +46,7 @@ pub(super) fn unpack(message: &proto::Grid) -> Option<Grid<'_>> {
     } else if !message.real_cells.is_empty() {
         Grid::new(&message.real_cells, cols)
     } else {
-        let (cell_type, _) =
-            CELL_TYPES.into_iter().find(|&(_, theirs)| theirs == message.packed_type())?;
+        let cell_type = *wire::CELL_TYPES.get((message.packed_type() as usize).checked_sub(1)?)?;
         Grid::from_packed(&message.packed[..], cell_type, rows, cols)
     };
     let grid = match message.wall {

@@ -14,7 +14,10 @@ use tokio_rustls::rustls::{RootCertStore, ServerConfig, crypto};
 use super::{ConfigError, Tls};
 
 pub(super) fn tls_acceptor(tls: &Tls) -> Result<TlsAcceptor, ConfigError> {
-    #[allow(deprecated, reason = "ring lacks post-quantum ciphers, but tonic's client uses it too, and it builds anywhere")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum ciphers, but tonic's client uses it too, and it builds anywhere"
+    )]
     let provider = Arc::new(crypto::ring::default_provider());
     let verifier = match &tls.client_ca {
         None => WebPkiClientVerifier::no_client_auth(),

@@ -33,15 +33,29 @@ fn forms(rows: &[&[f64]], wall: Option<f64>) -> [Grid; 4] {
 
 fn float32(cells: &[f32], wall: Option<f64>) -> Grid {
     let packed = cells.iter().flat_map(|cell| cell.to_le_bytes()).collect();
-    Grid { rows: cells.len() as u32 / 2, cols: 2, packed, packed_type: CellType::Float32.into(), wall, ..Default::default() }
+    Grid {
+        rows: cells.len() as u32 / 2,
+        cols: 2,
+        packed,
+        packed_type: CellType::Float32.into(),
+        wall,
+        ..Default::default()
+    }
 }
 
 /// The score, and a descent's columns.
 async fn solve(server: &ServerProcess, problem: &Problem, grid: Grid) -> Option<(f64, Vec<u32>)> {
-    let job = Job { grid: Some(grid), problem: Some(problem.clone()), with_path: true, ..Default::default() };
+    let job = Job {
+        grid: Some(grid),
+        problem: Some(problem.clone()),
+        with_path: true,
+        ..Default::default()
+    };
     match server.client().await.solve(job).await.unwrap().into_inner().outcome.unwrap() {
         Outcome::Booster(solution) => Some((solution.jumps().into(), Vec::new())),
-        Outcome::Descent(solution) => solution.max.or(solution.min).map(|path| (path.total(), path.cols)),
+        Outcome::Descent(solution) => {
+            solution.max.or(solution.min).map(|path| (path.total(), path.cols))
+        }
         Outcome::Harvest(solution) => Some((solution.total(), Vec::new())),
         Outcome::NoPath(_) => None,
         Outcome::Error(error) => panic!("{error:?}"),
@@ -80,18 +94,27 @@ async fn known_grids_have_their_known_scores_in_every_form() {
     let server = ServerProcess::start(&[]);
     for (kind, problem, rows, expected) in cases {
         for (form, grid) in forms(rows, None).into_iter().enumerate() {
-            assert_eq!(solve(&server, &problem, grid).await.map(|(score, _)| score), expected, "{kind}, form {form}");
+            assert_eq!(
+                solve(&server, &problem, grid).await.map(|(score, _)| score),
+                expected,
+                "{kind}, form {form}"
+            );
         }
     }
     for grid in forms(&[&[1., -1., 1.], &[-1., 5., -1.]], Some(-1.)) {
-        assert_eq!(solve(&server, &two(), grid).await.unwrap().0, 7., "a wall outside the problem's range");
+        assert_eq!(
+            solve(&server, &two(), grid).await.unwrap().0,
+            7.,
+            "a wall outside the problem's range"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_tie_goes_to_the_leftmost_path_of_the_grid_as_solved() {
     let (server, max) = (ServerProcess::start(&[]), descent(Objective::Max, Descent::default()));
-    let transposed = forms(&[&[5., 0.], &[0., 9.], &[5., 0.]], None).map(|grid| Grid { transpose: true, ..grid });
+    let transposed = forms(&[&[5., 0.], &[0., 9.], &[5., 0.]], None)
+        .map(|grid| Grid { transpose: true, ..grid });
     for grid in forms(&[&[5., 0., 5.], &[0., 9., 0.]], None).into_iter().chain(transposed) {
         assert_eq!(solve(&server, &max, grid).await, Some((14., vec![0, 1])));
     }
@@ -100,7 +123,11 @@ async fn a_tie_goes_to_the_leftmost_path_of_the_grid_as_solved() {
 #[tokio::test]
 async fn float32_cells_are_summed_wider_and_their_wall_is_rounded() {
     let server = ServerProcess::start(&[]);
-    let (total, cols) = solve(&server, &min(), float32(&[16777216., 16777216., 1., 0.], None)).await.unwrap();
+    let (total, cols) =
+        solve(&server, &min(), float32(&[16777216., 16777216., 1., 0.], None)).await.unwrap();
     assert_eq!((total, cols[1]), (16777216., 1));
-    assert_eq!(solve(&server, &min(), float32(&[-9999.9, 2.], Some(-9999.9))).await, Some((2., vec![1])));
+    assert_eq!(
+        solve(&server, &min(), float32(&[-9999.9, 2.], Some(-9999.9))).await,
+        Some((2., vec![1]))
+    );
 }

@@ -41,31 +41,61 @@ fn flags_that_cannot_work_stop_the_start() {
 
 #[tokio::test]
 async fn flags_and_the_environment_set_the_limits_that_the_server_reports() {
-    let mut command = ServerProcess::command(&["--workers", "3", "--max-batch-jobs", "7", "--max-job-time", "1500ms"]);
-    command.env("GRIDPATH_MEMORY_BUDGET", "64MiB").env("GRIDPATH_MAX_REQUEST_SIZE", "1MiB").env("GRIDPATH_WORKERS", "9");
+    let mut command = ServerProcess::command(&[
+        "--workers",
+        "3",
+        "--max-batch-jobs",
+        "7",
+        "--max-job-time",
+        "1500ms",
+    ]);
+    command
+        .env("GRIDPATH_MEMORY_BUDGET", "64MiB")
+        .env("GRIDPATH_MAX_REQUEST_SIZE", "1MiB")
+        .env("GRIDPATH_WORKERS", "9");
     let server = ServerProcess::spawn(command);
-    let info = server.client().await.get_server_info(GetServerInfoRequest {}).await.unwrap().into_inner();
-    assert_eq!((info.workers, info.max_batch_jobs, info.memory_budget_bytes, info.max_request_bytes), (3, 7, 64 << 20, 1 << 20));
-    assert_eq!((info.max_job_time, &info.version[..]), (Some(Duration::from_millis(1500).into()), env!("CARGO_PKG_VERSION")));
+    let info =
+        server.client().await.get_server_info(GetServerInfoRequest {}).await.unwrap().into_inner();
+    assert_eq!(
+        (info.workers, info.max_batch_jobs, info.memory_budget_bytes, info.max_request_bytes),
+        (3, 7, 64 << 20, 1 << 20)
+    );
+    assert_eq!(
+        (info.max_job_time, &info.version[..]),
+        (Some(Duration::from_millis(1500).into()), env!("CARGO_PKG_VERSION"))
+    );
     assert!(!info.simd.is_empty());
 }
 
 #[tokio::test]
 async fn a_call_gets_one_log_line_and_its_metrics_and_neither_holds_the_callers_text() {
     let dir = Workdir::new().with("tokens", "\u{feff}first-secret\r\n\r\nsecond-secret\r\n");
-    let server = ServerProcess::start(&["--log-format", "json", "--token-file", dir.path().join("tokens").to_str().unwrap()]);
-    let jobs = vec![tiny_job(), tiny_job(), Job { id: "callers-text\n".into(), grid: None, ..tiny_job() }];
+    let server = ServerProcess::start(&[
+        "--log-format",
+        "json",
+        "--token-file",
+        dir.path().join("tokens").to_str().unwrap(),
+    ]);
+    let jobs =
+        vec![tiny_job(), tiny_job(), Job { id: "callers-text\n".into(), grid: None, ..tiny_job() }];
     for (token, answers) in [("Bearer wrong-secret", None), ("Bearer first-secret", Some(3))] {
         let mut request = tonic::Request::new(batch(jobs.clone()));
         request.metadata_mut().insert("authorization", token.parse().unwrap());
         match server.client().await.solve_batch(request).await {
-            Ok(results) => assert_eq!(Some(results.into_inner().collect::<Vec<_>>().await.len()), answers),
+            Ok(results) => {
+                assert_eq!(Some(results.into_inner().collect::<Vec<_>>().await.len()), answers)
+            }
             Err(status) => assert_eq!((status.code(), answers), (Code::Unauthenticated, None)),
         }
     }
     let line: Value = serde_json::from_str(&server.log_line(r#""status":"OK""#)).unwrap();
-    assert_eq!((&line["method"], &line["jobs"], &line["failures"]), (&"SolveBatch".into(), &3.into(), &1.into()));
-    assert!(line["peer"].as_str().unwrap().starts_with("127.0.0.1:") && line["duration"].is_string());
+    assert_eq!(
+        (&line["method"], &line["jobs"], &line["failures"]),
+        (&"SolveBatch".into(), &3.into(), &1.into())
+    );
+    assert!(
+        line["peer"].as_str().unwrap().starts_with("127.0.0.1:") && line["duration"].is_string()
+    );
     assert!(server.log().lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
     assert_eq!(server.log().matches(r#""message":"call""#).count(), 2);
 
@@ -85,20 +115,36 @@ async fn a_call_gets_one_log_line_and_its_metrics_and_neither_holds_the_callers_
 
 #[test]
 fn tls_lets_in_only_callers_with_a_certificate_that_it_trusts() {
-    let [ours, known, stranger] = ["127.0.0.1", "known", "stranger"].map(|name| rcgen::generate_simple_self_signed([name.to_owned()]).unwrap());
+    let [ours, known, stranger] = ["127.0.0.1", "known", "stranger"]
+        .map(|name| rcgen::generate_simple_self_signed([name.to_owned()]).unwrap());
     let mut dir = Workdir::new().with("grid", "1 2\n");
     for (name, made) in [("server", ours), ("known", known), ("stranger", stranger)] {
-        dir = dir.with(&format!("{name}.pem"), made.cert.pem()).with(&format!("{name}.key"), made.signing_key.serialize_pem());
+        dir = dir
+            .with(&format!("{name}.pem"), made.cert.pem())
+            .with(&format!("{name}.key"), made.signing_key.serialize_pem());
     }
-    let mut command = ServerProcess::command(&["--tls-cert", "server.pem", "--tls-key", "server.key", "--tls-client-ca", "known.pem"]);
+    let mut command = ServerProcess::command(&[
+        "--tls-cert",
+        "server.pem",
+        "--tls-key",
+        "server.key",
+        "--tls-client-ca",
+        "known.pem",
+    ]);
     command.current_dir(dir.path());
     let server = ServerProcess::spawn(command);
-    let call = |scheme: &str, flags: &str| dir.run(&format!("harvest grid --server {scheme}://{} {flags}", server.address)).status;
+    let call = |scheme: &str, flags: &str| {
+        dir.run(&format!("harvest grid --server {scheme}://{} {flags}", server.address)).status
+    };
     assert_eq!(call("https", "--tls-ca server.pem --tls-cert known.pem --tls-key known.key"), 0);
-    assert_eq!(call("https", "--tls-ca server.pem --tls-cert stranger.pem --tls-key stranger.key"), 1);
+    assert_eq!(
+        call("https", "--tls-ca server.pem --tls-cert stranger.pem --tls-key stranger.key"),
+        1
+    );
     assert_eq!(call("https", "--tls-ca server.pem"), 1);
     assert_eq!(call("http", ""), 1);
-    dir.run("serve --listen 127.0.0.1:0 --tls-cert server.pem --tls-key known.key").assert_says(2, &["--tls-key with --tls-cert"]);
+    dir.run("serve --listen 127.0.0.1:0 --tls-cert server.pem --tls-key known.key")
+        .assert_says(2, &["--tls-key with --tls-cert"]);
 }
 
 #[tokio::test]
@@ -143,7 +189,9 @@ async fn the_drain_timeout_or_a_second_signal_ends_what_is_left() {
 #[tokio::test]
 async fn out_of_descriptors_it_pauses_and_then_recovers() {
     let mut command = Command::new("sh");
-    command.args(["-c", r#"ulimit -n 32 && exec "$0" serve --listen 127.0.0.1:0"#, GRIDPATH]).env_remove("RUST_LOG");
+    command
+        .args(["-c", r#"ulimit -n 32 && exec "$0" serve --listen 127.0.0.1:0"#, GRIDPATH])
+        .env_remove("RUST_LOG");
     let (server, began) = (ServerProcess::spawn(command), std::time::Instant::now());
     let crowd: Vec<_> = (0..40).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
     server.log_line("cannot accept");

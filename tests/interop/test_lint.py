@@ -3,7 +3,8 @@
 import pytest
 from processes import ROOT, run
 
-PYTHON = "tests/interop benches/replicas"
+PYTHON = "tests/interop benches"
+SCRIPTS = ".ci/run benches/run benches/replicas/run tests/fuzz/run tests/interop/run"
 
 
 @pytest.mark.parametrize(
@@ -12,10 +13,10 @@ PYTHON = "tests/interop benches/replicas"
         "buf lint",
         "buf format --diff --exit-code",
         "haproxy -c -f examples/deploy/haproxy.cfg",
-        "shellcheck tests/interop/run tests/interop/tools.sh benches/replicas/run",
+        f"shellcheck {SCRIPTS} tests/interop/tools.sh",
         f"ruff check --no-cache {PYTHON}",
         f"ruff format --no-cache --check {PYTHON}",
-        f"mypy --strict --cache-dir /dev/null --exclude /test_ {PYTHON}",
+        f"mypy --strict --cache-dir /dev/null --exclude /test_ tests/interop benches/replicas",
     ],
 )
 def test_finds_nothing(command):

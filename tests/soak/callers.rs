@@ -20,7 +20,8 @@ use crate::grids::batch;
 use crate::jobs::{Known, TINY};
 
 pub type Counts = BTreeMap<&'static str, u64>;
-pub const MUST_HAPPEN: [&str; 5] = ["calls answered", "calls cancelled", "disconnects", "stalls", "results checked"];
+pub const MUST_HAPPEN: [&str; 5] =
+    ["calls answered", "calls cancelled", "disconnects", "stalls", "results checked"];
 
 pub struct Caller {
     rng: Rng,
@@ -38,11 +39,19 @@ impl Caller {
     pub async fn call(&mut self) {
         let (client, socket) = self.connect().await;
         for _ in 0..self.rng.usize(1..6) {
-            let patience = Duration::from_millis(if self.rng.u8(..4) == 0 { self.rng.u64(..60) } else { 1 << 30 });
+            let patience = Duration::from_millis(if self.rng.u8(..4) == 0 {
+                self.rng.u64(..60)
+            } else {
+                1 << 30
+            });
             match timeout(patience, self.exchange(client.clone())).await {
                 Ok(Ok(())) => self.count("calls answered"),
                 Ok(Err(status)) => {
-                    assert!(status.code() == Code::Unavailable && status.metadata().contains_key("grpc-retry-pushback-ms"), "{status:?}");
+                    assert!(
+                        status.code() == Code::Unavailable
+                            && status.metadata().contains_key("grpc-retry-pushback-ms"),
+                        "{status:?}"
+                    );
                     self.count("calls refused as overload");
                 }
                 Err(_) if self.rng.bool() => self.count("calls cancelled"),
@@ -61,25 +70,43 @@ impl Caller {
         socket.set_nonblocking(true).unwrap();
         socket.set_nodelay(true).unwrap();
         let handle = socket.try_clone().unwrap();
-        let connector = tower::service_fn(move |_| std::future::ready(socket.try_clone().and_then(tokio::net::TcpStream::from_std).map(TokioIo::new)));
+        let connector = tower::service_fn(move |_| {
+            std::future::ready(
+                socket.try_clone().and_then(tokio::net::TcpStream::from_std).map(TokioIo::new),
+            )
+        });
         let endpoint = Endpoint::from_static("http://soak").initial_stream_window_size(65_535);
         let client = SolverClient::new(endpoint.connect_with_connector(connector).await.unwrap());
-        (if self.rng.u8(..8) == 0 { client.send_compressed(Gzip).accept_compressed(Gzip) } else { client }, handle)
+        (
+            if self.rng.u8(..8) == 0 {
+                client.send_compressed(Gzip).accept_compressed(Gzip)
+            } else {
+                client
+            },
+            handle,
+        )
     }
 
     async fn exchange(&mut self, mut client: SolverClient<Channel>) -> Result<(), Status> {
         let stock = self.stock.clone();
-        let (count, kinds) = if self.rng.bool() { (self.rng.usize(1..3000), TINY) } else { (self.rng.usize(1..=2), stock.len()) };
+        let (count, kinds) = if self.rng.bool() {
+            (self.rng.usize(1..3000), TINY)
+        } else {
+            (self.rng.usize(1..=2), stock.len())
+        };
         let known: Vec<_> = (0..count).map(|_| &stock[self.rng.usize(..kinds)]).collect();
         let mut jobs: Vec<_> = known.iter().map(|known| known.job.clone()).collect();
-        let lone = |result: Result<JobResult, Status>| result.map(|result| Results { results: vec![result] });
+        let lone = |result: Result<JobResult, Status>| {
+            result.map(|result| Results { results: vec![result] })
+        };
         let mut messages: BoxStream<Results> = match self.rng.bool() {
-            _ if count == 1 && known[0].expected.is_ok() => {
-                Box::pin(tokio_stream::once(lone(client.solve(jobs.remove(0)).await.map(tonic::Response::into_inner))))
-            }
+            _ if count == 1 && known[0].expected.is_ok() => Box::pin(tokio_stream::once(lone(
+                client.solve(jobs.remove(0)).await.map(tonic::Response::into_inner),
+            ))),
             true => Box::pin(client.solve_batch(batch(jobs)).await?.into_inner().map(lone)),
             false => {
-                let batches: Vec<_> = jobs.chunks(self.rng.usize(1..500)).map(|jobs| batch(jobs.to_vec())).collect();
+                let batches: Vec<_> =
+                    jobs.chunks(self.rng.usize(1..500)).map(|jobs| batch(jobs.to_vec())).collect();
                 Box::pin(client.solve_stream(tokio_stream::iter(batches)).await?.into_inner())
             }
         };
@@ -90,7 +117,10 @@ impl Caller {
         let mut unanswered: Vec<_> = known.into_iter().map(Some).collect();
         while let Some(message) = messages.next().await {
             for result in message?.results {
-                unanswered[result.index() as usize].take().expect("a job got two results").check(&result);
+                unanswered[result.index() as usize]
+                    .take()
+                    .expect("a job got two results")
+                    .check(&result);
                 self.count("results checked");
             }
         }

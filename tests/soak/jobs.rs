@@ -24,7 +24,10 @@ impl Known {
 /// Good jobs are solved in process first. The tiny ones come first, and then ever larger ones.
 pub fn stock() -> Vec<Known> {
     let failing = |job, code| Known { job, expected: Err(code) };
-    let text = |text: &str| Job { grid: Some(Grid { text: text.into(), ..Default::default() }), ..grids::tiny_job() };
+    let text = |text: &str| Job {
+        grid: Some(Grid { text: text.into(), ..Default::default() }),
+        ..grids::tiny_job()
+    };
     let mut stock = vec![
         failing(Job::default(), ErrorCode::InvalidArgument),
         failing(text("[[1,2],[3]]"), ErrorCode::InvalidArgument),
@@ -33,17 +36,43 @@ pub fn stock() -> Vec<Known> {
     ];
     for (rows, cols) in [(4, 3), (70, 70), (3000, 9), (400, 400), (1000, 1000)] {
         let cells = grids::ridge(rows, cols);
-        let (grid, starts) = (gridpath::Grid::new(&cells, cols).unwrap(), grids::evenly_spaced(3, cols));
+        let (grid, starts) =
+            (gridpath::Grid::new(&cells, cols).unwrap(), grids::evenly_spaced(3, cols));
         let scores = [
-            (grids::booster(), Booster::new().solve(&grid).unwrap().map_or(-1, |solution| solution.jumps.into())),
-            (grids::descent(), Descent::new().solve(&grid).unwrap().unwrap().max.unwrap().total.exact().unwrap()),
-            (grids::harvest(starts.clone()), Harvest::new().start_cols(starts).solve(&grid).unwrap().unwrap().total.exact().unwrap()),
+            (
+                grids::booster(),
+                Booster::new().solve(&grid).unwrap().map_or(-1, |solution| solution.jumps.into()),
+            ),
+            (
+                grids::descent(),
+                Descent::new().solve(&grid).unwrap().unwrap().max.unwrap().total.exact().unwrap(),
+            ),
+            (
+                grids::harvest(starts.clone()),
+                Harvest::new()
+                    .start_cols(starts)
+                    .solve(&grid)
+                    .unwrap()
+                    .unwrap()
+                    .total
+                    .exact()
+                    .unwrap(),
+            ),
         ];
-        stock.extend(scores.map(|(problem, score)| Known { job: Job { with_path: true, ..job(problem, &cells, cols) }, expected: Ok(score) }));
+        stock.extend(scores.map(|(problem, score)| Known {
+            job: Job { with_path: true, ..job(problem, &cells, cols) },
+            expected: Ok(score),
+        }));
     }
     let slow = job(grids::harvest(grids::evenly_spaced(64, 900)), &grids::ridge(900, 900), 900);
-    stock.push(failing(Job { timeout: Some(std::time::Duration::from_millis(20).into()), ..slow }, ErrorCode::DeadlineExceeded));
-    stock.push(failing(job(grids::harvest(vec![0; 3]), &vec![1u8; 3_000_000], 1000), ErrorCode::ResourceExhausted));
+    stock.push(failing(
+        Job { timeout: Some(std::time::Duration::from_millis(20).into()), ..slow },
+        ErrorCode::DeadlineExceeded,
+    ));
+    stock.push(failing(
+        job(grids::harvest(vec![0; 3]), &vec![1u8; 3_000_000], 1000),
+        ErrorCode::ResourceExhausted,
+    ));
     for (index, known) in stock.iter_mut().enumerate() {
         known.job.id = format!("{index:-<200}");
     }

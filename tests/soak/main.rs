@@ -41,8 +41,16 @@ fn footprint(server: &ServerProcess) -> Footprint {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let seconds = std::env::args().nth(1).map_or(20, |seconds| seconds.parse().expect("a number of seconds"));
-    let server = ServerProcess::start(&["--workers", "2", "--memory-budget", "64MiB", "--max-request-size", "8MiB"]);
+    let seconds =
+        std::env::args().nth(1).map_or(20, |seconds| seconds.parse().expect("a number of seconds"));
+    let server = ServerProcess::start(&[
+        "--workers",
+        "2",
+        "--memory-budget",
+        "64MiB",
+        "--max-request-size",
+        "8MiB",
+    ]);
     let (before, stock) = (footprint(&server), Arc::new(jobs::stock()));
     let end = Instant::now() + Duration::from_secs(seconds);
 
@@ -70,7 +78,10 @@ async fn main() {
     tokio::time::sleep(Duration::from_millis(100)).await;
     let after = footprint(&server);
     println!("{seconds} s, {CALLERS} callers: {counts:#?}");
-    println!("before: {before:?}\nafter:  {after:?}\npeak resident memory: {} MiB", server.status_field("VmHWM") / 1024);
+    println!(
+        "before: {before:?}\nafter:  {after:?}\npeak resident memory: {} MiB",
+        server.status_field("VmHWM") / 1024
+    );
     assert_eq!(after, before);
     assert!(!server.log().contains("panic"), "the server panicked");
     for what in callers::MUST_HAPPEN {

@@ -11,7 +11,9 @@ use gridpath::proto::{self, Batch, CellType, Job};
 
 pub fn uniform<T: TryFrom<u32>>(rows: usize, cols: usize, values: RangeInclusive<u32>) -> Vec<T> {
     let mut rng = Rng::with_seed((rows * 31 + cols) as u64);
-    (0..rows * cols).map(|_| rng.u32(values.clone()).try_into().ok().expect("the values fit the type")).collect()
+    (0..rows * cols)
+        .map(|_| rng.u32(values.clone()).try_into().ok().expect("the values fit the type"))
+        .collect()
 }
 
 /// Cells up to 20, and one wandering line of 100 that robots compete for.

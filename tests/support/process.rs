@@ -58,7 +58,11 @@ impl ServerProcess {
     /// Waits for the first whole line that holds `words`.
     pub fn log_line(&self, words: &str) -> String {
         for _ in 0..6000 {
-            if let Some(line) = self.log().split_inclusive('\n').find(|line| line.contains(words) && line.ends_with('\n')) {
+            if let Some(line) = self
+                .log()
+                .split_inclusive('\n')
+                .find(|line| line.contains(words) && line.ends_with('\n'))
+            {
                 return line.into();
             }
             std::thread::sleep(Duration::from_millis(5));
