@@ -24,7 +24,7 @@ use crate::grid::{Accept, Cells};
 use crate::{Checkpoint, Error, Grid};
 
 /// Below this many columns, a diagonal fills too little of a vector.
-const NARROWEST_WAVEFRONT: usize = 8;
+const NARROWEST_WAVEFRONT: usize = 12;
 /// Past this many columns, their state costs more than transposing the grid.
 const WIDEST_UNSWAPPED: usize = 1 << 14;
 

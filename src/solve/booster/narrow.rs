@@ -1,5 +1,8 @@
 //! The sweep of a grid with a few columns, one cell at a time.
+//!
+//! Only the columns keep a [`Line`]. Within so short a row it is quicker to try every jump.
 
+use std::array;
 use std::hint::select_unpredictable as select;
 
 use super::line::{Count, Line, Stacks};
@@ -9,6 +12,24 @@ use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, pieces};
 
 const BAND: usize = STRIDE / NARROWEST_WAVEFRONT;
+
+type Sweep =
+    fn(&mut [Line<u32>], u32, &mut [u32], &mut Stacks<u32>, &mut Meter) -> Result<(), Error>;
+
+/// By width, so that each is unrolled.
+const SWEEPS: [Sweep; NARROWEST_WAVEFRONT - 1] = [
+    sweep::<1>,
+    sweep::<2>,
+    sweep::<3>,
+    sweep::<4>,
+    sweep::<5>,
+    sweep::<6>,
+    sweep::<7>,
+    sweep::<8>,
+    sweep::<9>,
+    sweep::<10>,
+    sweep::<11>,
+];
 
 pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<BoosterSolution>, Error> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());
@@ -27,10 +48,7 @@ pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<BoosterSoluti
         if band.end == rows {
             cells[cells.len() - 1] = 1;
         }
-        match &mut columns[..cols] {
-            [column] => sweep_column(column, band.start, cells, &mut stacks, meter)?,
-            columns => sweep_rows(columns, band.start, cells, &mut stacks, meter)?,
-        }
+        SWEEPS[cols - 1](&mut columns, band.start as u32, cells, &mut stacks, meter)?;
         at_goal = cells[cells.len() - 1];
         if job.with_path {
             counts.extend_from_slice(cells);
@@ -41,43 +59,29 @@ pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<BoosterSoluti
 }
 
 /// Replaces each jump length in `cells` by the count of jumps to it.
-fn sweep_rows(
+fn sweep<const WIDTH: usize>(
     columns: &mut [Line<u32>],
-    first_row: usize,
+    first_row: u32,
     cells: &mut [u32],
     stacks: &mut Stacks<u32>,
     meter: &mut Meter,
 ) -> Result<(), Error> {
-    let last_col = columns.len() as u32 - 1;
-    for (row, cells) in (first_row as u32..).zip(cells.chunks_exact_mut(columns.len())) {
-        let mut line = Line::<u32>::EMPTY;
-        for ((col, cell), column) in (0..).zip(cells).zip(columns.iter_mut()) {
-            let length = *cell;
-            *cell = select(length == 0, u32::NONE, line.jumps.min(column.jumps));
-            column.pass(row, *cell, length, stacks, meter)?;
-            if col < last_col {
-                line.pass(col, *cell, length, stacks, meter)?;
+    let mut lines: [Line<u32>; WIDTH] = array::from_fn(|col| columns[col]);
+    for (row, cells) in (first_row..).zip(cells.as_chunks_mut::<WIDTH>().0) {
+        let lengths = *cells;
+        let mut counts: [u32; WIDTH] = array::from_fn(|col| lines[col].jumps);
+        for from in 0..WIDTH {
+            for to in from + 1..WIDTH {
+                let by_jump =
+                    select(lengths[from] >= (to - from) as u32, counts[from] + 1, u32::NONE);
+                counts[to] = counts[to].min(by_jump);
             }
         }
-        line.end(stacks);
+        for col in 0..WIDTH {
+            cells[col] = select(lengths[col] == 0, u32::NONE, counts[col]);
+            lines[col].pass(row, cells[col], lengths[col], stacks, meter)?;
+        }
     }
-    Ok(())
-}
-
-/// The same for a lone column, whose line then stays in registers.
-fn sweep_column(
-    column: &mut Line<u32>,
-    first_row: usize,
-    cells: &mut [u32],
-    stacks: &mut Stacks<u32>,
-    meter: &mut Meter,
-) -> Result<(), Error> {
-    let mut line = *column;
-    for (row, cell) in (first_row as u32..).zip(cells) {
-        let length = *cell;
-        *cell = select(length == 0, u32::NONE, line.jumps);
-        line.pass(row, *cell, length, stacks, meter)?;
-    }
-    *column = line;
+    columns[..WIDTH].copy_from_slice(&lines);
     Ok(())
 }

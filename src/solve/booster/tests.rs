@@ -77,7 +77,9 @@ proptest! {
 #[test]
 fn long_grids_agree_with_the_textbook() {
     let rng = &mut Rng::with_seed(1);
-    for (rows, cols) in [(33_000, 9), (9, 33_000), (32_600, 8), (8, 17_000), (3, 2000), (2000, 1)] {
+    for (rows, cols) in
+        [(33_000, 13), (13, 33_000), (32_600, 12), (12, 17_000), (3, 2000), (2000, 1)]
+    {
         let sample = Sample::from_fn(rows, cols, |_, _| {
             if rng.u8(..40) == 0 { rng.i64(0..60) } else { rng.i64(1..=3) }
         });

@@ -18,6 +18,8 @@ use crate::{Error, Stopped};
 
 /// The rows between two saved ones, and between two moves of the base.
 const BAND: usize = 64;
+/// Up to this width a path's sums are all kept, since its cone would be the whole band.
+const WIDEST_KEPT_WHOLE: usize = 16;
 
 pub(super) fn sweep<L: Lanes>(
     job: &Job,
@@ -61,6 +63,7 @@ struct Pass<S> {
 struct Sweep<'a, L: Lanes> {
     job: &'a Job<'a>,
     band_rows: usize,
+    keeps_whole: bool,
     bands: Bands<'a>,
     feed: Feed<L>,
     long_step: Option<LongStep<L::Sum>>,
@@ -76,6 +79,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         Ok(Self {
             job,
             band_rows,
+            keeps_whole: job.with_path && cols <= WIDEST_KEPT_WHOLE,
             bands: Bands::new(job.grid, band_rows, meter)?,
             feed: Feed::new(job.level, accept, STRIDE.min(rows.min(band_rows) * cols), meter)?,
             long_step: needs_long_step.then(|| LongStep::new(job.step, cols, meter)).transpose()?,
@@ -84,6 +88,14 @@ impl<'a, L: Lanes> Sweep<'a, L> {
 
     fn pass(&self, side: Side, meter: &mut Meter) -> Result<Pass<L::Sum>, Error> {
         let (rows, cols) = (self.job.grid.rows(), self.job.grid.cols());
+        if self.keeps_whole {
+            return Ok(Pass {
+                side,
+                table: Table::full(rows, cols, meter)?,
+                base: 0,
+                saved: Vec::new(),
+            });
+        }
         let saved_rows = if self.job.with_path { (rows - 1).div_ceil(self.band_rows) } else { 0 };
         let saved = meter.with_capacity(saved_rows * cols)?;
         Ok(Pass { side, table: Table::rolling(cols, meter)?, base: 0, saved })
@@ -98,7 +110,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                 if L::REBASED && band.start > 1 {
                     pass.base += dispatch!(self.job.level, _ => rebase(bytemuck::cast_slice_mut(above), meter))?;
                 }
-                if self.job.with_path {
+                if self.job.with_path && !self.keeps_whole {
                     for piece in above.chunks(STRIDE) {
                         pass.saved.extend_from_slice(piece);
                         meter.tick(size_of_val(piece) / 2)?;
@@ -181,6 +193,10 @@ impl<'a, L: Lanes> Sweep<'a, L> {
     ) -> Result<Vec<u32>, Halt> {
         let (rows, cols) = (self.job.grid.rows(), self.job.grid.cols());
         let mut path = meter.filled(rows, end as u32)?;
+        if self.keeps_whole {
+            self.walk_up(&pass.table, 0, end, &mut path[..rows - 1], meter)?;
+            return Ok(path);
+        }
         let tallest = self.band_rows.min(rows - 1);
         let half_width = tallest * self.job.step.reach;
         let width = cols.min(2 * half_width + 1);
@@ -198,20 +214,40 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                     meter.tick(piece.len())?;
                 }
                 self.advance(&mut cone, band.clone(), 1, left..left + width, meter)?;
-
-                let table = &cone[0].table;
-                let mut offset = col - left;
-                for (row, step) in path[top..band.end - 1].iter_mut().enumerate().rev() {
-                    offset = match &self.long_step {
-                        Some(long_step) => long_step.came_from(table.row(row), offset, meter)?,
-                        None => unit_step::came_from(table.padded_row(row), offset),
-                    };
-                    *step = (left + offset) as u32;
-                }
-                col = left + offset;
+                col =
+                    self.walk_up(&cone[0].table, left, col, &mut path[top..band.end - 1], meter)?;
             }
             Ok(path)
         })
+    }
+
+    /// Fills `path`, one entry per row of the table, from `col` in the row below them. The table
+    /// begins at the column `left`. Returns the column in its first row.
+    fn walk_up(
+        &self,
+        table: &Table<L::Sum>,
+        left: usize,
+        col: usize,
+        path: &mut [u32],
+        meter: &mut Meter,
+    ) -> Result<usize, Stopped> {
+        let mut offset = col - left;
+        for (index, steps) in path.chunks_mut(STRIDE).enumerate().rev() {
+            meter.tick(5 * steps.len())?;
+            for (above, step) in table.padded_rows(index * STRIDE).zip(steps).rev() {
+                offset = match (&self.long_step, above) {
+                    (Some(long_step), _) => {
+                        long_step.came_from(&above[1..=table.width()], offset, meter)?
+                    }
+                    // These rows lie wholly within one step, so each is free of the row below.
+                    (None, [_, _, _]) => 0,
+                    (None, [_, first, second, _]) => usize::from(second < first),
+                    (None, _) => unit_step::came_from(above, offset),
+                };
+                *step = (left + offset) as u32;
+            }
+        }
+        Ok(left + offset)
     }
 }
 

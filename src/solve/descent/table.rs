@@ -1,5 +1,8 @@
 //! Rows of sums, each with a dead lane on both sides, so that kernels need no edge cases.
 
+use std::ops::Range;
+use std::slice::ChunksExact;
+
 use super::lanes::Sum;
 use crate::Error;
 use crate::checkpoint::Meter;
@@ -46,10 +49,27 @@ impl<S: Sum> Table<S> {
         &mut self.sums[start..][..self.width]
     }
 
-    /// A row with its two dead lanes.
+    /// The rows of a full table from `first` on, each after one dead lane and before at least one.
     #[inline(always)]
-    pub fn padded_row(&self, row: usize) -> &[S] {
-        &self.sums[self.start(row) - 1..][..self.width + 2]
+    pub fn padded_rows(&self, first: usize) -> ChunksExact<'_, S> {
+        self.sums[self.start(first) - 1..].chunks_exact(self.pitch)
+    }
+
+    /// Writes the `rows` of a narrow table in order, as far as the table keeps them.
+    #[inline(always)]
+    pub fn fill<const WIDTH: usize>(
+        &mut self,
+        rows: Range<usize>,
+        sums: impl Iterator<Item = [S; WIDTH]>,
+    ) {
+        if self.row_mask == usize::MAX {
+            let start = self.start(rows.start);
+            for (row, sums) in self.sums[start..].chunks_exact_mut(WIDTH + 2).zip(sums) {
+                row[..WIDTH].copy_from_slice(&sums);
+            }
+        } else if let Some(last) = sums.last() {
+            self.row_mut(rows.end - 1).copy_from_slice(&last);
+        }
     }
 
     /// The padded row above `row`, and `row` itself.

@@ -4,7 +4,7 @@
 //! columns, and in the right two. A stretch of rows maps that pair to a new one by a 2 x 2 matrix in
 //! the (min, +) algebra. Sixteen stretches build their matrices side by side, one in each lane.
 
-use fearless_simd::{dispatch, prelude::*, u8x32, u16x16};
+use fearless_simd::{dispatch, prelude::*, u16x16};
 
 use super::lanes::{Bytes, Feed, Lanes};
 use super::{DescentSolution, Job, ScoredPath, Side};
@@ -30,11 +30,13 @@ pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<DescentSoluti
     let band_rows = rows.min(LANES * STRETCH);
     let mut bands = Bands::new(job.grid, band_rows, meter)?;
     let mut feed = Feed::<Bytes>::new(job.level, Bytes::ACCEPT, 3 * band_rows, meter)?;
+    let mut side_by_side =
+        meter.filled(if rows < LANES * STRETCH { 0 } else { LANES * STRETCH_CELLS }, 0)?;
     let mut pairs: [Pair; 2] = Default::default();
     for band in pieces(0..rows, band_rows) {
         let cells = feed.take(bands.read(band.clone(), meter)?, 0..3 * band.len())?;
         if band.len() == LANES * STRETCH {
-            dispatch!(job.level, simd => in_lanes(simd, cells, job.sides, &mut pairs));
+            dispatch!(job.level, simd => in_lanes(simd, cells, &mut side_by_side, job.sides, &mut pairs));
         } else {
             row_by_row(cells, job.sides, &mut pairs);
         }
@@ -59,16 +61,24 @@ fn row_by_row(cells: &[u8], sides: &[Side], pairs: &mut [Pair; 2]) {
 }
 
 #[inline(always)]
-fn in_lanes<S: Simd>(simd: S, cells: &[u8], sides: &[Side], pairs: &mut [Pair; 2]) {
+fn in_lanes<S: Simd>(
+    simd: S,
+    cells: &[u8],
+    side_by_side: &mut [u16],
+    sides: &[Side],
+    pairs: &mut [Pair; 2],
+) {
     let stretches = &cells.as_chunks::<STRETCH_CELLS>().0[..LANES];
-    let mut side_by_side = [u16x16::splat(simd, 0); STRETCH_CELLS];
-    for (step, out) in side_by_side.as_chunks_mut::<32>().0.iter_mut().enumerate() {
-        let mut block = [u8x32::splat(simd, 0); LANES];
+    let len = S::u8s::LEN;
+    for (step, out) in side_by_side.chunks_exact_mut(LANES * len).enumerate() {
+        let mut block = [S::u8s::splat(simd, 0); LANES];
         for (vector, stretch) in block.iter_mut().zip(stretches) {
-            *vector = u8x32::from_slice(simd, &stretch[32 * step..][..32]);
+            *vector = S::u8s::from_slice(simd, &stretch[len * step..][..len]);
         }
-        for (vector, out) in transpose(block).into_iter().zip(out.as_chunks_mut::<2>().0) {
-            *out = simd.widen_u8x32(vector).into();
+        for (vector, out) in transpose(block).into_iter().zip(out.chunks_exact_mut(len)) {
+            let (low, high) = vector.widen();
+            low.store_slice(&mut out[..len / 2]);
+            high.store_slice(&mut out[len / 2..]);
         }
     }
 
@@ -77,8 +87,10 @@ fn in_lanes<S: Simd>(simd: S, cells: &[u8], sides: &[Side], pairs: &mut [Pair; 2
         // A start that is dearer by more than any cell never wins in the first row.
         let (free, barred) = (u16x16::splat(simd, 0), u16x16::splat(simd, 256));
         let mut matrix = [[free, barred], [barred, free]];
-        for &[first, middle, last] in side_by_side.as_chunks::<3>().0 {
-            let (first, middle, last) = (first ^ mirror, middle ^ mirror, last ^ mirror);
+        for [first, middle, last] in side_by_side.as_chunks::<LANES>().0.as_chunks::<3>().0 {
+            let first = u16x16::load_array_ref(simd, first) ^ mirror;
+            let middle = u16x16::load_array_ref(simd, middle) ^ mirror;
+            let last = u16x16::load_array_ref(simd, last) ^ mirror;
             for [left, right] in &mut matrix {
                 let through_middle = left.min(*right) + middle;
                 (*left, *right) =

@@ -13,9 +13,11 @@ use fearless_simd::{Level, dispatch};
 use super::Side;
 use super::lanes::{Lanes, Sum};
 use super::table::Table;
-use crate::grid::Number;
+use crate::grid::{Number, decode, pieces};
 
 pub(super) const WIDEST_IN_REGISTERS: usize = 7;
+/// In bytes.
+const PREFETCH_DISTANCE: usize = 4096;
 
 /// Fills `cols` of the table's `rows`, from as many `cells`.
 pub(super) fn advance<L: Lanes>(
@@ -54,14 +56,22 @@ fn in_registers<L: Lanes, const WIDTH: usize>(
     cells: &[u8],
     side: Side,
 ) {
+    const ROWS: usize = 32;
     let mut sums: [L::Sum; WIDTH] = read(table.row(rows.start - 1));
-    for (row, cells) in rows.zip(cells.chunks_exact(WIDTH * size_of::<L::Cell>())) {
-        let cells = read_cells::<L, WIDTH>(cells, 0);
-        sums = array::from_fn(|col| {
-            let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
-            sums[left].lesser(sums[col]).lesser(sums[right]).plus(L::cost(cells[col], side))
+    let mut costs = [[L::Sum::DEAD; WIDTH]; ROWS];
+    for (rows, cells) in pieces(rows, ROWS).zip(cells.chunks(ROWS * WIDTH * size_of::<L::Cell>())) {
+        // Apart from the sums, the costs vectorise.
+        for (cost, cell) in costs.as_flattened_mut().iter_mut().zip(decode(cells)) {
+            *cost = L::cost(cell, side);
+        }
+        let next_sums = costs[..rows.len()].iter().map(|costs| {
+            sums = array::from_fn(|col| {
+                let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
+                sums[left].lesser(sums[col]).lesser(sums[right]).plus(costs[col])
+            });
+            sums
         });
-        table.row_mut(row)[..WIDTH].copy_from_slice(&sums);
+        table.fill(rows, next_sums);
     }
 }
 
@@ -111,6 +121,10 @@ fn run<L: Lanes, const RUN: usize>(
     col: usize,
     side: Side,
 ) {
+    let first_byte = col * size_of::<L::Cell>();
+    for line in (0..RUN * size_of::<L::Cell>()).step_by(64) {
+        prefetch(cells, first_byte + line + PREFETCH_DISTANCE);
+    }
     let above = &above[col..col + RUN + 2];
     let (left, middle, right): ([_; RUN], [_; RUN], [_; RUN]) =
         (read(above), read(&above[1..]), read(&above[2..]));
@@ -134,4 +148,19 @@ fn read_cells<L: Lanes, const N: usize>(bytes: &[u8], col: usize) -> [L::Cell; N
     let size = size_of::<L::Cell>();
     bytemuck::cast_slice_mut(&mut cells).copy_from_slice(&bytes[col * size..(col + N) * size]);
     cells
+}
+
+/// Asks for a byte ahead of time, which may lie past `bytes`. The processor's own prefetching falls
+/// behind here, because the rows of sums compete for its buffers.
+#[inline(always)]
+fn prefetch(bytes: &[u8], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: every x86-64 processor has the instruction, and it faults on no address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(index).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (bytes, index);
 }
