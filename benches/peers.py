@@ -102,9 +102,9 @@ def every_jump(grid: Array) -> int:
 
 @njit(inline="always")
 def next_unseen(skips: Array, line: int, position: int) -> int:
-    while (ahead := skips[line, position]) != position:
-        skips[line, position] = skips[line, ahead]
-        position = skips[line, ahead]
+    while skips[line, position] != position:
+        skips[line, position] = skips[line, skips[line, position]]
+        position = skips[line, position]
     return position
 
 

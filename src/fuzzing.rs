@@ -27,7 +27,7 @@ impl Checkpoint for Limits {
 }
 
 fn metered<T>(work: impl FnOnce(&mut Meter) -> T) -> T {
-    work(&mut Meter::new(&mut Limits { checks_left: 1000 }))
+    work(&mut Meter::new(&mut Limits { checks_left: 2000 }))
 }
 
 fn assert_fit_to_show(error: impl ToString) {

@@ -4,14 +4,20 @@
 //! that solving them needs. Small reservations of both kinds try a third share first, so that they
 //! do not queue behind large ones.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::Poll;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// The bytes that one permit stands for.
 const UNIT: usize = 1024;
-const LARGEST_SMALL: usize = 1 << 20;
+const LARGEST_SMALL: usize = 4 << 20;
+/// How long a job that waits for room lets others pass, and then how long it holds them up.
+const PHASE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Purpose {
@@ -83,6 +89,28 @@ impl Budget {
         Reservation(permit.expect("the budget is never closed"))
     }
 
+    /// Waits for room for work. It must be polled every few milliseconds, as a [`Turn`](super::Turn)
+    /// does.
+    ///
+    /// A strict queue would let one job that needs nearly everything hold up all others for as long
+    /// as a stalled reader keeps its result. No queue would starve that job. So it takes turns.
+    pub async fn reserve_work(&self, bytes: usize) -> Reservation {
+        loop {
+            let began = Instant::now();
+            let mut queued = pin!(self.reserve(Purpose::Work, bytes));
+            let room = poll_fn(|context| match began.elapsed() {
+                waited if waited < PHASE => self
+                    .try_reserve(Purpose::Work, bytes)
+                    .map_or(Poll::Pending, |room| Poll::Ready(Some(room))),
+                waited if waited < 2 * PHASE => queued.as_mut().poll(context).map(Some),
+                _ => Poll::Ready(None),
+            });
+            if let Some(room) = room.await {
+                return room;
+            }
+        }
+    }
+
     /// Raises `held` to `bytes`, if there is room right now.
     pub fn try_grow(&self, purpose: Purpose, held: &mut Option<Reservation>, bytes: usize) -> bool {
         let share = self.share(purpose);
@@ -125,6 +153,12 @@ impl Share {
 impl Reservation {
     pub fn bytes(&self) -> usize {
         self.0.num_permits() * UNIT
+    }
+
+    /// Takes `bytes` out, if `kept` bytes then remain.
+    pub fn split_off(&mut self, bytes: usize, kept: usize) -> Option<Self> {
+        let enough = self.0.num_permits() >= units(bytes) as usize + units(kept) as usize;
+        enough.then(|| self.0.split(units(bytes) as usize)).flatten().map(Self)
     }
 
     /// Returns all but `bytes` to the budget.

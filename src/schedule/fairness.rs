@@ -30,6 +30,8 @@ struct Account<S> {
     source: Arc<S>,
     cancelled: Arc<AtomicBool>,
     used: Duration,
+    /// Its real time on workers, where `used` may have been moved up to par.
+    lifetime: Duration,
     /// Jobs that have started and not ended, whether they compute or sleep.
     active: usize,
     limit: usize,
@@ -89,6 +91,7 @@ impl<S: Source> Queues<S> {
             source,
             cancelled: Arc::default(),
             used: Duration::ZERO,
+            lifetime: Duration::ZERO,
             active: 0,
             limit: usize::MAX,
             suspended: VecDeque::new(),
@@ -163,11 +166,14 @@ impl<S: Source> Queues<S> {
             return;
         }
         let used = account.used.max(par - MOST_CREDIT) + time;
+        let on_credit = account.lifetime < MOST_CREDIT;
+        account.lifetime += time;
         self.list(id, used);
         // Par moves on even while only newcomers run, so that a flood of them starves nobody.
         let least_used =
             self.next().map_or(used, |(first, _)| self.accounts[&first].used.min(used));
-        self.par = least_used.max(par + time / self.accounts.len() as u32);
+        let others = (self.accounts.len() as u32 - 1).max(1);
+        self.par = least_used.max(if on_credit { par + time / others } else { par });
     }
 
     /// Whether a job of `id`, which has had its worker for `held`, should now pass it on.

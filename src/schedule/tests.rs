@@ -80,11 +80,11 @@ fn a_newcomer_goes_ahead_of_busy_queues() {
     let long = simulation.open(1);
     (0..5).for_each(|_| _ = simulation.open(usize::MAX));
     (0..200).for_each(|_| _ = simulation.turn(long));
-    for _ in 0..50 {
+    for _ in 0..500 {
         let newcomer = simulation.open(1);
         assert_eq!(simulation.turn(long).0, newcomer);
         simulation.queues.cancel(newcomer);
-        simulation.turn(long);
+        (0..10).for_each(|_| _ = simulation.turn(long));
     }
 }
 

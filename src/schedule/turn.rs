@@ -17,8 +17,8 @@ use crate::Stopped;
 const RUN: Duration = Duration::from_micros(250);
 /// How often a long job asks whether to give way.
 const QUANTUM: Duration = Duration::from_micros(400);
-/// How often a job that waits without a worker looks whether it was cancelled.
-const CANCEL_POLL: Duration = Duration::from_millis(5);
+/// How often a job that waits without a worker looks for a cancel, and polls what it awaits.
+const CANCEL_POLL: Duration = Duration::from_millis(2);
 
 pub(crate) struct Turn<'a, S: Source> {
     workers: &'a Arc<Workers<S>>,

@@ -1,6 +1,7 @@
 //! Who gets in: TLS, client certificates and bearer tokens.
 
 use std::fmt::Display;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use http::HeaderMap;
@@ -11,7 +12,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::{RootCertStore, ServerConfig, crypto};
 
-use super::{ConfigError, Tls};
+use super::{Config, ConfigError, Tls};
 
 pub(super) fn tls_acceptor(tls: &Tls) -> Result<TlsAcceptor, ConfigError> {
     #[allow(
@@ -68,4 +69,9 @@ pub(super) fn has_token(headers: &HeaderMap, tokens: &[String]) -> bool {
         .iter()
         .fold(Choice::from(0), |known, token| known | token.as_bytes().ct_eq(given.trim_ascii()));
     scheme.eq_ignore_ascii_case(b"Bearer ") && known.into()
+}
+
+pub(super) fn is_open_to_strangers(address: IpAddr, config: &Config) -> bool {
+    let checks_certificates = config.tls.as_ref().is_some_and(|tls| tls.client_ca.is_some());
+    !address.to_canonical().is_loopback() && config.tokens.is_none() && !checks_certificates
 }

@@ -124,8 +124,7 @@ async fn answer(
         match method {
             Method::Unknown => return Err(CallError::UnknownMethod),
             Method::Standard(service) => {
-                return Box::pin(shared.standard.answer(service, request, reply, &shared.draining))
-                    .await;
+                return Box::pin(shared.standard.answer(service, request, reply, shared)).await;
             }
             Method::GetServerInfo => solver::server_info(request, reply, shared).await?,
             _ => solver::solve(method, request, reply, tally, shared).await?,

@@ -24,6 +24,10 @@ const SEND_BUFFER: usize = 256 << 10;
 const MOST_RESET_STREAMS: usize = 2048;
 /// How long a peer has to see that a connection is closing.
 const FAREWELL: Duration = Duration::from_millis(100);
+/// The same if it was busy, and its last results may still be on their way.
+const BUSY_FAREWELL: Duration = Duration::from_secs(5);
+/// What h2 may spend on unread frames under 256 bytes: some 140,000, four windows of tiny batches.
+const SHORT_FRAME_BUDGET: usize = 32 << 20;
 
 pub(super) async fn serve(
     socket: TcpStream,
@@ -66,6 +70,7 @@ async fn speak_http2(
         // calls can hold, paused ones never leave the others without.
         .initial_connection_window_size(2 * STREAM_WINDOW * MOST_STREAMS)
         .max_concurrent_streams(MOST_STREAMS)
+        .data_frame_budget(SHORT_FRAME_BUDGET)
         .max_frame_size(LARGEST_FRAME)
         .max_header_list_size(LARGEST_HEADERS)
         .max_send_buffer_size(SEND_BUFFER)
@@ -73,22 +78,24 @@ async fn speak_http2(
         .max_pending_accept_reset_streams(MOST_RESET_STREAMS)
         .handshake::<_, Bytes>(&mut socket);
     let connection = handshake(preface, shared).await?;
-    take_calls(connection, peer, shared).await?;
+    let farewell = take_calls(connection, peer, shared).await?;
 
     // Closing with input unread would reset the socket, and could destroy the last results.
     let linger = async {
         socket.shutdown().await?;
         tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
     };
-    let _ = timeout(FAREWELL, linger).await;
+    let _ = timeout(farewell, linger).await;
     Ok(())
 }
 
+/// Returns how long the peer should be given to close its side.
 async fn take_calls<Socket: AsyncRead + AsyncWrite + Unpin>(
     mut connection: h2::server::Connection<Socket, Bytes>,
     peer: SocketAddr,
     shared: &Arc<Shared>,
-) -> Result<(), String> {
+) -> Result<Duration, String> {
+    let mut farewell = FAREWELL;
     let patience = shared.resources.config.patience;
     let mut silent = pin!(keep_alive(connection.ping_pong(), patience.keepalive));
     let mut draining = pin!(shared.draining.cancelled());
@@ -97,7 +104,7 @@ async fn take_calls<Socket: AsyncRead + AsyncWrite + Unpin>(
     loop {
         tokio::select! {
             accepted = connection.accept() => {
-                let Some(accepted) = accepted else { return Ok(()) };
+                let Some(accepted) = accepted else { return Ok(farewell) };
                 let (request, respond) = accepted.map_err(|cause| cause.to_string())?;
                 last_busy = Instant::now();
                 calls.spawn(Box::pin(call::serve(request, respond, peer, shared.clone())));
@@ -109,10 +116,13 @@ async fn take_calls<Socket: AsyncRead + AsyncWrite + Unpin>(
                 if !calls.is_empty() {
                     last_busy = Instant::now();
                 }
-                // A polite peer has closed by now. Streams without a call are unsent results.
+                // Streams without a call are unsent results. A polite peer closes once it has them.
+                if closing && connection.has_streams() {
+                    farewell = BUSY_FAREWELL;
+                }
                 let idle = last_busy.elapsed() >= patience.idle;
-                if closing && (idle || !connection.has_streams()) {
-                    return Ok(());
+                if closing && (idle || (!connection.has_streams() && last_busy.elapsed() >= farewell)) {
+                    return Ok(FAREWELL);
                 }
                 if !closing && !idle {
                     look.as_mut().reset(Instant::now() + patience.idle / 4);

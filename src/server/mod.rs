@@ -147,9 +147,7 @@ impl Server {
 fn announce(listener: &TcpListener, config: &Config) {
     let Ok(address) = listener.local_addr() else { return };
     tracing::info!(%address, workers = config.workers, simd = solver::simd_name(), "listening");
-    let checks_callers =
-        config.tokens.is_some() || config.tls.as_ref().is_some_and(|tls| tls.client_ca.is_some());
-    if !address.ip().to_canonical().is_loopback() && !checks_callers {
+    if access::is_open_to_strangers(address.ip(), config) {
         tracing::warn!(
             "anybody who can reach this address may call; consider --token-file or --tls-client-ca"
         );

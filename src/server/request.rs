@@ -27,7 +27,9 @@ pub(super) struct Incoming<'a> {
     /// Received, and not yet part of a message.
     unread: Bytes,
     resources: &'a Resources,
-    pub gzip: bool,
+    gzip: bool,
+    /// The caller compresses its messages, and accepts compressed ones.
+    pub wants_gzip: bool,
 }
 
 impl<'a> Incoming<'a> {
@@ -37,7 +39,14 @@ impl<'a> Incoming<'a> {
             Some(b"gzip") => true,
             Some(_) => return Err(CallError::UnknownEncoding),
         };
-        Ok(Self { body: request.into_body(), unread: Bytes::new(), resources, gzip })
+        let accepted = request
+            .headers()
+            .get_all("grpc-accept-encoding")
+            .iter()
+            .filter_map(|value| value.to_str().ok());
+        let wants_gzip =
+            gzip && accepted.flat_map(|names| names.split(',')).any(|name| name.trim() == "gzip");
+        Ok(Self { body: request.into_body(), unread: Bytes::new(), resources, gzip, wants_gzip })
     }
 
     /// Waits for more of the request. False at its end, which a reset never looks like.
@@ -84,7 +93,12 @@ impl<'a> Incoming<'a> {
         if len > limit {
             return Err(CallError::MessageTooLarge { bytes: len, limit, expanded: false });
         }
-        let room = self.resources.admission.reserve(len, patience).await?;
+        // Large compressed messages could fill the budget and leave each other no room to expand.
+        let admission = &self.resources.admission;
+        let ample = (len + limit).min(admission.budget.capacity(Purpose::Request));
+        let room = admission
+            .reserve(if compressed && len > LEAST_PROGRESS { ample } else { len }, patience)
+            .await?;
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(len).map_err(|_| CallError::Overloaded)?;
         self.read(&mut bytes, len).await?;

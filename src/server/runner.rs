@@ -13,13 +13,13 @@ use crate::checkpoint::Meter;
 use crate::proto::JobResult;
 use crate::proto::job_result::Outcome;
 use crate::schedule::{Purpose, Reservation, Turn};
-use crate::wire::{Job, JobError, PREFIX_LEN, path_bytes};
+use crate::wire::{Job, JobError, LongResult, path_steps};
 use crate::{Checkpoint, Error, Stopped};
 
 /// What a job may use without asking the budget, which would cost a tiny job more than solving it.
 const ALLOWANCE: usize = 32 << 10;
-/// Larger results get a message and a reservation of their own. No error is larger.
-const LARGEST_SMALL_RESULT: usize = 2 << 10;
+/// A result with longer paths gets a message and a reservation of its own.
+const MOST_STEPS_IN_SMALL_RESULT: usize = 256;
 
 pub(super) fn run(encoded: &EncodedJob, pipeline: &Pipeline, turn: &mut Turn<Pipeline>) {
     let now = Instant::now();
@@ -83,30 +83,26 @@ fn attempt<'a>(
     }
     let outcome = job.solve(&mut Meter::new(watch))?;
 
-    let (limit, path_bytes) = (job.max_result_bytes(), path_bytes(&outcome));
-    if path_bytes / size_of::<u32>() > limit {
-        return Err(JobError::ResultTooLarge { bytes: path_bytes / size_of::<u32>(), limit });
-    }
-    let (has_path, compute_time) =
-        (!matches!(outcome, Outcome::NoPath(_)), watch.computed(Instant::now()));
+    let (steps, has_path) = (path_steps(&outcome), !matches!(outcome, Outcome::NoPath(_)));
+    let check_size = |len| match (pipeline.framing.message_len(len), job.max_result_bytes()) {
+        (bytes, limit) if bytes > limit => Err(JobError::ResultTooLarge { bytes, limit }),
+        _ => Ok(len),
+    };
+    let compute_time = watch.computed(Instant::now());
     let result = result(job, encoded, outcome, queue_time, compute_time);
-    let len = result.encoded_len();
-    let bytes = pipeline.framing.message_len(len);
-    if bytes > limit {
-        return Err(JobError::ResultTooLarge { bytes, limit });
-    }
-    if len <= LARGEST_SMALL_RESULT {
+    if steps <= MOST_STEPS_IN_SMALL_RESULT {
+        let len = check_size(result.encoded_len())?;
         return Ok(Answer { parcel: Parcel::Small(result, len), has_path, compute_time });
     }
 
     let mut meter = Meter::new(watch);
-    meter.hold(path_bytes)?;
-    let mut message = meter.with_capacity(PREFIX_LEN + bytes)?;
-    pipeline.framing.append(&mut message, &result, len);
+    meter.hold(steps * size_of::<u32>())?;
+    let result = LongResult::new(result, &mut meter)?;
+    check_size(result.encoded_len())?;
+    let mut message = result.into_message(pipeline.framing, &mut meter)?;
     if pipeline.gzip {
         message = gzip::compress(message, &mut meter)?;
     }
-    drop(result);
     let mut room = watch.room.take();
     if let Some(room) = &mut room {
         room.shrink_to(message.capacity());
@@ -164,10 +160,10 @@ impl Watch<'_, '_> {
     fn wait_for_room(&mut self, needed: usize) -> Result<(), Stopped> {
         self.room = None;
         let budget = &self.pipeline.resources.admission.budget;
-        // Some more than it got to, to make another restart unlikely.
-        let bytes = (needed + needed / 4).min(budget.capacity(Purpose::Work));
-        self.room = Some(self.turn.wait_for(budget.reserve(Purpose::Work, bytes))?);
-        self.began = self.turn.clock(Instant::now());
+        // Some more than it got to makes another restart unlikely.
+        let ample = needed + needed / 4;
+        let bytes = if ample <= budget.capacity(Purpose::Work) / 2 { ample } else { needed };
+        self.room = Some(self.turn.wait_for(budget.reserve_work(bytes))?);
         Ok(())
     }
 

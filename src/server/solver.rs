@@ -35,9 +35,9 @@ pub(super) async fn solve(
 ) -> Result<(), CallError> {
     let resources = &shared.resources;
     let mut incoming = Incoming::new(request, resources)?;
-    reply.gzip = incoming.gzip;
+    reply.gzip = incoming.wants_gzip;
     let framing = if method == Method::SolveStream { Framing::Grouped } else { Framing::Single };
-    let pipeline = Arc::new(Pipeline::new(resources.clone(), framing, incoming.gzip));
+    let pipeline = Arc::new(Pipeline::new(resources.clone(), framing, incoming.wants_gzip));
     let call = Call { queue: shared.scheduler.open(pipeline.clone()), pipeline };
     let _tally = TallyOnDrop(&call.pipeline, tally);
 
@@ -51,9 +51,9 @@ pub(super) async fn solve(
     }
 
     let (admission, patience) = (&resources.admission, resources.config.patience);
-    let _outbox_room =
-        reply.unless_hung_up(admission.reserve(admission.outbox_bytes, patience.admission)).await?;
+    let outbox_room = || admission.reserve(admission.outbox_bytes, patience.admission);
     if method == Method::SolveBatch {
+        let _outbox_room = reply.unless_hung_up(outbox_room()).await?;
         reply
             .unless_hung_up(async { call.take_batch(incoming.only_message().await?, true).await })
             .await?;
@@ -64,20 +64,34 @@ pub(super) async fn solve(
     if timeout(FIRST_BATCH_WAIT, incoming.has_more()).await.is_err() {
         reply.open()?;
     }
+    let mut room = None;
     if incoming.has_more().await? {
-        reply
-            .unless_hung_up(async {
-                call.take_batch(incoming.message(patience.admission).await?, true).await
-            })
-            .await?;
+        let first_batch = async {
+            room = Some(outbox_room().await?);
+            call.take_batch(incoming.message(patience.admission).await?, true).await
+        };
+        reply.unless_hung_up(first_batch).await?;
     }
     reply.open()?;
     let later_batches = async {
-        while incoming.has_more().await? {
+        // Once this fails, what the caller still sends is dropped rather than buffered.
+        let mut incoming = incoming;
+        loop {
+            // A silent stream gives back the room for its results.
+            while room.is_some()
+                && timeout(patience.contended_upload, incoming.has_more()).await.is_err()
+            {
+                room.take_if(|_| call.pipeline.is_drained());
+            }
+            if !incoming.has_more().await? {
+                return Ok(());
+            }
             admission.seated(call.pipeline.wants_input()).await?;
+            if room.is_none() {
+                room = Some(outbox_room().await?);
+            }
             call.take_batch(incoming.message(patience.next_message).await?, false).await?;
         }
-        Ok(())
     };
     call.send_results(reply, later_batches).await
 }
@@ -89,7 +103,7 @@ struct Call {
 }
 
 impl Call {
-    async fn expand(&self, message: Message) -> Result<Message, CallError> {
+    async fn expand(&self, mut message: Message) -> Result<Message, CallError> {
         if !message.compressed {
             return Ok(message);
         }
@@ -99,10 +113,18 @@ impl Call {
         if bytes > limit {
             return Err(CallError::MessageTooLarge { bytes, limit, expanded: true });
         }
-        if bytes + message.room.bytes() > resources.admission.budget.capacity(Purpose::Request) {
-            return Err(CallError::NoRoomToExpand);
-        }
-        let room = resources.admission.reserve(bytes, resources.config.patience.admission).await?;
+        let (admission, len) = (&resources.admission, message.bytes.len());
+        let room = match message.room.split_off(bytes, len) {
+            Some(room) => room,
+            None if len + bytes > admission.budget.capacity(Purpose::Request) => {
+                return Err(CallError::NoRoomToExpand);
+            }
+            None => {
+                message.room.shrink_to(len);
+                admission.reserve(bytes, resources.config.patience.admission).await?
+            }
+        };
+        message.room.shrink_to(len);
         let expand = move |meter: &mut Meter| {
             // Moving the whole message here keeps its room reserved while it is in use.
             let compressed = message;

@@ -9,6 +9,7 @@ use h2::RecvStream;
 use http::{HeaderMap, Request, Response};
 use http_body::Frame;
 use http_body_util::BodyExt;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tonic::body::Body;
 use tonic::codec::CompressionEncoding::Gzip;
@@ -18,6 +19,7 @@ use tonic_health::server::{HealthReporter, health_reporter};
 use tower::ServiceExt;
 use tower::util::BoxCloneSyncService;
 
+use super::Shared;
 use super::reply::Reply;
 use crate::proto::{DESCRIPTORS, solver_server};
 use crate::wire::CallError;
@@ -73,16 +75,17 @@ impl StandardServices {
         standard: Standard,
         request: Request<RecvStream>,
         reply: &mut Reply,
-        draining: &CancellationToken,
+        shared: &Shared,
     ) -> Result<Code, CallError> {
+        let (draining, patience) = (&shared.draining, shared.resources.config.patience);
         let service = match standard {
             Standard::Health => &self.health,
             Standard::ReflectionV1 => &self.reflection.get_or_init(reflection)[0],
             Standard::ReflectionV1Alpha => &self.reflection.get_or_init(reflection)[1],
         };
+        let response = timeout(patience.upload, service.clone().oneshot(request.map(RequestBody)));
         let Ok(response) =
-            unless_ended(service.clone().oneshot(request.map(RequestBody)), reply, draining)
-                .await?;
+            unless_ended(response, reply, draining).await?.map_err(|_| CallError::SlowUpload)?;
         let (head, mut body) = response.into_parts();
         let mut trailers = head.headers;
         while !trailers.contains_key("grpc-status") {

@@ -8,6 +8,7 @@ mod failure;
 mod fields;
 mod grid;
 mod job;
+mod long_result;
 mod result;
 #[cfg(all(test, feature = "cli"))]
 mod tests;
@@ -17,4 +18,5 @@ pub(crate) use failure::{CallError, JobError, Malformed};
 #[cfg(feature = "cli")]
 pub(crate) use grid::CELL_TYPES;
 pub(crate) use job::{Job, ProblemKind};
-pub(crate) use result::{Framing, PREFIX_LEN, path_bytes};
+pub(crate) use long_result::LongResult;
+pub(crate) use result::{Framing, PREFIX_LEN, path_steps};

@@ -45,17 +45,16 @@ pub(super) fn harvest(HarvestSolution { total, paths }: HarvestSolution) -> Outc
     })
 }
 
-/// The memory that the paths of an outcome take. Encoded, they take at least a quarter of it.
-pub(crate) fn path_bytes(outcome: &Outcome) -> usize {
-    size_of::<u32>()
-        * match outcome {
-            Outcome::Booster(booster) => booster.rows.len() + booster.cols.len(),
-            Outcome::Descent(descent) => {
-                descent.max.iter().chain(&descent.min).map(|path| path.cols.len()).sum()
-            }
-            Outcome::Harvest(harvest) => harvest.paths.iter().map(|path| path.cols.len()).sum(),
-            Outcome::NoPath(_) | Outcome::Error(_) => 0,
+/// The numbers in the paths of an outcome. Encoded, each takes at least a byte.
+pub(crate) fn path_steps(outcome: &Outcome) -> usize {
+    match outcome {
+        Outcome::Booster(booster) => booster.rows.len() + booster.cols.len(),
+        Outcome::Descent(descent) => {
+            descent.max.iter().chain(&descent.min).map(|path| path.cols.len()).sum()
         }
+        Outcome::Harvest(harvest) => harvest.paths.iter().map(|path| path.cols.len()).sum(),
+        Outcome::NoPath(_) | Outcome::Error(_) => 0,
+    }
 }
 
 /// How results travel in a response.
@@ -81,7 +80,12 @@ impl Framing {
         self.append_with(chunk, len, |chunk| result.encode_raw(chunk));
     }
 
-    fn append_with(self, chunk: &mut Vec<u8>, len: usize, write: impl FnOnce(&mut Vec<u8>)) {
+    pub(super) fn append_with<T>(
+        self,
+        chunk: &mut Vec<u8>,
+        len: usize,
+        write: impl FnOnce(&mut Vec<u8>) -> T,
+    ) -> T {
         let start = if self == Self::Grouped { 0 } else { chunk.len() };
         if start == chunk.len() {
             chunk.extend([0; PREFIX_LEN]);
@@ -90,8 +94,9 @@ impl Framing {
             chunk.push(FIRST_FIELD);
             encode_varint(len as u64, chunk);
         }
-        write(chunk);
+        let written = write(chunk);
         Self::set_prefix(&mut chunk[start..], false);
+        written
     }
 
     /// Fills in the prefix that `message` begins with.

@@ -179,3 +179,29 @@ fn damaged_messages_meet_what_the_fuzz_targets_assert() {
         jobs.iter().for_each(|job| fuzzing::job(&damaged(job.encode_to_vec())));
     }
 }
+
+#[test]
+fn long_results_decode_to_what_was_encoded() {
+    let problems = [
+        Problem::Booster(Default::default()),
+        Problem::Descent(Descent::default()),
+        Problem::Harvest(Harvest::default()),
+    ];
+    for problem in problems {
+        let grid = Grid { cells: vec![1; 5000 * 150], cols: 150, ..Default::default() };
+        let job = proto::Job { problem: Some(problem), with_path: true, ..descent(grid) };
+        let outcome = solve(&job.encode_to_vec()).unwrap();
+        let result = JobResult {
+            id: "long".into(),
+            index: Some(3),
+            outcome: Some(outcome),
+            ..Default::default()
+        };
+        let mut checkpoint = crate::checkpoint::unwatched;
+        let meter = &mut crate::checkpoint::Meter::new(&mut checkpoint);
+        let long = LongResult::new(result.clone(), meter).unwrap();
+        assert_eq!(long.encoded_len(), result.encoded_len());
+        let message = long.into_message(Framing::Grouped, meter).unwrap();
+        assert_eq!(Results::decode(&message[PREFIX_LEN..]).unwrap().results, [result]);
+    }
+}

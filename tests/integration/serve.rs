@@ -195,9 +195,44 @@ async fn out_of_descriptors_it_pauses_and_then_recovers() {
     let (server, began) = (ServerProcess::spawn(command), std::time::Instant::now());
     let crowd: Vec<_> = (0..40).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
     server.log_line("cannot accept");
-    drop(crowd);
-    assert_eq!(score(server.client().await.solve(tiny_job()).await.unwrap().get_ref()), Some(24));
+    std::thread::sleep(Duration::from_millis(200));
     // However slow the machine, failures are a pause apart.
     let failures = server.log().matches("cannot accept").count();
     assert!(failures as u128 <= 1 + began.elapsed().as_millis() / 100, "{failures}");
+    drop(crowd);
+    assert_eq!(score(server.client().await.solve(tiny_job()).await.unwrap().get_ref()), Some(24));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn resident_memory_stays_near_the_budget_under_many_large_callers() {
+    let server = ServerProcess::start(&[
+        "--workers",
+        "2",
+        "--memory-budget",
+        "256MiB",
+        "--max-request-size",
+        "32MiB",
+    ]);
+    let (job, mut calls) = (
+        crate::grids::job(crate::grids::descent(), &vec![1u8; 24_000_000], 4000),
+        tokio::task::JoinSet::new(),
+    );
+    for _ in 0..64 {
+        let (mut client, job) = (server.client().await, job.clone());
+        calls.spawn(async move { client.solve(job).await });
+    }
+    let mut answered = 0;
+    for outcome in calls.join_all().await {
+        match outcome {
+            Ok(result) => answered += usize::from(score(result.get_ref()) == Some(6000)),
+            Err(status) => assert!(
+                status.code() == Code::Unavailable
+                    && status.metadata().contains_key("grpc-retry-pushback-ms")
+            ),
+        }
+    }
+    assert!(answered >= 4, "{answered}");
+    let peak_mib = server.status_field("VmHWM") / 1024;
+    assert!(peak_mib <= 256 + 128, "{peak_mib} MiB");
 }

@@ -160,3 +160,19 @@ mod reflection_describes_everything_in {
     reflection_describes_everything!(v1);
     reflection_describes_everything!(v1alpha);
 }
+
+#[test]
+fn listening_beyond_loopback_needs_tokens_or_client_certificates_to_be_safe() {
+    use crate::server::{Config, Tls, access::is_open_to_strangers};
+    let with_tls = |tls| Config { tls: Some(tls), ..Config::default() };
+    for (address, config, open) in [
+        ("127.0.0.1", Config::default(), false),
+        ("::1", Config::default(), false),
+        ("0.0.0.0", Config::default(), true),
+        ("::", with_tls(Tls::new("", "")), true),
+        ("0.0.0.0", with_tls(Tls::new("", "").with_client_ca("")), false),
+        ("0.0.0.0", Config { tokens: Some(vec!["token".into()]), ..Config::default() }, false),
+    ] {
+        assert_eq!(is_open_to_strangers(address.parse().unwrap(), &config), open, "{address}");
+    }
+}

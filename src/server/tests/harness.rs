@@ -132,16 +132,21 @@ impl Raw {
 }
 
 /// Reads a raw response to its end.
-pub async fn status_of(response: ResponseFuture) -> Status {
-    let (head, mut body) = response.await.unwrap().into_parts();
-    while let Some(data) = body.data().await {
-        let Ok(data) = data else { break };
+pub async fn body_of(response: ResponseFuture) -> (Vec<u8>, Status) {
+    let ((head, mut body), mut bytes) = (response.await.unwrap().into_parts(), Vec::new());
+    while let Some(Ok(data)) = body.data().await {
         body.flow_control().release_capacity(data.len()).unwrap();
+        bytes.extend(data);
     }
-    match Status::from_header_map(&head.headers) {
+    let status = match Status::from_header_map(&head.headers) {
         Some(status) => status,
         None => Status::from_header_map(&body.trailers().await.unwrap().unwrap()).unwrap(),
-    }
+    };
+    (bytes, status)
+}
+
+pub async fn status_of(response: ResponseFuture) -> Status {
+    body_of(response).await.1
 }
 
 pub fn prefix(compressed: bool, len: usize) -> Vec<u8> {

@@ -6,7 +6,7 @@ use tonic::Code;
 use tonic::codec::CompressionEncoding::Gzip;
 
 use super::harness::*;
-use crate::proto::{Batch, ErrorCode, GetServerInfoRequest, Job};
+use crate::proto::{Batch, ErrorCode, GetServerInfoRequest, Job, JobResult};
 
 #[tokio::test]
 async fn a_bad_job_or_a_panic_costs_that_job_alone() {
@@ -35,7 +35,12 @@ async fn a_job_that_is_not_protobuf_costs_that_job_alone() {
         .await
         .call("SolveBatch", &[], &[prefix(false, message.len()), message].concat())
         .await;
-    assert_eq!(status_of(response).await.code(), Code::Ok);
+    let body = http_body_util::Full::new(bytes::Bytes::from(body_of(response).await.0));
+    let decoder =
+        tonic::codec::Codec::decoder(&mut tonic_prost::ProstCodec::<Job, JobResult>::default());
+    let results = all_results(tonic::Streaming::new_request(decoder, body, None, None), 2).await;
+    assert_eq!(highest(&results[0]), 6);
+    assert!(error(&results[1]).message.contains("not valid protobuf"));
 }
 
 #[tokio::test]
@@ -137,6 +142,8 @@ async fn gzip_works_in_both_directions() {
     let server = start(1).await;
     let mut client = server.client().send_compressed(Gzip).accept_compressed(Gzip);
     let tall = Job { with_path: true, ..ones("tall", 50_000, 2) };
+    let only_sending = server.client().send_compressed(Gzip).solve(tall.clone()).await;
+    assert_eq!(highest(only_sending.unwrap().get_ref()), 50_000);
     let response = client.solve_batch(batch([tall.clone(), job("small")])).await.unwrap();
     assert_eq!(response.metadata().get("grpc-encoding").unwrap(), "gzip");
     let results = all_results(response.into_inner(), 2).await;
