@@ -177,9 +177,6 @@ pub fn widths() {
             let ((ours, answer), (theirs, expected)) =
                 (time_for(0.01, || solve(&cells, cols)), time_for(0.01, || textbook(&cells, cols)));
             assert_eq!(answer, expected);
-            if std::env::var_os("V").is_some() && theirs / ours < 1.3 {
-                println!("{rows}x{cols} {} {}", duration(ours), duration(theirs));
-            }
             (theirs / ours, format!("{rows} x {cols}"))
         };
         let shapes = (1..=64).flat_map(|cols| [1000, 50_000].map(|cells| (cells / cols + 1, cols)));

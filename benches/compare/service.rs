@@ -10,7 +10,7 @@ use tonic::transport::Channel;
 
 use crate::grids::{self, batch, job, score};
 use crate::process::ServerProcess;
-use crate::report::{at_least, at_most, duration, percentile, ratio, row, table, time};
+use crate::report::{at_least, at_most, duration, percentile, ratio, row, table, time, time_for};
 use crate::solvers;
 
 const ROUNDS: usize = 7;
@@ -90,7 +90,10 @@ pub async fn compare() {
         );
     }
 
-    table("Two workers against one", &["workload", "one", "two", "speed-up"]);
+    table(
+        "Two workers against one",
+        &["workload", "one", "two", "speed-up", "the same for two bare threads"],
+    );
     let jobs =
         vec![job(grids::harvest(grids::evenly_spaced(8, 200)), &grids::ridge(200, 200), 200); 200];
     let [(one, _), (two, _)] = by_turns(
@@ -100,7 +103,13 @@ pub async fn compare() {
         &jobs,
     )
     .await;
-    row!("200 harvests of 200², 8 robots", duration(one), duration(two), at_least(one / two, 1.8));
+    row!(
+        "200 harvests of 200², 8 robots",
+        duration(one),
+        duration(two),
+        at_least(one / two, 1.8),
+        ratio(bare_speed_up())
+    );
 
     table("A call against solving in process", &["job", "in process", "one `Solve` call", "ratio"]);
     let mut client = servers[0].client().await;
@@ -157,4 +166,17 @@ async fn caller(mut client: SolverClient<Channel>, calls: Calls, jobs: Vec<Job>)
     }
     assert!(!scores.contains(&i64::MIN), "a result is missing");
     scores
+}
+
+/// What the machine itself gains from a second thread, on the same work and with no server.
+fn bare_speed_up() -> f64 {
+    let cells = grids::ridge(200, 200);
+    let on_threads = |threads: usize| {
+        let share = || (0..200 / threads).for_each(|_| _ = solvers::eight_robots(&cells, 200));
+        time_for(4.0, || {
+            std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(share)))
+        })
+        .0
+    };
+    on_threads(1) / on_threads(2)
 }

@@ -10,11 +10,29 @@ use crate::wire::next_job;
 
 const LARGEST_LIGHT_JOB: usize = 64 << 10;
 
-/// A job, which keeps its message and that message's room in the budget alive.
-pub(super) struct EncodedJob {
+/// Jobs up to this size cannot be slow, so a worker may take several without holding one back.
+const LARGEST_TINY_JOB: usize = 256;
+const LONGEST_RUN: usize = 128;
+
+/// Consecutive jobs, which keep their message and that message's room in the budget alive.
+pub(super) struct Run {
     pub message: Arc<Message>,
-    pub range: Range<usize>,
-    pub index: u64,
+    first: Range<usize>,
+    indexes: Range<u64>,
+}
+
+impl Run {
+    /// Each job's index and bytes.
+    pub fn jobs(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let (bytes, mut previous) = (&self.message.bytes, None::<Range<usize>>);
+        self.indexes.clone().map(move |index| {
+            let range = match &previous {
+                None => self.first.clone(),
+                Some(previous) => next_job(bytes, previous.end).expect("the batch was scanned"),
+            };
+            (index, &bytes[previous.insert(range).clone()])
+        })
+    }
 }
 
 #[derive(Default)]
@@ -56,24 +74,27 @@ impl Inbox {
         Some(if batch.next.len() <= LARGEST_LIGHT_JOB { Weight::Light } else { Weight::Heavy })
     }
 
-    pub fn pop(&mut self) -> Option<EncodedJob> {
+    /// The next job. Where tiny ones are plenty it takes several, since workers that share a queue
+    /// job by job spend more on the sharing than on the jobs.
+    pub fn pop(&mut self) -> Option<Run> {
         let batch = self.batches.front_mut()?;
-        let job = EncodedJob {
-            message: batch.message.clone(),
-            range: batch.next.clone(),
-            index: self.next_index,
-        };
-        batch.jobs -= 1;
-        match (batch.jobs > 0).then(|| next_job(&batch.message.bytes, batch.next.end)).flatten() {
-            Some(next) => batch.next = next,
-            None => {
-                self.bytes -= job.message.room.bytes();
+        let (message, first, start) = (batch.message.clone(), batch.next.clone(), self.next_index);
+        let most =
+            if first.len() > LARGEST_TINY_JOB { 1 } else { (self.jobs / 32).clamp(1, LONGEST_RUN) };
+        for _ in 0..most {
+            (batch.jobs, self.jobs, self.next_index) =
+                (batch.jobs - 1, self.jobs - 1, self.next_index + 1);
+            if batch.jobs == 0 {
+                self.bytes -= message.room.bytes();
                 self.batches.pop_front();
+                break;
+            }
+            batch.next = next_job(&message.bytes, batch.next.end).expect("the batch was scanned");
+            if batch.next.len() > LARGEST_TINY_JOB {
+                break;
             }
         }
-        self.next_index += 1;
-        self.jobs -= 1;
-        Some(job)
+        Some(Run { message, first, indexes: start..self.next_index })
     }
 
     pub fn jobs(&self) -> usize {

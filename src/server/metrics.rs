@@ -36,6 +36,14 @@ const OUTCOMES: [&str; 7] = [
 
 type Counters = Family<[(&'static str, &'static str); 2], Counter>;
 
+pub(super) struct JobSample {
+    pub problem: ProblemKind,
+    /// Whether the job has a path, or else its error.
+    pub outcome: Result<bool, ErrorCode>,
+    pub queued: Duration,
+    pub computed: Duration,
+}
+
 pub(super) struct Metrics {
     calls: Counters,
     jobs: Counters,
@@ -65,14 +73,7 @@ impl Metrics {
         self.calls.get_or_create(&[("method", method), ("status", code_name(code))]).inc();
     }
 
-    /// `outcome` is whether the job has a path, or else its error.
-    pub fn count_job(
-        &self,
-        problem: ProblemKind,
-        outcome: Result<bool, ErrorCode>,
-        queued: Duration,
-        computed: Duration,
-    ) {
+    pub fn count_job(&self, &JobSample { problem, outcome, queued, computed }: &JobSample) {
         let outcome = match outcome {
             Ok(true) => 0,
             Ok(false) => 1,

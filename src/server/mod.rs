@@ -27,6 +27,7 @@ mod solver;
 mod standard;
 #[cfg(test)]
 mod tests;
+mod watch;
 
 use std::net::SocketAddr;
 use std::pin::pin;

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 
-use crate::proto::JobResult;
 use crate::schedule::Reservation;
 use crate::wire::{CallError, Framing};
 
@@ -16,10 +15,10 @@ const SHORTEST_FRAME: usize = 256;
 /// The short frames that a call may send as they are.
 const UNPADDED_FRAMES: usize = 32;
 
-/// A result that is ready to be sent.
+/// Results that are ready to be sent.
 pub(super) enum Parcel {
-    /// With its encoded length.
-    Small(JobResult, usize),
+    /// Whole messages, which hold this many results.
+    Small(Vec<u8>, u64),
     Large(LargeMessage),
 }
 
@@ -63,18 +62,18 @@ impl Outbox {
     }
 
     pub fn push(&mut self, parcel: Parcel) {
-        self.answered += 1;
         match parcel {
-            Parcel::Small(result, len) => {
-                let before = self.gathering.len();
-                self.gathering.reserve(len + 16);
-                self.framing.append(&mut self.gathering, &result, len);
-                self.unsent_bytes += self.gathering.len() - before;
-                if self.gathering.len() + len >= CHUNK {
+            Parcel::Small(chunk, results) => {
+                self.answered += results;
+                if self.gathering.len() + chunk.len() > CHUNK {
                     self.seal();
                 }
+                let before = self.gathering.len();
+                self.framing.join(&mut self.gathering, chunk);
+                self.unsent_bytes += self.gathering.len() - before;
             }
             Parcel::Large(message) => {
+                self.answered += 1;
                 self.seal();
                 self.unsent_bytes += message.bytes.len();
                 self.chunks.push_back(Bytes::from_owner(message));

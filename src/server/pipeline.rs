@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, oneshot};
 
 use super::call::Tally;
-use super::inbox::{EncodedJob, Inbox};
+use super::inbox::{Inbox, Run};
 use super::outbox::{Outbox, Parcel};
 use super::{Resources, runner};
 use crate::checkpoint::Meter;
@@ -33,7 +33,7 @@ pub(super) enum OnError {
 type Chore = Box<dyn FnOnce(&mut Meter) + Send>;
 
 pub(super) enum Task {
-    Job(EncodedJob),
+    Jobs(Run),
     Chore(Chore),
 }
 
@@ -142,8 +142,8 @@ impl Pipeline {
         Tally { jobs, failures: self.outbox.lock().failures }
     }
 
-    /// Takes the result of the job `index`, and its error if that is what the result holds.
-    pub fn deliver(&self, index: u64, parcel: Parcel, error: Option<JobError>) {
+    /// Takes results. If the last is an error, `error` is its job's index and its cause.
+    pub fn deliver(&self, parcel: Parcel, error: Option<(u64, JobError)>) {
         let on_error = if error.is_some() { *self.on_error.lock() } else { OnError::Continue };
         let mut outbox = self.outbox.lock();
         if outbox.ending.is_some() {
@@ -154,8 +154,8 @@ impl Pipeline {
             outbox.push(parcel);
         }
         match (error, on_error) {
-            (Some(error), OnError::Fail) => self.stop(&mut outbox, CallError::Job(error)),
-            (Some(error), OnError::Stop) => {
+            (Some((_, error)), OnError::Fail) => self.stop(&mut outbox, CallError::Job(error)),
+            (Some((index, error)), OnError::Stop) => {
                 self.stop(&mut outbox, CallError::StoppedOnError { index, error })
             }
             _ if outbox.unsent_bytes >= self.resources.admission.outbox_bytes => {
@@ -189,7 +189,7 @@ impl Source for Pipeline {
     fn take(&self, heaviest: Weight) -> Option<Task> {
         let mut input = self.input.lock();
         self.next_weight(&input).filter(|&weight| weight <= heaviest)?;
-        input.chore.take().map(Task::Chore).or_else(|| input.inbox.pop().map(Task::Job))
+        input.chore.take().map(Task::Chore).or_else(|| input.inbox.pop().map(Task::Jobs))
     }
 
     fn waiting(&self) -> usize {
@@ -198,7 +198,7 @@ impl Source for Pipeline {
 
     fn run(&self, task: Task, turn: &mut Turn<Self>) {
         match task {
-            Task::Job(job) => runner::run(&job, self, turn),
+            Task::Jobs(run) => runner::run(&run, self, turn),
             Task::Chore(chore) => chore(&mut Meter::new(&mut || turn.checkpoint(Instant::now()))),
         }
     }

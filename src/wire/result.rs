@@ -99,6 +99,18 @@ impl Framing {
         written
     }
 
+    /// Adds the results of one chunk to another.
+    pub fn join(self, chunk: &mut Vec<u8>, more: Vec<u8>) {
+        match self {
+            _ if chunk.is_empty() => *chunk = more,
+            Self::Single => chunk.extend(more),
+            Self::Grouped => {
+                chunk.extend(&more[PREFIX_LEN..]);
+                Self::set_prefix(chunk, false);
+            }
+        }
+    }
+
     /// Fills in the prefix that `message` begins with.
     pub fn set_prefix(message: &mut [u8], compressed: bool) {
         let len = (message.len() - PREFIX_LEN) as u32;

@@ -31,9 +31,9 @@ fn descent_without_paths_needs_memory_for_its_width_only() {
 
 #[test]
 fn eight_robots_on_a_ridge_need_at_most_32_bytes_a_cell() {
-    let cells: Vec<f64> = grids::ridge(1024, 1024).into_iter().map(f64::from).collect();
-    let harvest = Harvest::new().start_cols(grids::evenly_spaced(8, 1024)).with_path(true);
-    assert!(peak_bytes(|| harvest.solve(&Grid::new(&cells, 1024)?)) <= 32 * cells.len());
+    let cells: Vec<f64> = grids::ridge(2048, 2048).into_iter().map(f64::from).collect();
+    let harvest = Harvest::new().start_cols(grids::evenly_spaced(8, 2048)).with_path(true);
+    assert!(peak_bytes(|| harvest.solve(&Grid::new(&cells, 2048)?)) <= 32 * cells.len());
 }
 
 /// Remembers what a solver has asked for.
