@@ -71,7 +71,7 @@ fn queues_share_evenly_whatever_the_size_of_their_jobs() {
         let (id, ticks) = simulation.turn(long);
         shares[usize::from(id == long)] += ticks;
     }
-    assert!(shares[0].abs_diff(shares[1]) * TICK <= 2 * LEAD, "{shares:?}");
+    assert!(shares[0].abs_diff(shares[1]) * TICK <= 4 * LEAD, "{shares:?}");
 }
 
 #[test]

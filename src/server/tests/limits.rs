@@ -249,9 +249,9 @@ async fn a_silent_stream_holds_none_of_the_budget() {
 async fn a_job_that_waits_for_a_stalled_readers_room_lets_smaller_ones_pass() {
     let server = start_with(tight).await;
     let raw = server.raw().await;
-    let tall = Job { with_path: true, ..ones("", 200_000, 1) };
+    let tall = Job { with_path: true, ..ones("", 70_000, 17) };
     let _unread = raw.call("Solve", &[], &framed(&tall)).await.await.unwrap();
-    let _waiting = server.batch([flow("", 425)]).await;
+    let _waiting = server.batch([flow("", 432)]).await;
     server.until_paused().await;
     let passing = all_results(server.batch([flow("", 200)]).await, 1).await;
     assert!(matches!(passing[0].outcome, Some(Outcome::Harvest(_))));
