@@ -144,10 +144,10 @@ pub(super) struct RemoteArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Reading files")]
 pub(super) struct ReadArgs {
-    /// A table's first line is not data
+    /// A table's first line, after any title, is not data
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
-    /// A table's first line is data
+    /// A table's first line, after any title, is data
     #[arg(long)]
     no_header: bool,
     /// A table's first column is not data

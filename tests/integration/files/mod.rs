@@ -1,5 +1,6 @@
 //! The forms of grid files. Each must give what the clean list gives, or say why not.
 
+mod doubts;
 mod lists;
 mod npy;
 mod pictures;

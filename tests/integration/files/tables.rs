@@ -12,7 +12,7 @@ fn plain_tables_are_read_without_a_note() {
         "5,2,3\r4,1,6\r",
         "\u{feff}5, 2, 3\n\n4, 1, 6\n\n",
         "5\t2\t3\t\n4\t1\t6\t\n",
-        "5,2,3,\n4,1,6,\n,,,\n",
+        "5,2,3,\n4,1,6,\n",
         "5;2;3\n4;1;6\n\x1a",
         "5|2|3\n4|1|6\n",
         "```csv\n5,2,3\n4,1,6\n```\n",
@@ -216,14 +216,6 @@ fn an_empty_cell_is_refused_with_its_place() {
     ] {
         assert_refuses(table, "", &[place, "empty"]);
     }
-}
-
-#[test]
-fn a_row_of_empty_cells_is_dropped_with_a_note() {
-    assert!(
-        assert_reads("5,2,3\n,,\n4,1,6\n", "", CLEAN)[0]
-            .starts_with("line 2: dropped a row of empty cells")
-    );
 }
 
 #[test]

@@ -66,6 +66,16 @@ pub(super) fn is_grouped(integer: &[u8], mark: u8) -> bool {
         && groups.all(|group| group.len() == 3 && digits(group))
 }
 
+/// Whether all of `line` could be one number with thousands, such as `12,250` or `1 234,5`.
+pub(super) fn is_one_grouped_number(line: &[u8]) -> bool {
+    let marks = [(b',', b'.'), (b'.', b','), (b' ', b'.'), (b' ', b',')];
+    marks.into_iter().any(|(thousands_mark, fraction_mark)| {
+        let mut parts = line.trim_ascii().splitn(2, |&byte| byte == fraction_mark);
+        parts.next().is_some_and(|integer| is_grouped(integer, thousands_mark))
+            && parts.all(|fraction| !fraction.is_empty() && fraction.iter().all(u8::is_ascii_digit))
+    })
+}
+
 /// A field's value under either mark.
 pub(super) fn parse_leniently(field: &[u8]) -> Option<Value> {
     Decimal::Point.parse(field).or_else(|_| Decimal::Comma.parse(field)).ok()

@@ -6,17 +6,45 @@ use crate::Error;
 use crate::formats::file::Value;
 
 /// Names that programs give to a column of row numbers.
-const NAMES: [&[u8]; 7] = [b"", b"#", b"id", b"idx", b"index", b"row", b"unnamed: 0"];
+const NAMES: [&[u8]; 7] = [b"", b"#", b"id", b"idx", b"index", b"row", b"level_0"];
+/// Each trip through pandas adds one of `Unnamed: 0`, `Unnamed: 0.1`, `Unnamed: 1` and so on.
+const UNNAMED: &[u8] = b"unnamed: ";
 
 /// What the first column is.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Index {
     /// Cells, like the others.
     None,
-    /// An index, by the word of the header or of the user.
-    Declared,
+    /// An index of this many columns, by the word of the header or of the user.
+    Declared(usize),
     /// Words, so far. A number among them would mean that the words are faulty cells.
     Labels,
+}
+
+impl Index {
+    /// The fields of each row that are not cells.
+    pub fn fields(self) -> usize {
+        match self {
+            Self::None => 0,
+            Self::Declared(columns) => columns,
+            Self::Labels => 1,
+        }
+    }
+
+    /// The first column, and those after it that `header` names as an index. The last never is one.
+    pub fn declared(header: Option<&Survey>, first_row: &Survey) -> Self {
+        let further = header.map_or(0, |header| {
+            let names = header.record.fields().take(header.width.saturating_sub(1));
+            let first_name = usize::from(header.width >= first_row.width);
+            names.skip(first_name).take_while(|name| is_index_name(name)).count()
+        });
+        Self::Declared(1 + further)
+    }
+}
+
+fn is_index_name(field: &[u8]) -> bool {
+    NAMES.iter().any(|name| field.eq_ignore_ascii_case(name))
+        || field.get(..UNNAMED.len()).is_some_and(|start| start.eq_ignore_ascii_case(UNNAMED))
 }
 
 /// Whether every record starts with a word, or with nothing, and the last goes on with cells.
@@ -34,10 +62,10 @@ pub(super) fn guess(
     notes: &mut Vec<String>,
 ) -> Result<Index, Error> {
     let Some(first) = rows.first().filter(|first| first.width > 1) else { return Ok(Index::None) };
-    let is_index_name =
-        |header: &Survey| NAMES.iter().any(|name| header.first_field().eq_ignore_ascii_case(name));
-    if header.is_some_and(is_index_name) {
-        return Ok(Index::Declared);
+    let names_an_index =
+        |header: &Survey| is_index_name(header.first_field()) || header.has_space_for_corner(first);
+    if header.is_some_and(names_an_index) {
+        return Ok(Index::declared(header, first));
     }
     // A sheet whose table starts in its second column leaves the first one empty.
     let is_blank = rows.iter().all(|row| row.first_field().is_empty());
@@ -52,12 +80,28 @@ pub(super) fn guess(
         };
         rows.len() > 1 && rows.iter().zip(start..).all(is_number)
     };
+    let short_names =
+        dropped.iter().rfind(|names| names.width > 1 && names.width + 1 == first.width);
     if dropped.is_empty() || !(counts_from(0) || counts_from(1)) {
+        let Some(names) =
+            short_names.filter(|_| header.is_none_or(|header| header.width < first.width))
+        else {
+            return Ok(Index::None);
+        };
+        let doubt = format!("{} may name all columns but the first", names.record.quoted());
+        // pandas prints its names indented past the index.
+        if names.indent() > first.indent() {
+            return Err(names.error(format!(
+                "{doubt}; pass --index to drop that one, or --no-index to keep it"
+            )));
+        }
+        notes.push(format!(
+            "line {}: {doubt}, which was read as cells; --index drops it",
+            names.record.line
+        ));
         return Ok(Index::None);
     }
-    let lacks_a_name =
-        dropped.iter().any(|names| names.width > 1 && names.width + 1 == first.width);
-    if lacks_a_name || (header.is_some() && rows.len() > 2 && counts_from(0)) {
+    if short_names.is_some() || (header.is_some() && rows.len() > 2 && counts_from(0)) {
         return Err(first.error(
             "the first column counts the rows; pass --index to drop it, or --no-index to keep it",
         ));

@@ -1,7 +1,7 @@
 //! Decides which lines of a table are its cells.
 
 use super::HEAD_RECORDS;
-use super::decimal::parse_leniently;
+use super::decimal::{is_one_grouped_number, parse_leniently};
 use super::index::{self, Index};
 use super::records::{Records, SPACES};
 use super::survey::{Size, Survey};
@@ -45,12 +45,14 @@ pub(super) fn find(
         start: 0,
         header: None,
         size: None,
+        may_have_passed_header: false,
     };
-    if options.header != Some(false) {
-        if options.judge {
-            guesser.demand_size()?;
-        } else {
-            guesser.skip_titles_and_names(has_labels || options.index == Some(true))?;
+    let may_have_header = options.header != Some(false);
+    if options.judge && may_have_header {
+        guesser.demand_size()?;
+    } else {
+        guesser.skip_titles_and_names(has_labels || options.index == Some(true))?;
+        if may_have_header {
             guesser.skip_numeric_header(has_labels)?;
         }
     }
@@ -67,6 +69,8 @@ struct Guesser<'a> {
     start: usize,
     header: Option<&'a Survey<'a>>,
     size: Option<(usize, Size)>,
+    /// Whether a dropped line could be the one that `--header` means. A title of one field is not.
+    may_have_passed_header: bool,
 }
 
 impl<'a> Guesser<'a> {
@@ -82,14 +86,21 @@ impl<'a> Guesser<'a> {
     }
 
     fn demand_size(&mut self) -> Result<(), Error> {
-        let first = &self.head[0];
+        while let [title, _, ..] = &self.head[self.start..]
+            && title.starts_with_word
+            && title.words >= title.numbers
+        {
+            self.skip("title");
+        }
+        let first = &self.head[self.start];
         let size = first.size().ok_or_else(|| {
             let found = first.record.quoted();
             first.error(format!("expected the size, \"N M\" or \"N\", but found {found}; if there is none, pass --no-header"))
         })?;
         count_cells(size.rows, size.cols.unwrap_or(1))
             .map_err(|error| first.error(error.to_string()))?;
-        (self.size, self.start) = (Some((first.record.line, size)), 1);
+        self.size = Some((first.record.line, size));
+        self.start += 1;
         Ok(())
     }
 
@@ -98,6 +109,9 @@ impl<'a> Guesser<'a> {
         let is_data =
             |survey: &Survey| survey.words == 0 || (has_index && survey.is_labelled_row());
         let Some(end) = self.head.iter().position(is_data) else {
+            if self.options.header == Some(false) {
+                return Ok(());
+            }
             // Reading the likeliest row of cells will show what is wrong with it.
             let has_digits =
                 |survey: &Survey| survey.numbers > 0 || survey.has_only_faulty_numbers();
@@ -111,14 +125,17 @@ impl<'a> Guesser<'a> {
         };
         let data = &self.head[end];
         for survey in &self.head[..end] {
-            let spans_the_table = (data.width..=data.padded_width).contains(&survey.width);
-            let is_prose = survey.words >= survey.numbers
-                || (survey.starts_with_word && survey.numbers + 1 < data.width);
+            let spans_the_table = (data.width..=data.padded_width).contains(&survey.width)
+                || survey.has_space_for_corner(data);
             let may_be_cells = if spans_the_table {
                 survey.numbers > 0 || survey.has_only_faulty_numbers()
             } else {
-                !is_prose
+                !survey.is_prose(data.width)
             };
+            if self.options.header == Some(false) && (spans_the_table || may_be_cells) {
+                break;
+            }
+            self.may_have_passed_header |= spans_the_table || may_be_cells || survey.width > 1;
             if may_be_cells && self.options.header.is_none() {
                 let mut fields = survey.record.fields().zip(1..);
                 let word =
@@ -149,7 +166,9 @@ impl<'a> Guesser<'a> {
             return Ok(());
         }
         let has_corner = first.first_field().is_empty() && !next.first_field().is_empty();
-        let doubt = if has_corner && (first.counts_columns(1) || has_labels) {
+        let is_over_index = (has_corner && (first.counts_columns(1) || has_labels))
+            || (first.has_space_for_corner(next) && first.counts_columns(0));
+        let doubt = if is_over_index {
             self.skip_header();
             return Ok(());
         } else if has_corner {
@@ -167,24 +186,53 @@ impl<'a> Guesser<'a> {
             None
         };
         match doubt {
-            // After a title, --header may have meant the title.
-            _ if is_told && (doubt.is_some() || self.start == 0) => self.skip_header(),
+            Some(_) if is_told => self.skip_header(),
             Some(doubt) => {
                 return Err(
                     first.error(format!("{} {doubt}; {HEADER_FLAGS}", first.record.quoted()))
                 );
             }
-            None => return self.skip_size(),
+            None => {
+                self.skip_size()?;
+                if self.size.is_none() {
+                    self.settle_plain_row(first);
+                }
+            }
         }
         Ok(())
+    }
+
+    /// `first` has nothing but cells, so only `--header` drops it.
+    fn settle_plain_row(&mut self, first: &Survey) {
+        let is_told = self.options.header == Some(true);
+        // Only with spaces does "0 1" get here. Too many grids start so to refuse them all.
+        let counts_columns = self.header.is_none() && first.counts_columns(0);
+        let doubt = if is_told && (counts_columns || !self.may_have_passed_header) {
+            return self.skip_header();
+        } else if counts_columns {
+            "but it may number the columns, as pandas does; --header drops it"
+        } else if is_told && self.header.is_none() {
+            "since --header was taken to mean the line above"
+        } else {
+            return;
+        };
+        let record = &first.record;
+        self.notes.push(format!(
+            "line {}: read {} as a row, {doubt}",
+            record.line,
+            record.quoted()
+        ));
     }
 
     fn skip_size(&mut self) -> Result<(), Error> {
         let Some(size) = self.head[self.start].size() else { return Ok(()) };
         let (first, next) = (&self.head[self.start], &self.head[self.start + 1]);
         let could_be_cells = first.width == next.width;
+        // `--header` must not hide a wrong size, but names may span the table or all but its index.
+        let can_only_be_size =
+            self.options.header == Some(true) && !could_be_cells && first.width + 1 != next.width;
         // Contests have no commas, so "2,2" over two rows of two is a row.
-        if size.cols.is_some_and(|cols| cols != next.width)
+        if (size.cols.is_some_and(|cols| cols != next.width) && !can_only_be_size)
             || (could_be_cells && !self.separator.is_ascii_whitespace())
         {
             return Ok(());
@@ -208,22 +256,36 @@ impl<'a> Guesser<'a> {
     fn finish(self) -> Result<Layout, Error> {
         let rows = &self.head[self.start..];
         let Some(first) = rows.first() else {
-            return Err(self.head[0].error("no rows of numbers follow the size"));
+            return Err(self.head[self.start - 1].error("no rows of numbers follow the size"));
         };
         // A separator at the end of the first row is an empty cell if another line has something there.
         let widths = rows.iter().chain(self.header).map(|survey| survey.width);
         let width =
             widths.filter(|&width| width <= first.padded_width).fold(first.width, usize::max);
         let index = match self.options.index {
-            Some(true) => Index::Declared,
+            Some(true) => Index::declared(self.header, first),
             Some(false) => Index::None,
             None if self.size.is_some() => Index::None,
             None => index::guess(&self.head[..self.start], self.header, rows, self.notes)?,
         };
-        if index != Index::None {
-            self.notes.push("dropped the first column, which is an index".to_owned());
+        let skipped = index.fields();
+        match skipped {
+            0 => {}
+            1 => self.notes.push("dropped the first column, which is an index".to_owned()),
+            _ => {
+                self.notes.push(format!("dropped the first {skipped} columns, which are an index"))
+            }
         }
-        let skipped = usize::from(index != Index::None);
+        let is_width_stated = self.header.is_some() || self.size.is_some();
+        if width > 1
+            && !is_width_stated
+            && rows.iter().all(|row| is_one_grouped_number(row.record.text()))
+        {
+            let (line, text) = (first.record.line, first.record.quoted());
+            self.notes.push(format!(
+                "line {line}: read {text} as {width} cells; if each line is one number, remove the marks between its thousands"
+            ));
+        }
         Ok(Layout {
             first_line: first.record.line,
             width: self.size.and_then(|(_, size)| size.cols).map_or(width, |cols| cols + skipped),

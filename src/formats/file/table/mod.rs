@@ -1,6 +1,7 @@
 //! Reads a table: contest input, `numpy.savetxt`, CSV or TSV. In messages a column is a field.
 
 mod decimal;
+mod dropped;
 mod index;
 mod layout;
 mod records;
@@ -8,6 +9,7 @@ mod separator;
 mod survey;
 
 use self::decimal::Evidence;
+use self::dropped::Dropped;
 use self::index::Index;
 use self::layout::Layout;
 use self::records::{Record, Records};
@@ -35,20 +37,17 @@ pub(super) fn read(
     };
 
     let mut rows = RowBuilder::new(text, options.wall, meter)?;
-    let (mut empty_line, mut first_gap) = (None, None);
-    for record in table.body() {
-        if record.is_empty() {
-            empty_line = empty_line.or(Some(record.line));
-        } else {
-            first_gap = empty_line;
+    let mut dropped = Dropped::default();
+    for record in Records::new(text, separator) {
+        let is_empty = record.is_empty();
+        if is_empty || record.comment().is_some() {
+            dropped.inspect(&record, table.layout.width);
+        }
+        if !is_empty && record.line >= table.layout.first_line {
             table.read_row(&record, decimal, &mut rows, meter)?;
         }
     }
-    // pandas writes a row of NaN in the same way as a spreadsheet writes a blank line.
-    notes.extend(
-        first_gap
-            .map(|line| format!("line {line}: dropped a row of empty cells, and any later ones")),
-    );
+    notes.extend(dropped.into_notes());
 
     let grid = rows.finish(meter)?;
     match table.layout.promised_rows {
@@ -74,7 +73,7 @@ impl<'a> Table<'a> {
     }
 
     fn index_fields(&self) -> usize {
-        usize::from(self.layout.index != Index::None)
+        self.layout.index.fields()
     }
 
     /// The first number that only one mark fits decides.

@@ -1,4 +1,4 @@
-//! Cuts a table into records and fields, and passes over comments and blank lines.
+//! Cuts a table into records and fields, sets comments aside, and passes over blank lines.
 
 use std::borrow::Cow;
 use std::io::{Cursor, SeekFrom};
@@ -10,8 +10,10 @@ pub(super) const SPACES: u8 = b' ';
 const UNIT_SEPARATOR: u8 = 0x1f;
 
 /// What a spreadsheet shows in a cell that has no value. A line that starts so is not a comment.
-const SPREADSHEET_ERRORS: [&[u8]; 8] =
-    [b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NAME?", b"#NUM!", b"#NULL!", b"#SPILL!"];
+const SPREADSHEET_ERRORS: [&[u8]; 10] = [
+    b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NAME?", b"#NUM!", b"#NULL!", b"#SPILL!",
+    b"#CALC!", b"#ERROR!",
+];
 
 /// One line of a table, or several if a quoted field spans them.
 #[derive(Clone)]
@@ -19,9 +21,11 @@ pub(super) struct Record<'a> {
     pub line: usize,
     text: Cow<'a, [u8]>,
     separator: u8,
+    /// The rest of the line, from its `#` on.
+    comment: Option<&'a [u8]>,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
     /// The fields, without blanks or quotes around them.
     #[inline(always)]
     pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
@@ -37,6 +41,30 @@ impl Record<'_> {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         !self.text.first().is_some_and(u8::is_ascii_digit) && self.fields().all(<[u8]>::is_empty)
+    }
+
+    /// Whether it has not even a separator or a quote, outside its comment.
+    #[inline(always)]
+    pub fn is_blank(&self) -> bool {
+        self.text.trim_ascii().is_empty()
+            && self.separator != UNIT_SEPARATOR
+            && !(self.separator == b'\t' && self.text.contains(&b'\t'))
+    }
+
+    /// Its comment, read as if it were cells.
+    #[inline(always)]
+    pub fn comment(&self) -> Option<Record<'a>> {
+        let text = Cow::Borrowed(self.comment?);
+        Some(Record { line: self.line, text, separator: self.separator, comment: None })
+    }
+
+    pub fn is_spaced(&self) -> bool {
+        self.separator == SPACES
+    }
+
+    /// The line without its comment.
+    pub fn text(&self) -> &[u8] {
+        &self.text
     }
 
     /// The start of the record, for a message.
@@ -96,7 +124,12 @@ impl<'a> Records<'a> {
             return record;
         }
         self.at += whole_line.len();
-        Record { line: self.line, text: Cow::Borrowed(content), separator: self.separator }
+        Record {
+            line: self.line,
+            text: Cow::Borrowed(content),
+            separator: self.separator,
+            comment: comment.map(|at| &whole_line[at..]),
+        }
     }
 
     fn starts_comment(&self, line: &[u8], at: usize) -> bool {
@@ -124,7 +157,7 @@ impl<'a> Records<'a> {
         let source = source.strip_suffix(b"\r").unwrap_or(source);
 
         let text = Cow::Owned(fields.iter().collect::<Vec<_>>().join(&UNIT_SEPARATOR));
-        let record = Record { line: self.line, text, separator: UNIT_SEPARATOR };
+        let record = Record { line: self.line, text, separator: UNIT_SEPARATOR, comment: None };
         self.at += source.len();
         self.line += memchr::memchr_iter(b'\n', source).count();
         Some(record)
@@ -150,13 +183,14 @@ impl<'a> Iterator for Records<'a> {
                     line: self.line,
                     text: Cow::Borrowed(&rest[..len]),
                     separator: self.separator,
+                    comment: None,
                 }
             };
             self.at += if self.text[self.at..].starts_with(b"\r\n") { 2 } else { 1 };
             self.line += 1;
             // A Markdown fence often comes along with a pasted table.
-            let is_blank = record.text.trim_ascii().is_empty() || record.text.starts_with(b"```");
-            if !is_blank || (self.separator == b'\t' && record.text.contains(&b'\t')) {
+            let is_fence = record.text.starts_with(b"```");
+            if !is_fence && (!record.is_blank() || record.comment.is_some()) {
                 return Some(record);
             }
         }

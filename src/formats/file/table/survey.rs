@@ -1,7 +1,7 @@
 //! What one of a table's first records looks like: data, names, or a size.
 
 use super::decimal::parse_leniently;
-use super::records::Record;
+use super::records::{Record, SPACES};
 use crate::Error;
 use crate::formats::file::Value;
 use crate::formats::scanner::Place;
@@ -47,6 +47,24 @@ impl<'a> Survey<'a> {
     /// Whether it is a word, and then only cells.
     pub fn is_labelled_row(&self) -> bool {
         self.starts_with_word && self.words == 1 && self.width > 1
+    }
+
+    /// The spaces that it starts with.
+    pub fn indent(&self) -> usize {
+        self.record.text().iter().take_while(|&&byte| byte == SPACES).count()
+    }
+
+    /// Whether it is one field short of `row`, and only it starts with a space. That is how pandas
+    /// writes the empty name of an index when spaces separate.
+    pub fn has_space_for_corner(&self, row: &Survey) -> bool {
+        self.record.is_spaced()
+            && self.width + 1 == row.width
+            && (self.indent(), row.indent()) == (1, 0)
+    }
+
+    /// Whether it has too few numbers to be a faulty row of `width` cells.
+    pub fn is_prose(&self, width: usize) -> bool {
+        self.words >= self.numbers || (self.starts_with_word && self.numbers + 1 < width)
     }
 
     /// Whether the fields after `skip` are 0, 1, 2 and so on, as pandas names columns.
