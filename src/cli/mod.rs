@@ -35,7 +35,13 @@ pub fn main() -> ExitCode {
         Command::Descent { rules, reading, solving } => (rules.into(), reading, solving),
         Command::Harvest { rules, reading, solving } => (rules.into(), reading, solving),
         Command::Batch { solving } => {
-            let wall = solving.wall.map(|wall| wall.to_f64());
+            let wall = match solving.wall.map(batch::exact_wall).transpose() {
+                Ok(wall) => wall,
+                Err(cause) => {
+                    Console::new(false).error(format_args!("{cause}"));
+                    return ExitCode::from(USAGE);
+                }
+            };
             return solve::run(solving, move |input, feed| batch::submit(input, wall, feed));
         }
         Command::Serve(args) => return serve::run(args),

@@ -7,12 +7,30 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use super::feed::Feed;
 use super::input::Input;
+use crate::formats::file::Value;
 use crate::proto::Job;
 
 /// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
 const SPOOL_BYTES: usize = 8 << 20;
 const MAX_OPENING_BYTES: usize = 4096;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// `--wall` as the float that a job carries. A rounded whole number would wall other cells.
+pub(super) fn exact_wall(wall: Value) -> Result<f64, String> {
+    let float = wall.to_f64();
+    let is_rounded = match wall {
+        Value::Whole(whole) => float as i128 != i128::from(whole),
+        // Just below the integers, it rounds to the least of them.
+        Value::Huge(_) => float == i64::MIN as f64,
+        Value::Real(_) | Value::Wall => false,
+    };
+    if is_rounded {
+        return Err(format!(
+            "a job's wall is a 64-bit float, so this --wall would be rounded to {float:.0}; write those cells as x in the grid's text"
+        ));
+    }
+    Ok(float)
+}
 
 /// Submits the jobs of one input. `wall` is for those whose grid names none.
 pub(super) fn submit(input: &Input, wall: Option<f64>, feed: &mut Feed) {
@@ -102,6 +120,12 @@ fn describe(error: &serde_json::Error, first_line: usize) -> String {
     const MAX_CAUSE_BYTES: usize = 300;
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map_or(&text[..], |(cause, _)| cause);
+    // pbjson names a type of its own for any number field that holds something else.
+    let cause = if cause == "data did not match any variant of untagged enum Content" {
+        "expected a number that fits this field; a wall in realCells is \"NaN\""
+    } else {
+        cause
+    };
     let shown = &cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)];
     let line = first_line + error.line().saturating_sub(1);
     format!(

@@ -20,13 +20,15 @@ const MAX_CELL_PIXELS: usize = 128;
 const SHORT_SIDE: usize = 128;
 
 /// None of these is in the heat map's palette, or is the grey of a wall.
-const PATH_COLOURS: [(&str, Colour); 6] = [
+const PATH_COLOURS: [(&str, Colour); 8] = [
     ("red", [255, 48, 48]),
     ("white", [255, 255, 255]),
     ("orange", [255, 150, 0]),
     ("magenta", [255, 64, 230]),
     ("cyan", [64, 232, 255]),
     ("pink", [255, 180, 190]),
+    ("brown", [176, 96, 32]),
+    ("lavender", [190, 160, 255]),
 ];
 const OUTLINE: Colour = [0, 0, 0];
 
@@ -43,6 +45,9 @@ pub(super) fn save(grid: &proto::Grid, routes: &[Route], file: &Path) -> io::Res
     draw_routes(&mut canvas, routes, cell, grid.transpose);
     for (route, (colour, _)) in routes.iter().zip(PATH_COLOURS) {
         legend += &format!(", {} {colour}", route.name);
+    }
+    if routes.len() > PATH_COLOURS.len() {
+        legend += ", and the same colours again for the rest";
     }
     fs::write(file, canvas.to_png()?)?;
     Ok(legend)
@@ -84,7 +89,7 @@ fn draw_routes(canvas: &mut Canvas, routes: &[Route], cell: Point, transposed: b
         canvas.polyline(points, radius + 0.75, dot_radius + 0.75, OUTLINE);
     }
     for (number, (points, dot_radius)) in traces.iter().enumerate() {
-        canvas.polyline(points, radius, *dot_radius, colour(number));
+        canvas.polyline(points, radius, *dot_radius, PATH_COLOURS[number % PATH_COLOURS.len()].1);
     }
 }
 
@@ -113,12 +118,4 @@ fn mean_by_pixel(points: impl Iterator<Item = Point>, axis: usize) -> Vec<Point>
         }
     }
     means
-}
-
-fn colour(number: usize) -> Colour {
-    // Steps of the golden ratio keep any run of hues far apart.
-    let hue = (number as f64 * 0.618_034).fract();
-    PATH_COLOURS
-        .get(number)
-        .map_or_else(|| colorous::SINEBOW.eval_continuous(hue).as_array(), |&(_, colour)| colour)
 }

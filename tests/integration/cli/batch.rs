@@ -147,3 +147,18 @@ fn flags_apply_to_every_job() {
     let answer = Workdir::new().pipe(lines([job]), "batch --path --wall 9 --transpose").answer();
     assert_eq!(answer, "job 0: max 5.5 (T)\n  max: columns 0 1\n    [  1]   x\n       x [4.5]\n");
 }
+
+#[test]
+fn a_large_wall_that_a_float_holds_walls_only_its_cell() {
+    let job = json!({"descent": {}, "grid": {"text": "9007199254740992 9007199254740993"}});
+    let answer = Workdir::new().pipe(lines([job]), "batch --wall 9007199254740992").answer();
+    assert_eq!(answer, "job 0: max 9007199254740993, min 9007199254740993 (T)\n");
+}
+
+#[test]
+fn a_number_field_that_holds_something_else_says_so() {
+    for grid in [json!({"realCells": [1, null]}), json!({"cells": [1.5]}), json!({"cols": true})] {
+        let ran = Workdir::new().pipe(lines([json!({"descent": {}, "grid": grid})]), "batch");
+        ran.assert_says(1, &["line 1", "expected a number", "\"NaN\""]);
+    }
+}

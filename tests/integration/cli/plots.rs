@@ -110,3 +110,17 @@ fn a_plot_adds_no_path_to_the_output_and_its_failure_loses_no_result() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn the_legend_accounts_for_every_robot() {
+    let (grid, args) = ("1 1 1 1 1 1 1 1 1", "harvest --start-cols 0,1,2,3,4,5,6,7,8");
+    Workdir::new()
+        .pipe(grid, &format!("{args} --plot out.png"))
+        .assert_says(0, &["robot 7 brown, robot 8 lavender, and the same colours again"]);
+    let picture = Picture::plot(grid, args);
+    let has_red = |col| {
+        let is_in_col = |at: usize| at % picture.width * 9 / picture.width == col;
+        picture.pixels.iter().enumerate().any(|(at, &pixel)| pixel == RED && is_in_col(at))
+    };
+    assert_eq!((0..9).filter(|&col| has_red(col)).collect::<Vec<_>>(), [0, 8]);
+}

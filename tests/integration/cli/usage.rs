@@ -18,6 +18,9 @@ fn a_wrong_command_line_exits_with_2() {
         ("descent --token-file tokens", "--server"),
         ("descent --server nonsense", "http://host:port"),
         ("descent --server nonsense --workers 2", "embedded server"),
+        ("batch --wall 9007199254740993", "rounded to 9007199254740992"),
+        ("batch --wall 9223372036854775807", "rounded"),
+        ("batch --wall -9223372036854775809", "rounded"),
         ("booster --max-step 2", "unexpected argument"),
     ] {
         let ran = dir.pipe("[[1]]", args);
