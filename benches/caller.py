@@ -29,7 +29,9 @@ def main(address: str) -> None:
 
     def streamed() -> Iterator[Any]:
         count = JOBS // JOBS_PER_BATCH
-        batches = (messages.Batch(jobs=[job() for _ in range(JOBS_PER_BATCH)]) for _ in range(count))
+        batches = (
+            messages.Batch(jobs=[job() for _ in range(JOBS_PER_BATCH)]) for _ in range(count)
+        )
         return (result for ready in solver.SolveStream(batches) for result in ready.results)
 
     for results in (one_by_one, streamed):

@@ -141,6 +141,47 @@ def skipping_seen(grid: Array) -> int:
     return -1
 
 
+@njit(inline="always")
+def fewest_within(stack: Array, size: int, reach: int) -> int:
+    """The stack holds positions that fall and counts that rise, so the first in reach is best."""
+    low, high = 0, size
+    while low < high:
+        middle = (low + high) // 2
+        if stack[middle, 0] > reach:
+            low = middle + 1
+        else:
+            high = middle
+    return int(stack[low, 1]) if low < size else NEVER
+
+
+@njit(inline="always")
+def stacked(stack: Array, size: int, position: int, count: int) -> int:
+    while size > 0 and stack[size - 1, 1] >= count:
+        size -= 1
+    stack[size, 0], stack[size, 1] = position, count
+    return size + 1
+
+
+@njit
+def from_the_goal(grid: Array) -> int:
+    """Works backwards, with a monotonic stack for the row and for each column."""
+    rows, cols = grid.shape
+    down, heights = np.empty((cols, rows, 2), np.int32), np.zeros(cols, np.int64)
+    across, count = np.empty((cols, 2), np.int32), 0
+    for row in range(rows - 1, -1, -1):
+        width = 0
+        for col in range(cols - 1, -1, -1):
+            length = np.int64(grid[row, col]).item()
+            by_row = fewest_within(across, width, col + length)
+            count = 1 + min(by_row, fewest_within(down[col], heights[col], row + length))
+            if row == rows - 1 and col == cols - 1:
+                count = 0
+            if count < NEVER:
+                width = stacked(across, width, col, count)
+                heights[col] = stacked(down[col], heights[col], row, count)
+    return count if count < NEVER else -1
+
+
 @njit
 def pair_row(out: Array, up: Array, level: Array, down: Array, cells: Array, own: int) -> None:
     """Indexes from 0 over plain slices, which is what lets numba vectorise the loop."""
@@ -206,6 +247,7 @@ def peers(task: str, grid: Array) -> Iterator[Peer]:
     if task == "jumps":
         yield Peer("numba search", lambda: every_jump(grid))
         yield Peer("numba union-find", lambda: skipping_seen(grid))
+        yield Peer("numba stacks", lambda: from_the_goal(grid))
     if task == "two_robots":
         wide = grid.astype(np.int32)
         yield Peer("numba", lambda: pair_table(wide))

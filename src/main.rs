@@ -1,8 +1,5 @@
 //! The `gridpath` command.
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     gridpath::cli::main()
 }

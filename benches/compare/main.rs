@@ -28,10 +28,6 @@ mod textbook {
     pub mod harvest;
 }
 
-/// The allocator of the `gridpath` binary, for every Rust contender alike.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const SECTIONS: [(&str, fn()); 9] = [
     ("solvers", solvers::compare),
     ("costs", scaling::costs),

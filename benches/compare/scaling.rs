@@ -48,6 +48,13 @@ pub fn costs() {
         solvers::max_and_min,
     );
     wide_cells("booster 2000² i64", &short, 2000, solvers::jumps, solvers::jumps);
+    wide_cells(
+        "harvest 4096 x 64 i64",
+        &grids::uniform(4096, 64, 0..=100),
+        64,
+        solvers::two_robots,
+        solvers::two_robots,
+    );
 
     let (whole, fractions) =
         (grids::uniform::<u8>(2000, 2000, 0..=255), solvers::fractions(2000 * 2000));
@@ -131,6 +138,8 @@ pub fn growth() {
         descent,
         12.0,
     );
+    let jumps: Watched = |grid, peak| drop(Booster::new().solve_with(grid, peak).unwrap());
+    grow("booster 1..3", 2000, |rows, cols| grids::uniform(rows, cols, 1..=3), jumps, 12.0);
     grow(
         "booster 1..3, with path",
         2000,
@@ -140,6 +149,7 @@ pub fn growth() {
     );
     grow("harvest, ridge", 70, grids::ridge, two, 20.0);
     grow("harvest, ridge", 512, grids::ridge, two, 20.0);
+    grow("harvest, ridge", 700, grids::ridge, two, 20.0);
     grow("harvest, ridge, 8 robots", 512, grids::ridge, eight, 20.0);
 
     table("Eight robots on a 2048² ridge, with paths", &["cells", "time", "bytes a cell"]);

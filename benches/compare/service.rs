@@ -4,11 +4,12 @@ use std::process::Command;
 use std::time::Instant;
 
 use gridpath::proto::Job;
+use gridpath::proto::job_result::Outcome;
 use gridpath::proto::solver_client::SolverClient;
 use tokio::task::JoinSet;
 use tonic::transport::Channel;
 
-use crate::grids::{self, batch, job, score};
+use crate::grids::{self, batch, job};
 use crate::process::ServerProcess;
 use crate::report::{at_least, at_most, duration, percentile, ratio, row, table, time, time_for};
 use crate::solvers;
@@ -131,13 +132,13 @@ pub async fn compare() {
     }
 }
 
-/// Each server's best time and its scores. They take turns, so that drift hits them alike.
+/// Each server's best time and its outcomes. They take turns, so that drift hits them alike.
 async fn by_turns<const N: usize>(
     servers: &[ServerProcess; N],
     calls: Calls,
     callers: usize,
     jobs: &[Job],
-) -> [(f64, Vec<i64>); N] {
+) -> [(f64, Vec<Option<Outcome>>); N] {
     let mut best = [(); N].map(|()| (f64::INFINITY, Vec::new()));
     for _ in 0..ROUNDS {
         for (server, best) in servers.iter().zip(&mut best) {
@@ -145,27 +146,32 @@ async fn by_turns<const N: usize>(
             let work: Vec<_> =
                 (0..callers).map(|_| caller(client.clone(), calls, jobs.to_vec())).collect();
             let began = Instant::now();
-            let scores = JoinSet::from_iter(work).join_all().await.concat();
-            *best = (best.0.min(began.elapsed().as_secs_f64()), scores);
+            let outcomes = JoinSet::from_iter(work).join_all().await.concat();
+            *best = (best.0.min(began.elapsed().as_secs_f64()), outcomes);
         }
     }
     best
 }
 
-async fn caller(mut client: SolverClient<Channel>, calls: Calls, jobs: Vec<Job>) -> Vec<i64> {
-    let mut scores = vec![i64::MIN; jobs.len()];
+async fn caller(
+    mut client: SolverClient<Channel>,
+    calls: Calls,
+    jobs: Vec<Job>,
+) -> Vec<Option<Outcome>> {
+    let mut outcomes = vec![None; jobs.len()];
     if calls == Calls::Unary {
-        for (job, slot) in jobs.into_iter().zip(&mut scores) {
-            *slot = score(client.solve(job).await.unwrap().get_ref()).unwrap();
+        for (job, slot) in jobs.into_iter().zip(&mut outcomes) {
+            *slot = client.solve(job).await.unwrap().into_inner().outcome;
         }
-        return scores;
+        return outcomes;
     }
     let mut results = client.solve_batch(batch(jobs)).await.unwrap().into_inner();
     while let Some(result) = results.message().await.unwrap() {
-        scores[result.index() as usize] = score(&result).unwrap();
+        let index = result.index() as usize;
+        outcomes[index] = result.outcome;
     }
-    assert!(!scores.contains(&i64::MIN), "a result is missing");
-    scores
+    assert!(outcomes.iter().all(|outcome| !matches!(outcome, None | Some(Outcome::Error(_)))));
+    outcomes
 }
 
 /// What the machine itself gains from a second thread, on the same work and with no server.

@@ -2,10 +2,10 @@
 
 use std::hint::black_box;
 
-use gridpath::{Booster, Cell, Descent, Grid, Harvest, Objective};
+use gridpath::{Booster, Cell, CellType, Descent, Grid, Harvest, Objective};
 
 use crate::peers::Peers;
-use crate::report::{at_least, duration, plain_read, ratio, row, table, time};
+use crate::report::{at_least, at_most, duration, plain_read, ratio, row, table, time};
 use crate::{grids, textbook};
 
 /// Solves cells of a given width, validation included. Answers are floats, and -1 is "no path".
@@ -223,13 +223,9 @@ impl Race {
                 self.all_peers.push((workload, all.join(", ")));
                 at_least(timings[0].seconds / ours, target)
             });
-        row!(
-            workload,
-            duration(ours),
-            textbook_time,
-            over_textbook,
-            over_peers,
-            ratio(ours / read)
-        );
+        // Summing reals should be bound by memory.
+        let over_read =
+            if T::TYPE == CellType::F32 { at_most(ours / read, 1.7) } else { ratio(ours / read) };
+        row!(workload, duration(ours), textbook_time, over_textbook, over_peers, over_read);
     }
 }

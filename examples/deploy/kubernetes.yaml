@@ -34,7 +34,7 @@ spec:
             - --log-format=json
             - --workers=2
             - --memory-budget=2GiB
-            # Longer than --max-job-time (60s), so that a running job can finish.
+            # Longer than --max-job-time (60s), so that a job with a worker to itself can finish.
             - --drain-timeout=65s
           ports:
             - name: grpc
@@ -45,10 +45,10 @@ spec:
             # A core for each worker. A CPU limit would throttle the I/O threads along with them.
             requests:
               cpu: "2"
-              memory: 2304Mi
-            # The memory budget, plus 256 MiB for what it does not count.
+              memory: 2560Mi
+            # The memory budget, plus a quarter for what it does not count.
             limits:
-              memory: 2304Mi
+              memory: 2560Mi
           readinessProbe:
             grpc:
               port: 50051

@@ -108,7 +108,7 @@ impl Delivery {
     }
 
     /// Pings reach no further than a proxy, so a replica that hangs behind one looks alive. It is
-    /// given away by a silence longer than any job may compute, with one other job ahead of it.
+    /// given away by its silence, since a live one sends empty messages while its jobs are slow.
     async fn call_until_silent(&mut self, run: &Run, sent: usize) -> Result<(), Status> {
         let bytes: usize = self.jobs[..sent].iter().map(EncodedJob::len).sum();
         let upload = Duration::from_secs((bytes / SLOW_LINK) as u64);
@@ -126,6 +126,7 @@ impl Delivery {
         let slots = self.slots.as_ref().map_or(0, |slots| slots.num_permits() as u32);
         let mut replies = call::open(&run.client.connection, &self.jobs[..sent], slots).await?;
         while let Some(reply) = replies.message().await? {
+            run.patience.note_message();
             self.accept(reply.results, sent);
         }
         Ok(())

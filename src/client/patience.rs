@@ -18,7 +18,7 @@ pub(super) struct Patience {
 
 struct State {
     open_calls: usize,
-    last_result: Instant,
+    last_message: Instant,
     stall: Option<Stall>,
 }
 
@@ -33,7 +33,7 @@ pub(super) struct OpenCall<'a>(&'a Patience);
 
 impl Patience {
     pub(super) fn new(limit: Duration) -> Self {
-        let state = State { open_calls: 0, last_result: Instant::now(), stall: None };
+        let state = State { open_calls: 0, last_message: Instant::now(), stall: None };
         Self { limit, state: watch::Sender::new(state) }
     }
 
@@ -68,7 +68,7 @@ impl Patience {
 
     pub(super) fn note_result(&self) {
         self.state.send_modify(|state| {
-            state.last_result = Instant::now();
+            state.last_message = Instant::now();
             state.stall = None;
         });
     }
@@ -80,13 +80,21 @@ impl Patience {
         });
     }
 
-    /// Resolves once no call has had a result for `allowance` plus the patience.
+    pub(super) fn note_message(&self) {
+        // Nobody waits for this to change.
+        self.state.send_if_modified(|state| {
+            state.last_message = Instant::now();
+            false
+        });
+    }
+
+    /// Resolves once no call has had a message for `allowance` plus the patience.
     pub(super) async fn silence(&self, allowance: Duration) {
         let longest = allowance.saturating_add(self.limit);
         let mut left = longest;
         while !left.is_zero() {
             sleep(left).await;
-            left = longest.saturating_sub(self.state.borrow().last_result.elapsed());
+            left = longest.saturating_sub(self.state.borrow().last_message.elapsed());
         }
     }
 }

@@ -81,6 +81,8 @@ pub(crate) struct Patience {
     pub contended_upload: Duration,
     /// For a reader to take anything.
     pub reader: Duration,
+    /// For a stream's next result, before it sends an empty message instead.
+    pub heartbeat: Duration,
 }
 
 impl Default for Config {
@@ -103,6 +105,7 @@ impl Default for Config {
                 upload: Duration::from_secs(30),
                 contended_upload: Duration::from_secs(1),
                 reader: Duration::from_secs(300),
+                heartbeat: Duration::from_secs(10),
             },
             #[cfg(test)]
             gate: None,

@@ -77,6 +77,10 @@ impl Pipeline {
     pub fn submit(&self, queue: &Queue<Self>, push: impl FnOnce(&mut Inbox)) {
         push(&mut self.input.lock().inbox);
         queue.wake();
+        // A stream that was idle starts its heartbeat.
+        if self.framing == Framing::Grouped {
+            self.output_ready.notify_one();
+        }
     }
 
     /// Runs `chore` on a worker, ahead of the call's jobs and on the call's time.

@@ -9,7 +9,7 @@ use h2::server::SendResponse;
 use http::{HeaderMap, HeaderValue, Response, StatusCode};
 use tokio::time::timeout;
 
-use crate::wire::CallError;
+use crate::wire::{CallError, PREFIX_LEN};
 
 /// An unsent rest of up to this size is left to the transport when a call fails.
 const LARGEST_ABANDONED: usize = 128 << 10;
@@ -69,6 +69,16 @@ impl Reply {
         // Even an empty view would keep the chunk's memory reserved.
         self.unsent = Bytes::new();
         Ok(())
+    }
+
+    /// Sends a message with no fields, unless earlier ones are still on their way.
+    pub fn send_empty_message(&mut self) -> Result<(), CallError> {
+        let stream = self.open()?;
+        stream.reserve_capacity(PREFIX_LEN);
+        if stream.capacity() < PREFIX_LEN {
+            return Ok(());
+        }
+        stream.send_data(Bytes::from_static(&[0; PREFIX_LEN]), false).map_err(|_| CallError::HungUp)
     }
 
     /// Completes when the caller cancels or disconnects.

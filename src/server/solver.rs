@@ -7,7 +7,7 @@ use std::time::Duration;
 use h2::RecvStream;
 use http::Request;
 use prost::Message as _;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::call::{Method, Tally};
 use super::pipeline::{OnError, Pipeline};
@@ -169,14 +169,7 @@ impl Call {
             }
             let has_chunk = chunk.is_some();
             let mut step = pin!(async {
-                let Some(chunk) = chunk else {
-                    return reply
-                        .unless_hung_up(async {
-                            self.pipeline.output_ready().await;
-                            Ok(())
-                        })
-                        .await;
-                };
+                let Some(chunk) = chunk else { return self.await_results(reply).await };
                 let len = chunk.len();
                 reply.send(chunk).await?;
                 self.pipeline.sent(&self.queue, len);
@@ -192,6 +185,21 @@ impl Call {
                 }
                 done = &mut step => done?,
             }
+        }
+    }
+
+    /// Jobs that share the workers can all take long. An empty `Results` now and then tells the
+    /// caller, and any proxy, that the call is alive.
+    async fn await_results(&self, reply: &mut Reply) -> Result<(), CallError> {
+        let config = &self.pipeline.resources.config;
+        let interval =
+            config.patience.heartbeat.min(config.max_job_time.max(Duration::from_secs(1)));
+        let beats = self.pipeline.framing == Framing::Grouped && !self.pipeline.is_drained();
+        tokio::select! {
+            biased;
+            () = self.pipeline.output_ready() => Ok(()),
+            error = reply.hung_up() => Err(error),
+            () = async { sleep(interval).await }, if beats => reply.send_empty_message(),
         }
     }
 }

@@ -1,7 +1,6 @@
 """Both ways of `cargo install --locked` give a binary that works outside the checkout."""
 
 import os
-import tarfile
 
 from processes import ROOT, run
 
@@ -33,8 +32,8 @@ def test_installs_from_a_git_url(checkout, tmp_path):
 def test_installs_from_an_unpacked_package(checkout, tmp_path):
     run("cargo", "package", "--locked", "--no-verify", "--target-dir", tmp_path, cwd=checkout)
     [crate] = (tmp_path / "package").glob("*.crate")
-    with tarfile.open(crate) as archive:
-        archive.extractall(tmp_path / "unpacked", filter="data")
+    (tmp_path / "unpacked").mkdir()
+    run("tar", "-xf", crate, cwd=tmp_path / "unpacked")
     # A package's files all bear one old date, by which Cargo would take a stale build for fresh.
     for path in (tmp_path / "unpacked").rglob("*"):
         os.utime(path)

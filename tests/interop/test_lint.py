@@ -16,7 +16,7 @@ SCRIPTS = ".ci/run benches/run benches/replicas/run tests/fuzz/run tests/interop
         f"shellcheck {SCRIPTS} tests/interop/tools.sh",
         f"ruff check --no-cache {PYTHON}",
         f"ruff format --no-cache --check {PYTHON}",
-        f"mypy --strict --cache-dir /dev/null --exclude /test_ tests/interop benches/replicas",
+        "mypy --strict --cache-dir /dev/null --exclude /test_ tests/interop benches/replicas",
     ],
 )
 def test_finds_nothing(command):

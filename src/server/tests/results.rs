@@ -155,3 +155,21 @@ async fn gzip_works_in_both_directions() {
     );
     server.until_idle().await;
 }
+
+#[tokio::test]
+async fn a_stream_whose_jobs_are_slow_sends_empty_messages_meanwhile() {
+    let server =
+        start_with(|config| config.patience.heartbeat = std::time::Duration::from_millis(10)).await;
+    let batches = tokio_stream::iter([batch([]), batch([job("hold")])]);
+    let mut stream = server
+        .client()
+        .solve_stream(tokio_stream::StreamExt::chain(batches, tokio_stream::pending()))
+        .await
+        .unwrap()
+        .into_inner();
+    for _ in 0..3 {
+        assert_eq!(stream.message().await.unwrap().unwrap().results, []);
+    }
+    server.gate.release("hold");
+    while stream.message().await.unwrap().unwrap().results.is_empty() {}
+}

@@ -84,6 +84,23 @@ async fn a_call_that_is_silent_for_longer_than_any_job_may_take_is_replaced() {
 }
 
 #[tokio::test]
+async fn a_slow_call_that_sends_empty_messages_is_left_alone() {
+    let max_job_time = Some(gridpath::proto::Duration { seconds: 0, nanos: 1 });
+    let mut mock = Mock::with_info(Ok(ServerInfo { max_job_time, ..Default::default() })).await;
+    let options = options(|options| options.patience = Duration::from_secs(5));
+    let results = mock.client().await.solve(small_jobs(1), options);
+    let slow = mock.call().await;
+
+    for _ in 0..5 {
+        skip(Duration::from_secs(2)).await;
+        slow.send(Vec::new());
+        mock.assert_no_call().await;
+    }
+    slow.answer_all();
+    assert_each_answered_once(results, 1).await;
+}
+
+#[tokio::test]
 async fn results_that_answer_no_waiting_job_are_dropped() {
     let mut mock = Mock::start().await;
     let results = mock.client().await.solve(small_jobs(3), Options::default());
