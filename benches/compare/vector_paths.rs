@@ -16,16 +16,16 @@ const ROWS: usize = 4096;
 /// Each kernel, the width of its grid, and the most instructions that it may take for a cell. That
 /// is some 40% above its count, and well below the count of the same code without AVX2.
 const KERNELS: [(&str, usize, f64); 10] = [
-    ("descent, bytes", 1024, 99.0),
-    ("descent, bytes from i64", 1024, 99.0),
-    ("descent, i32", 1024, 99.0),
-    ("descent, f32", 1024, 99.0),
-    ("descent, three columns", 3, 99.0),
-    ("descent, long steps", 1024, 99.0),
-    ("descent, short steps with a penalty", 1024, 99.0),
-    ("descent, long steps with a penalty", 1024, 99.0),
-    ("booster", 1024, 99.0),
-    ("harvest, table", 64, 999.0),
+    ("descent, bytes", 1024, 2.5),
+    ("descent, bytes from i64", 1024, 9.4),
+    ("descent, i32", 1024, 7.7),
+    ("descent, f32", 1024, 9.6),
+    ("descent, three columns", 3, 2.8),
+    ("descent, long steps", 1024, 14.3),
+    ("descent, short steps with a penalty", 1024, 33.0),
+    ("descent, long steps with a penalty", 1024, 100.0),
+    ("booster", 1024, 21.0),
+    ("harvest, table", 64, 140.0),
 ];
 
 pub fn check() {
