@@ -30,13 +30,13 @@ class Peer(NamedTuple):
 @njit
 def three_columns(grid: Array) -> float:
     """Keeps the best of the left two and of the right two columns in registers."""
-    high_left = high_right = low_left = low_right = 0
+    high_left = high_right = low_left = low_right = np.int64(0)
     for row in range(grid.shape[0]):
         a, b, c = np.int64(grid[row, 0]), np.int64(grid[row, 1]), np.int64(grid[row, 2])
         high, low = max(high_left, high_right) + b, min(low_left, low_right) + b
         high_left, high_right = max(high_left + a, high), max(high_right + c, high)
         low_left, low_right = min(low_left + a, low), min(low_right + c, low)
-    return max(high_left, high_right) * 1e7 + min(low_left, low_right)
+    return float(max(high_left, high_right) * 1e7 + min(low_left, low_right))
 
 
 @njit
@@ -70,7 +70,7 @@ def lowest_seam(grid: Array, sums: Array) -> Array:
             move[col] = 0 if left == least else 1 if middle == least else 2
         sums, following = following, sums
     seam = np.empty(rows, np.int64)
-    at = int(sums[1:-1].argmin())
+    at = np.int64(sums[1:-1].argmin())
     for index in range(rows - 1, -1, -1):
         seam[index] = at
         at += np.int64(moves[index, at]) - 1
@@ -204,7 +204,8 @@ def pair_table(grid: Array) -> int:
             low = max(first + 1, cols - 1 - row)
             up, level, down = totals[first][low:], totals[first + 1][low:], totals[first + 2][low:]
             out = following[first + 1][low + 1 :]
-            pair_row(out, up, level, down, grid[row][low:], grid[row, first])
+            # numba's own type stubs allow no more than five arguments.
+            pair_row(out, up, level, down, grid[row][low:], grid[row, first])  # type: ignore[call-arg]
         totals, following = following, totals
     return int(totals.max())
 
@@ -269,8 +270,9 @@ def best_time(solve: Callable[[], Any]) -> tuple[float, Any]:
 def main() -> None:
     while line := sys.stdin.buffer.readline():
         task, cell_type, rows, cols = line.decode().split()
-        grid = np.empty((int(rows), int(cols)), TYPES[cell_type])
-        grid.flat = np.frombuffer(sys.stdin.buffer.read(grid.nbytes), grid.dtype)
+        dtype = np.dtype(TYPES[cell_type])
+        cells = sys.stdin.buffer.read(int(rows) * int(cols) * dtype.itemsize)
+        grid = np.frombuffer(cells, dtype).reshape(int(rows), int(cols)).copy()
         for peer in peers(task, grid):
             seconds, result = best_time(peer.solve)
             print(peer.name, seconds, repr(float(peer.score(result))), sep="\t")
