@@ -1,6 +1,7 @@
 //! How a caller watches over long work: its time and its memory.
 
 use crate::Error;
+use crate::hints::prefer_huge_pages;
 
 /// The caller's hook into a running solver.
 ///
@@ -97,6 +98,7 @@ impl<'a> Meter<'a> {
         }
         let mut items = Vec::new();
         items.try_reserve_exact(capacity).map_err(|_| Error::OutOfMemory { bytes })?;
+        prefer_huge_pages(&mut items);
         Ok(items)
     }
 

@@ -32,6 +32,7 @@ mod checkpoint;
 mod error;
 mod formats;
 mod grid;
+mod hints;
 #[cfg(feature = "service")]
 mod schedule;
 mod solve;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 /// The best time of repeated runs, in seconds, and the last answer.
 pub fn time<T>(run: impl FnMut() -> T) -> (f64, T) {
-    time_for(0.4, run)
+    time_for(1.0, run)
 }
 
 /// Repeats for `seconds`, and at least three times unless one run takes over a second.

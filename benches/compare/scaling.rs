@@ -185,7 +185,7 @@ pub fn widths() {
         let speed_up = |(rows, cols): (usize, usize)| {
             let cells = grids::uniform(rows, cols, values.clone());
             let ((ours, answer), (theirs, expected)) =
-                (time_for(0.01, || solve(&cells, cols)), time_for(0.01, || textbook(&cells, cols)));
+                (time_for(0.02, || solve(&cells, cols)), time_for(0.02, || textbook(&cells, cols)));
             assert_eq!(answer, expected);
             (theirs / ours, format!("{rows} x {cols}"))
         };

@@ -14,6 +14,9 @@ pub(super) const LEAD: Duration = Duration::from_millis(2);
 /// How far behind par a queue may fall. A newcomer starts there, ahead of every busy queue.
 const MOST_CREDIT: Duration = LEAD.saturating_mul(2);
 
+/// How long a job must have run for a light one of its own queue to overtake it.
+const OVERTAKEN_AFTER: Duration = Duration::from_millis(10);
+
 pub(super) type QueueId = u64;
 
 pub(super) struct Queues<S> {
@@ -183,7 +186,8 @@ impl<S: Source> Queues<S> {
             return true;
         }
         let account = self.account(id);
-        account.overtaking = held >= LEAD && account.startable(workers) == Some(Weight::Light);
+        account.overtaking =
+            held >= OVERTAKEN_AFTER && account.startable(workers) == Some(Weight::Light);
         account.overtaking
     }
 

@@ -8,6 +8,7 @@ use http::Request;
 use tokio::time::{timeout, timeout_at};
 
 use super::Resources;
+use crate::hints::prefer_huge_pages;
 use crate::schedule::{Purpose, Reservation};
 use crate::wire::{CallError, PREFIX_LEN};
 
@@ -101,6 +102,7 @@ impl<'a> Incoming<'a> {
             .await?;
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(len).map_err(|_| CallError::Overloaded)?;
+        prefer_huge_pages(&mut bytes);
         self.read(&mut bytes, len).await?;
         Ok(Message { bytes, compressed, arrived: Instant::now(), room })
     }

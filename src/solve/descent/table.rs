@@ -8,6 +8,7 @@ use crate::Error;
 use crate::checkpoint::Meter;
 
 const CACHE_LINE: usize = 64;
+const PAGE: usize = 4096;
 
 pub(super) struct Table<S> {
     sums: Vec<S>,
@@ -22,13 +23,25 @@ pub(super) struct Table<S> {
 impl<S: Sum> Table<S> {
     /// Keeps only the last two rows written.
     pub fn rolling(width: usize, meter: &mut Meter) -> Result<Self, Error> {
-        Ok(Self { row_mask: 1, ..Self::full(2, width, meter)? })
+        // A load waits for an earlier store to the same place in another page, so long rows lie half
+        // a page out of step.
+        let page = PAGE / size_of::<S>();
+        let room = if width < page / 2 {
+            width + 2
+        } else {
+            (width + 2).next_multiple_of(page) + page / 2
+        };
+        Ok(Self { row_mask: 1, ..Self::with_room(2, width, room, meter)? })
     }
 
     /// Keeps all of its `rows`.
     pub fn full(rows: usize, width: usize, meter: &mut Meter) -> Result<Self, Error> {
+        Self::with_room(rows, width, width + 2, meter)
+    }
+
+    fn with_room(rows: usize, width: usize, room: usize, meter: &mut Meter) -> Result<Self, Error> {
         let alignment = if width < CACHE_LINE { 1 } else { CACHE_LINE / size_of::<S>() };
-        let pitch = (width + 2).next_multiple_of(alignment);
+        let pitch = room.next_multiple_of(alignment);
         let sums = meter.filled(alignment + rows * pitch, S::DEAD)?;
         let origin = 1 + sums[1..].as_ptr().align_offset(CACHE_LINE) % alignment;
         Ok(Self { sums, origin, pitch, width, row_mask: usize::MAX })

@@ -182,7 +182,7 @@ proptest! {
 fn tall_and_very_wide_grids_agree_with_the_textbook() {
     let rng = &mut Rng::with_seed(1);
     for (rows, cols) in
-        [(2048, 3), (2049, 3), (7000, 3), (1100, 1), (1100, 7), (3, 4097), (70, 8200)]
+        [(2048, 3), (2049, 3), (7000, 3), (1100, 1), (1100, 14), (3, 4097), (70, 8200)]
     {
         for greatest in [1, 255, 256] {
             check_against_textbook(&Sample::random(rng, rows, cols, 0, greatest), rng);

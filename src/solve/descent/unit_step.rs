@@ -14,8 +14,9 @@ use super::Side;
 use super::lanes::{Lanes, Sum};
 use super::table::Table;
 use crate::grid::{Number, decode, pieces};
+use crate::hints::prefetch;
 
-pub(super) const WIDEST_IN_REGISTERS: usize = 7;
+pub(super) const WIDEST_IN_REGISTERS: usize = 14;
 /// In bytes.
 const PREFETCH_DISTANCE: usize = 4096;
 
@@ -28,17 +29,15 @@ pub(super) fn advance<L: Lanes>(
     cells: &[u8],
     side: Side,
 ) {
-    match table.width() {
-        _ if L::REBASED => dispatch!(level, _ => in_runs::<L>(table, rows, cols, cells, side)),
-        1 => in_registers::<L, 1>(table, rows, cells, side),
-        2 => in_registers::<L, 2>(table, rows, cells, side),
-        3 => in_registers::<L, 3>(table, rows, cells, side),
-        4 => in_registers::<L, 4>(table, rows, cells, side),
-        5 => in_registers::<L, 5>(table, rows, cells, side),
-        6 => in_registers::<L, 6>(table, rows, cells, side),
-        WIDEST_IN_REGISTERS => in_registers::<L, WIDEST_IN_REGISTERS>(table, rows, cells, side),
-        _ => dispatch!(level, _ => in_runs::<L>(table, rows, cols, cells, side)),
+    macro_rules! by_width {
+        ($($width:literal)*) => {
+            match table.width() {
+                $($width if !L::REBASED => in_registers::<L, $width>(table, rows, cells, side),)*
+                _ => dispatch!(level, _ => in_runs::<L>(table, rows, cols, cells, side)),
+            }
+        };
     }
+    by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
 }
 
 /// The column that the leftmost best path to `col` comes from, given the padded row above.
@@ -148,19 +147,4 @@ fn read_cells<L: Lanes, const N: usize>(bytes: &[u8], col: usize) -> [L::Cell; N
     let size = size_of::<L::Cell>();
     bytemuck::cast_slice_mut(&mut cells).copy_from_slice(&bytes[col * size..(col + N) * size]);
     cells
-}
-
-/// Asks for a byte ahead of time, which may lie past `bytes`. The processor's own prefetching falls
-/// behind here, because the rows of sums compete for its buffers.
-#[inline(always)]
-fn prefetch(bytes: &[u8], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    #[allow(unsafe_code)]
-    // SAFETY: every x86-64 processor has the instruction, and it faults on no address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(index).cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (bytes, index);
 }

@@ -15,6 +15,7 @@ use super::queue::Queue;
 use super::{HarvestSolution, Job};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, pieces};
+use crate::hints::prefetch;
 use crate::solve::Halt;
 use crate::{Error, Stopped};
 
@@ -232,6 +233,12 @@ impl<G: Gain> Flow<G> {
                 let regret = G::regret(potential, refund, self.potentials[cell]);
                 self.reach_entrance(cell, distance.plus(regret), WITHIN, meter)?;
             }
+            // The search tends to go on downwards, where every row is a cache miss.
+            let ahead = cell + 3 * self.pitch;
+            prefetch(&self.gains, ahead);
+            prefetch(&self.potentials, ahead);
+            prefetch(&self.distances, ahead);
+            prefetch(&self.marks, ahead);
             for step in [0, 2, 1] {
                 let below = self.below(cell, step);
                 let regret = G::regret(potential, gain, self.potentials[below]);
