@@ -5,7 +5,7 @@
 
 /// Asks for an item to be cached ahead of time. `index` may lie past `items`.
 ///
-/// It takes about 15% off a large descent of `f32`, and 8% off a harvest by many robots.
+/// It takes about 15% off a large descent of `f32`.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], index: usize) {
     #[cfg(target_arch = "x86_64")]

@@ -42,7 +42,8 @@ async fn stopping() {
         ),
         ("descent 1 x 36,000,000", job(grids::descent(), &cells, cells.len())),
         ("harvest 1500², 64 robots", grids::long_job()),
-        ("harvest 56,250 x 640, two robots", job(grids::harvest(Vec::new()), &cells, 640)),
+        ("harvest 375,000 x 96, two robots", job(grids::harvest(Vec::new()), &cells, 96)),
+        ("harvest 6000², two robots", job(grids::harvest(Vec::new()), &cells, 6000)),
         (
             "40 MB of text",
             with_grid(Grid {

@@ -4,9 +4,7 @@
 //! paths included, is a minimum-cost flow ([`flow`]).
 
 mod flow;
-mod gain;
 mod pair_table;
-mod queue;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]

@@ -10,12 +10,13 @@
 use fearless_simd::{SimdIntElement, dispatch, prelude::*};
 
 use super::{HarvestSolution, Job};
+use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Number, pieces};
 use crate::solve::{EXACT_LIMIT, Halt, Total};
 
-/// The table's cost per cell grows with the width, and the flow's does not.
-const WIDEST: usize = 640;
+/// The table's cost per cell grows with the bytes in its rows, and past these the flow is quicker.
+const LONGEST_ROW: usize = 192;
 const CACHE_LINE: usize = 64;
 
 type Vector<Lane, S> = <Lane as SimdIntElement>::Native<S>;
@@ -26,7 +27,8 @@ pub(super) fn solve<Lane: Number + SimdIntElement>(
 ) -> Result<Option<HarvestSolution>, Halt> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());
     // On a short wide grid, clearing the table would cost more than the flow.
-    let suits = (2..=WIDEST).contains(&cols) && cols <= 4 * rows.max(8) && !job.with_path;
+    let widest = (LONGEST_ROW / size_of::<Lane>()).min(4 * rows.max(8));
+    let suits = (2..=widest).contains(&cols) && !job.with_path;
     let (&[first, second], true) = (job.starts, suits) else { return Err(Halt::Outgrown) };
     let greatest = match size_of::<Lane>() {
         2 => 255,
@@ -102,10 +104,10 @@ impl<Lane: Number + SimdIntElement> PairTable<Lane> {
         band: std::ops::Range<usize>,
         cells: &[Lane],
         meter: &mut Meter,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Stopped> {
         for (index, row) in band.enumerate() {
             if self.ceiling + self.row_gain > Lane::GREATEST.to_i64() {
-                self.make_room()?;
+                self.make_room();
             }
             self.ceiling += self.row_gain;
             self.step(simd, row, &cells[index * self.cols..]);
@@ -157,27 +159,21 @@ impl<Lane: Number + SimdIntElement> PairTable<Lane> {
         self.totals.iter().fold(Lane::default(), |best, &total| best.greater(total)).to_i64()
     }
 
-    /// Lowers the ceiling, by moving the base if need be.
+    /// Lowers the ceiling to what the width needs, which leaves room for dozens of rows.
     #[inline(always)]
-    fn make_room(&mut self) -> Result<(), Halt> {
-        self.ceiling = self.best();
-        let roomy = Lane::GREATEST.to_i64() - 8 * self.row_gain;
-        if self.ceiling <= roomy {
-            return Ok(());
-        }
+    fn make_room(&mut self) {
         // The best pair can cross the grid and follow any other, so one that is further behind than
         // the crossing could cost never wins, and may be raised to that far behind.
         let hopeless = self.row_gain * self.cols as i64;
-        if hopeless > roomy {
-            return Err(Halt::Outgrown);
+        self.ceiling = self.best();
+        if self.ceiling > hopeless {
+            let drop = Lane::from_i64(self.ceiling - hopeless);
+            for total in &mut self.totals {
+                *total = total.greater(drop) - drop;
+            }
+            self.base += drop.to_i64();
+            self.ceiling = hopeless;
         }
-        let drop = Lane::from_i64(self.ceiling - hopeless);
-        for total in &mut self.totals {
-            *total = total.greater(drop) - drop;
-        }
-        self.base += drop.to_i64();
-        self.ceiling = hopeless;
-        Ok(())
     }
 }
 

@@ -121,11 +121,46 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    /// With no patience the flow is Dijkstra's search alone. With a little, it gives up midway.
+    #[test]
+    fn tightening_changes_no_total(rows in 20..150usize, cols in 4..100usize, robots in 2..=20usize, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let walls = [0, 2, 15][rng.usize(..3)];
+        let sample = random_sample(rng, rows, cols, robots).with_walls(rng, walls);
+        let open: Vec<u32> = (0..cols as u32).filter(|&col| sample.at(0, col as usize).is_some()).collect();
+        let starts: Vec<u32> = (0..robots).map(|_| *rng.choice(&open).unwrap()).collect();
+        let whole: Vec<i64> = sample.cells.iter().map(|cell| cell.unwrap_or(-1)).collect();
+        let tenths: Vec<f64> = sample.cells.iter().map(|cell| cell.map_or(f64::NAN, |cell| cell as f64 * 0.1)).collect();
+        let (whole, tenths) = (Grid::new(&whole, cols).unwrap().with_wall(-1.0), Grid::new(&tenths, cols).unwrap());
+
+        let searched = flow_total(&whole, &starts, 0);
+        check(&sample, &starts, searched.map(|total| total.exact().unwrap()), rng);
+        for patience in [1, 4, usize::MAX] {
+            assert_eq!(flow_total(&whole, &starts, patience), searched);
+            let [real, exact] = [flow_total(&tenths, &starts, patience), searched].map(|total| total.map_or(-1.0, Total::to_f64));
+            assert!(real == exact || (real / (0.1 * exact) - 1.0).abs() < 1e-9, "{real} for {exact} tenths");
+        }
+    }
+}
+
+fn flow_total(grid: &Grid, starts: &[u32], patience: usize) -> Option<Total> {
+    let job = Job { grid, level: Level::new(), starts, with_path: false };
+    let solve = match grid.is_exact() {
+        true => flow::solve_with_patience::<i64>,
+        false => flow::solve_with_patience::<f64>,
+    };
+    let solution = solve(&job, patience, &mut Meter::new(&mut unwatched));
+    solution.ok().expect("the cells fit").map(|solution| solution.total)
+}
+
 #[test]
 fn totals_past_the_lanes_of_the_table_stay_exact() {
     let rng = &mut Rng::with_seed(1);
     for (rows, cols, least, greatest) in
-        [(900, 20, 0, 255), (300, 130, 200, 255), (4500, 5, 1 << 19, 1 << 20)]
+        [(900, 20, 0, 255), (300, 96, 200, 255), (300, 97, 200, 255), (4500, 5, 1 << 19, 1 << 20)]
     {
         check_against_textbook(&Sample::random(rng, rows, cols, least, greatest), rng);
     }

@@ -7,7 +7,7 @@ use crate::solve::{EXACT_LIMIT, REAL_LIMIT, Total};
 ///
 /// With totals up to T, potentials lie within ±T and distances below 3T. Integer distances wrap
 /// into the sign bit, and compare by their `key`.
-pub(super) trait Gain: Number {
+pub(in crate::solve::harvest) trait Gain: Number {
     /// The gain of a wall, and of a cell from which walls bar the way down.
     const DEAD: Self;
     /// The distance of a node that the search has not seen.
@@ -27,6 +27,14 @@ pub(super) trait Gain: Number {
         let regret = from.minus(to.plus(gain));
         // Only rounding can make it negative.
         if Self::IS_REAL { regret.greater(Self::default()) } else { regret }
+    }
+
+    /// Whether a total is above `other` by more than rounding. Going round a cycle that gains nothing
+    /// could otherwise raise a real total for ever.
+    #[inline(always)]
+    fn beats(self, other: Self) -> bool {
+        let margin = 1.0 + 4.0 * f64::EPSILON;
+        self > if Self::IS_REAL { Self::from_f64(other.to_f64() * margin) } else { other }
     }
 
     #[inline(always)]

@@ -1,0 +1,78 @@
+//! The potentials that guide the search: for each node, no less than its best total to the bottom.
+
+use super::Flow;
+use super::gain::Gain;
+use crate::Stopped;
+use crate::checkpoint::{Meter, STRIDE};
+use crate::grid::pieces;
+
+impl<G: Gain> Flow<'_, G> {
+    /// Finds each cell's best total to the bottom, and marks the cells that have none as dead.
+    #[inline(always)]
+    pub(super) fn set_first_potentials(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
+        let (pitch, cols) = (self.pitch, self.pitch - 1);
+        for piece in pieces(self.bottom..self.bottom + cols, STRIDE) {
+            self.potentials[piece.clone()].copy_from_slice(&self.gains[piece.clone()]);
+            meter.tick(piece.len())?;
+        }
+        for row_start in (pitch + 1..self.bottom).step_by(pitch).rev() {
+            for piece in pieces(row_start..row_start + cols, STRIDE) {
+                let (here, below) = self.potentials[piece.start..].split_at_mut(pitch - 1);
+                let below = &below[..piece.len() + 2];
+                let moves = below.iter().zip(&below[1..]).zip(&below[2..]);
+                for ((potential, gain), ((&left, &middle), &right)) in
+                    here.iter_mut().zip(&mut self.gains[piece.clone()]).zip(moves)
+                {
+                    let best = left.greater(middle).greater(right);
+                    let dead = best.is_dead() | gain.is_dead();
+                    *potential = if dead { G::DEAD } else { best.plus(*gain) };
+                    *gain = if dead { G::DEAD } else { *gain };
+                }
+                meter.tick(10 + piece.len())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Folds the last search, whose way had the regret `loss`, into the potentials. That keeps
+    /// regrets from being negative on the arcs that its robot has reversed.
+    #[inline(always)]
+    pub(super) fn reprice(&mut self, loss: G, meter: &mut Meter) -> Result<(), Stopped> {
+        let repriced = |potential: G, distance: G| {
+            if distance.key() < loss.key() {
+                potential.minus(loss.minus(distance))
+            } else {
+                potential
+            }
+        };
+        for piece in pieces(0..self.gains.len(), STRIDE) {
+            let nodes =
+                self.potentials[piece.clone()].iter_mut().zip(&self.distances[piece.clone()]);
+            for ((potential, distance), gain) in nodes.zip(&self.gains[piece.clone()]) {
+                *potential = if gain.is_dead() { G::DEAD } else { repriced(*potential, *distance) };
+            }
+            meter.tick(piece.len())?;
+        }
+        for visit in &mut self.visits {
+            visit.potential = repriced(visit.potential, visit.distance);
+            meter.tick(2)?;
+        }
+        Ok(())
+    }
+
+    /// Makes every live node unseen, for a new search.
+    #[inline(always)]
+    pub(super) fn forget_distances(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
+        for (distances, gains) in self.distances.chunks_mut(STRIDE).zip(self.gains.chunks(STRIDE)) {
+            for (distance, gain) in distances.iter_mut().zip(gains) {
+                *distance = if gain.is_dead() { G::default() } else { G::UNSEEN };
+            }
+            meter.tick(gains.len())?;
+        }
+        for visit in &mut self.visits {
+            visit.distance = G::UNSEEN;
+            meter.tick(2)?;
+        }
+        Ok(())
+    }
+}
