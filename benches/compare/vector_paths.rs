@@ -15,17 +15,19 @@ const ROWS: usize = 4096;
 
 /// Each kernel, the width of its grid, and the most instructions that it may take for a cell. That
 /// is some 40% above its count, and well below the count of the same code without AVX2.
-const KERNELS: [(&str, usize, f64); 10] = [
+const KERNELS: [(&str, usize, f64); 12] = [
     ("descent, bytes", 1024, 2.5),
     ("descent, bytes from i64", 1024, 9.4),
     ("descent, i32", 1024, 7.7),
     ("descent, f32", 1024, 9.6),
     ("descent, three columns", 3, 2.8),
+    ("descent, twelve columns", 12, 1.0),
     ("descent, long steps", 1024, 14.3),
     ("descent, short steps with a penalty", 1024, 33.0),
     ("descent, long steps with a penalty", 1024, 100.0),
     ("booster", 1024, 21.0),
     ("harvest, table", 64, 140.0),
+    ("harvest, flow", 1024, 1.0),
 ];
 
 pub fn check() {
@@ -56,7 +58,7 @@ pub fn run_kernel(name: &str) {
         solvers::min(Descent::new().max_step(max_step).step_penalty(penalty), &bytes, cols)
     };
     match name {
-        "descent, bytes" | "descent, three columns" => {
+        "descent, bytes" | "descent, three columns" | "descent, twelve columns" => {
             counted(&|| solvers::max_and_min(&bytes, cols))
         }
         "descent, bytes from i64" => {
@@ -70,6 +72,7 @@ pub fn run_kernel(name: &str) {
         "descent, short steps with a penalty" => counted(&|| stepping(8, 0.5)),
         "descent, long steps with a penalty" => counted(&|| stepping(100, 0.5)),
         "booster" => with(vec![2u8; ROWS * cols], cols, solvers::jumps),
+        "harvest, flow" => with(grids::ridge(ROWS, cols), cols, solvers::two_robots),
         _ => counted(&|| solvers::two_robots(&bytes, cols)),
     }
 }

@@ -67,10 +67,27 @@ impl<'a> Cells<'a> {
             let wall = self.wall.and_then(T::from_wall);
             dispatch!(level, _ => match wall {
                 Some(wall) => convert(self.bytes, |cell: T| cell == wall, accept, lanes),
+                None if narrow::<T, Lane>(self.bytes, accept, lanes) => Found::default(),
                 None => convert(self.bytes, |_: T| false, accept, lanes),
             })
         })
     }
+}
+
+/// A shortcut for small counts in a wide integer type, as NumPy has them. False if it doesn't apply.
+#[inline(always)]
+fn narrow<T: Number, Lane: Number>(bytes: &[u8], accept: Accept<Lane>, lanes: &mut [Lane]) -> bool {
+    let narrows = !T::IS_REAL && !Lane::IS_REAL && size_of::<T>() > size_of::<Lane>();
+    if !narrows || accept.least != Lane::default() {
+        return false;
+    }
+    // No cell is greater than all of their bits together, and one that is negative makes them so.
+    let mut bits = T::default();
+    for (cell, lane) in decode::<T>(bytes).zip(lanes) {
+        bits = T::from_i64(bits.to_i64() | cell.to_i64());
+        *lane = cell.cast();
+    }
+    (0..=accept.greatest.to_i64()).contains(&bits.to_i64())
 }
 
 /// Free of branches, so that the compiler vectorises it.

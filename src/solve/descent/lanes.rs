@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::unit_step::WIDEST_IN_REGISTERS;
-use super::{Job, Side};
+use super::table::Table;
+use super::unit_step::{self, Tile};
+use super::{Job, Side, narrow_bytes};
 use crate::checkpoint::Meter;
 use crate::grid::{Accept, Cells, Number};
 use crate::solve::{EXACT_LIMIT, Halt, REAL_LIMIT, Total};
@@ -70,7 +71,7 @@ impl Sum for f64 {
 }
 
 /// A type for cells, and a type for their sums.
-pub(super) trait Lanes {
+pub(super) trait Lanes: Sized {
     type Cell: Cell;
     type Sum: Sum;
 
@@ -84,6 +85,11 @@ pub(super) trait Lanes {
 
     /// What standing on `cell` adds to the sum that is being minimised.
     fn cost(cell: Self::Cell, side: Side) -> Self::Sum;
+
+    /// Computes a tile by unit steps.
+    fn advance(level: Level, table: &mut Table<Self::Sum>, tile: Tile, side: Side) {
+        unit_step::advance::<Self>(level, table, tile, side);
+    }
 
     /// The total of a path through `rows` rows, whose costs add up to `base + sum`.
     fn total(sum: Self::Sum, _base: i64, side: Side, _rows: usize) -> Total {
@@ -111,7 +117,15 @@ impl Lanes for Bytes {
     const TAKES_ANY_CELL: bool = true;
 
     fn accept(job: &Job) -> Option<Accept<u8>> {
-        (job.step.is_unit() && job.grid.cols() > WIDEST_IN_REGISTERS).then_some(Self::ACCEPT)
+        // One or two columns are quicker in plain registers.
+        (job.step.is_unit() && job.grid.cols() > 2).then_some(Self::ACCEPT)
+    }
+
+    fn advance(level: Level, table: &mut Table<u16>, tile: Tile, side: Side) {
+        match table.width() {
+            ..=narrow_bytes::WIDEST => narrow_bytes::advance(level, table, tile, side),
+            _ => unit_step::advance::<Self>(level, table, tile, side),
+        }
     }
 
     #[inline(always)]
@@ -148,6 +162,29 @@ macro_rules! signed_lanes {
 }
 signed_lanes!(Integers, i32, I32_LIMIT.into());
 signed_lanes!(Longs, i64, EXACT_LIMIT);
+
+/// Whole numbers in floats, which are exact up to 2^53. Long steps are mostly minima, and before
+/// AVX-512 a minimum of `i64` takes several instructions.
+pub(super) struct WholeDoubles;
+
+impl Lanes for WholeDoubles {
+    type Cell = f64;
+    type Sum = f64;
+
+    fn accept(job: &Job) -> Option<Accept<f64>> {
+        let greatest = greatest_whole_cell(job, 1 << 52)? as f64;
+        (!job.step.is_unit()).then_some(Accept { least: -greatest, greatest, wall: f64::NAN })
+    }
+
+    #[inline(always)]
+    fn cost(cell: f64, side: Side) -> f64 {
+        Doubles::cost(cell, side)
+    }
+
+    fn total(sum: f64, base: i64, side: Side, rows: usize) -> Total {
+        Longs::total(sum as i64, base, side, rows)
+    }
+}
 
 /// The largest magnitude of a cell that keeps every total, penalties included, within `limit`.
 fn greatest_whole_cell(job: &Job, limit: i64) -> Option<i64> {

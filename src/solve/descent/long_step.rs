@@ -22,6 +22,8 @@ use crate::{Error, Stopped};
 const SHORT_REACH: usize = 24;
 /// The columns between two whose predecessor is found by bisection.
 const BLOCK: usize = 16;
+/// The columns that try each distance together, in registers.
+const RUN: usize = 32;
 
 pub(super) struct LongStep<S> {
     reach: usize,
@@ -46,7 +48,7 @@ impl<S: Sum> LongStep<S> {
         };
         if penalty == 0.0 || reach <= SHORT_REACH {
             for window in &mut kernel.windows {
-                *window = meter.filled(width + 2 * reach, S::DEAD)?;
+                *window = meter.filled(width + 2 * reach + RUN, S::DEAD)?;
             }
         } else {
             kernel.anchors = meter.filled(width.div_ceil(BLOCK) + 1, 0)?;
@@ -100,7 +102,7 @@ impl<S: Sum> LongStep<S> {
             piece.fill(S::DEAD);
             meter.tick(piece.len())?;
         }
-        combine(middle, above, above, meter, |_, sum, _| sum)
+        combine(middle, above, above, meter, |sum, _| sum)
     }
 
     #[inline(always)]
@@ -116,11 +118,11 @@ impl<S: Sum> LongStep<S> {
         let (mut span, mut len) = (1, above.len() + 2 * self.reach);
         while 2 * span < window {
             len -= span;
-            combine(&mut doubled[..len], minima, &minima[span..], meter, |_, a, b| a.lesser(b))?;
+            combine(&mut doubled[..len], minima, &minima[span..], meter, S::lesser)?;
             std::mem::swap(minima, doubled);
             span *= 2;
         }
-        combine(sums, minima, &minima[window - span..], meter, |_, a, b| a.lesser(b))
+        combine(sums, minima, &minima[window - span..], meter, S::lesser)
     }
 
     #[inline(always)]
@@ -131,14 +133,23 @@ impl<S: Sum> LongStep<S> {
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
         self.pad(above, meter)?;
-        combine(sums, above, above, meter, |_, sum, _| sum)?;
-        let (padded, reach) = (&self.windows[0], self.reach);
-        for distance in 1..=reach {
-            let penalty = self.penalties[reach + BLOCK + distance];
-            let (left, right) = (&padded[reach - distance..], &padded[reach + distance..]);
-            combine(sums, left, right, meter, |best, a, b| best.lesser(a.lesser(b).plus(penalty)))?;
+        let ([padded, arrivals], reach) = (&mut self.windows, self.reach);
+        let penalties = &self.penalties[reach + BLOCK..][..=reach];
+        let runs = &mut arrivals.as_chunks_mut::<RUN>().0[..sums.len().div_ceil(RUN)];
+        for (run, arrivals) in runs.iter_mut().enumerate() {
+            let sources = &padded[run * RUN..][..2 * reach + RUN];
+            let mut best: [S; RUN] = read(&sources[reach..]);
+            for (distance, &penalty) in penalties.iter().enumerate().skip(1) {
+                let (left, right): ([S; RUN], [S; RUN]) =
+                    (read(&sources[reach - distance..]), read(&sources[reach + distance..]));
+                for lane in 0..RUN {
+                    best[lane] = best[lane].lesser(left[lane].lesser(right[lane]).plus(penalty));
+                }
+            }
+            *arrivals = best;
+            meter.tick(8 * reach)?;
         }
-        Ok(())
+        combine(sums, arrivals, arrivals, meter, |sum, _| sum)
     }
 
     #[inline(always)]
@@ -160,9 +171,10 @@ impl<S: Sum> LongStep<S> {
                 self.anchors[block] = best.unwrap_or(col.clamp(from, to));
             }
         }
-        for (block, sums) in sums.chunks_mut(BLOCK).enumerate() {
-            let col = block * BLOCK;
-            let from = self.anchors[block].max(col.saturating_sub(self.reach));
+        for block in 0..blocks {
+            // The last block overlaps the one before.
+            let col = (block * BLOCK).min(sums.len() - BLOCK);
+            let from = self.anchors[col / BLOCK].max(col.saturating_sub(self.reach));
             let to = (self.anchors[block + 1] + 1).min(col + BLOCK + self.reach);
             let mut best = [S::DEAD; BLOCK];
             for candidates in pieces(from..to, STRIDE) {
@@ -175,10 +187,7 @@ impl<S: Sum> LongStep<S> {
                     }
                 }
             }
-            match sums.first_chunk_mut() {
-                Some(whole_block) => *whole_block = best,
-                None => sums.copy_from_slice(&best[..sums.len()]),
-            }
+            sums[col..col + BLOCK].copy_from_slice(&best);
             meter.tick(BLOCK)?;
         }
         Ok(())
@@ -212,10 +221,12 @@ impl<S: Sum> LongStep<S> {
         if least.is_dead() {
             return Ok(None);
         }
-        let mut sums = above[holder.clone()].iter().zip(penalties(&holder));
-        Ok(sums
-            .position(|(sum, &penalty)| sum.plus(penalty) == least)
-            .map(|index| holder.start + index))
+        // A bit for each source, since a loop that can end early does not vectorise.
+        let sums = above[holder.clone()].iter().zip(penalties(&holder)).enumerate();
+        let best = sums.fold(0, |best, (index, (sum, &penalty))| {
+            best | u64::from(sum.plus(penalty) == least) << index
+        });
+        Ok(Some(holder.start + best.trailing_zeros() as usize))
     }
 }
 
@@ -234,19 +245,19 @@ fn least_sum<S: Sum>(sums: &[S], penalties: &[S]) -> S {
     rest.chain(least).fold(S::DEAD, S::lesser)
 }
 
-/// Sets each lane of `out` to `merge` of itself and the same lanes of `first` and `second`.
+/// Sets each lane of `out` to `merge` of the same lanes of `first` and `second`.
 #[inline(always)]
 fn combine<S: Sum>(
     out: &mut [S],
     first: &[S],
     second: &[S],
     meter: &mut Meter,
-    merge: impl Fn(S, S, S) -> S,
+    merge: impl Fn(S, S) -> S,
 ) -> Result<(), Stopped> {
     for lanes in pieces(0..out.len(), STRIDE) {
         let inputs = first[lanes.clone()].iter().zip(&second[lanes.clone()]);
         for (lane, (&a, &b)) in out[lanes.clone()].iter_mut().zip(inputs) {
-            *lane = merge(*lane, a, b);
+            *lane = merge(a, b);
         }
         meter.tick(10 + lanes.len() / 2)?;
     }

@@ -4,6 +4,7 @@
 
 mod lanes;
 mod long_step;
+mod narrow_bytes;
 mod sweep;
 mod table;
 #[cfg(test)]
@@ -15,7 +16,7 @@ mod unit_step;
 
 use fearless_simd::Level;
 
-use self::lanes::{Bytes, Doubles, Floats, Integers, Longs};
+use self::lanes::{Bytes, Doubles, Floats, Integers, Longs, WholeDoubles};
 use self::sweep::sweep;
 use super::{EXACT_OVERFLOW, REAL_OVERFLOW, Total, check_column, in_narrowest_lanes};
 use crate::checkpoint::{Meter, unwatched};
@@ -153,7 +154,13 @@ impl Descent {
             let skipped = usize::from(grid.cell_type() != CellType::F32);
             return in_narrowest_lanes(&job, &attempts[skipped..], REAL_OVERFLOW, meter);
         }
-        let attempts = [three_wide::solve, sweep::<Bytes>, sweep::<Integers>, sweep::<Longs>];
+        let attempts = [
+            three_wide::solve,
+            sweep::<Bytes>,
+            sweep::<Integers>,
+            sweep::<WholeDoubles>,
+            sweep::<Longs>,
+        ];
         in_narrowest_lanes(&job, &attempts, EXACT_OVERFLOW, meter)
     }
 }

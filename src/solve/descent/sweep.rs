@@ -10,6 +10,7 @@ use fearless_simd::dispatch;
 use super::lanes::{Feed, Lanes, Sum};
 use super::long_step::LongStep;
 use super::table::Table;
+use super::unit_step::Tile;
 use super::{DescentSolution, Job, ScoredPath, Side, unit_step};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Number, decode, pieces};
@@ -20,6 +21,9 @@ use crate::{Error, Stopped};
 const BAND: usize = 64;
 /// Up to this width a path's sums are all kept, since its cone would be the whole band.
 const WIDEST_KEPT_WHOLE: usize = 16;
+/// How far ahead cells are asked for: along whole rows, and down a cone.
+const PREFETCH_BYTES: usize = 4096;
+const PREFETCH_ROWS: usize = 6;
 
 pub(super) fn sweep<L: Lanes>(
     job: &Job,
@@ -70,18 +74,25 @@ struct Sweep<'a, L: Lanes> {
 }
 
 impl<'a, L: Lanes> Sweep<'a, L> {
+    /// The cells that one objective computes before the other's sums take their turn in the cache.
+    const TILE: usize = 8 * STRIDE / size_of::<L::Cell>();
+
     fn new(job: &'a Job<'a>, meter: &mut Meter) -> Result<Self, Halt> {
         let accept = L::accept(job).ok_or(Halt::Outgrown)?;
         let (rows, cols) = (job.grid.rows(), job.grid.cols());
         // Taller bands spread a narrow grid's cost per band over more cells.
-        let band_rows = if cols <= unit_step::WIDEST_IN_REGISTERS { 8 * BAND } else { BAND };
+        let band_rows = match (cols <= WIDEST_KEPT_WHOLE, L::REBASED) {
+            (false, _) => BAND,
+            (true, true) => 3 * BAND,
+            (true, false) => 8 * BAND,
+        };
         let needs_long_step = !L::REBASED && !job.step.is_unit();
         Ok(Self {
             job,
             band_rows,
             keeps_whole: job.with_path && cols <= WIDEST_KEPT_WHOLE,
             bands: Bands::new(job.grid, band_rows, meter)?,
-            feed: Feed::new(job.level, accept, STRIDE.min(rows.min(band_rows) * cols), meter)?,
+            feed: Feed::new(job.level, accept, Self::TILE.min(rows.min(band_rows) * cols), meter)?,
             long_step: needs_long_step.then(|| LongStep::new(job.step, cols, meter)).transpose()?,
         })
     }
@@ -108,7 +119,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
             for pass in passes.iter_mut() {
                 let above = pass.table.row_mut(band.start - 1);
                 if L::REBASED && band.start > 1 {
-                    pass.base += dispatch!(self.job.level, _ => rebase(bytemuck::cast_slice_mut(above), meter))?;
+                    pass.base += dispatch!(self.job.level, _ => rebase(bytemuck::cast_slice_mut(above), self.band_rows, meter))?;
                 }
                 if self.job.with_path && !self.keeps_whole {
                     for piece in above.chunks(STRIDE) {
@@ -152,10 +163,15 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         let (level, grid_cols, width) = (self.job.level, self.job.grid.cols(), window.len());
         let band_cells = self.bands.read(band.clone(), meter)?;
         let contiguous = width == grid_cols && self.long_step.is_none();
-        let rows_at_once = if contiguous { (STRIDE / width).max(1) } else { 1 };
+        let rows_at_once = if contiguous { (Self::TILE / width).max(1) } else { 1 };
+        let ahead = if contiguous {
+            PREFETCH_BYTES
+        } else {
+            PREFETCH_ROWS * grid_cols * size_of::<L::Cell>()
+        };
         for rows in pieces(0..band.len(), rows_at_once) {
             let table_rows = first_row + rows.start..first_row + rows.end;
-            for cols in pieces(0..width, STRIDE) {
+            for cols in pieces(0..width, Self::TILE) {
                 let first_cell = rows.start * grid_cols + window.start + cols.start;
                 let count = rows.len() * cols.len();
                 let cells = self.feed.take(band_cells, first_cell..first_cell + count)?;
@@ -168,14 +184,11 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                             }
                             dispatch!(level, _ => add_costs::<L>(&mut sums[cols.clone()], cells, *side));
                         }
-                        _ => unit_step::advance::<L>(
-                            level,
-                            table,
-                            table_rows.clone(),
-                            cols.clone(),
-                            cells,
-                            *side,
-                        ),
+                        _ => {
+                            let tile =
+                                Tile { rows: table_rows.clone(), cols: cols.clone(), cells, ahead };
+                            L::advance(level, table, tile, *side);
+                        }
                     }
                     meter.tick(4 * rows.len() + count * size_of::<L::Sum>() / 8)?;
                 }
@@ -242,6 +255,13 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                     // These rows lie wholly within one step, so each is free of the row below.
                     (None, [_, _, _]) => 0,
                     (None, [_, first, second, _]) => usize::from(second < first),
+                    // Two bits for each column's answer, so that only a shift waits for the row below.
+                    (None, &[_, first, second, third, _]) => {
+                        let (left, right) =
+                            (usize::from(second < first), 1 + usize::from(third < second));
+                        let middle = if third < first.lesser(second) { 2 } else { left };
+                        (left | middle << 2 | right << 4) >> (2 * offset) & 3
+                    }
                     (None, _) => unit_step::came_from(above, offset),
                 };
                 *step = (left + offset) as u32;
@@ -260,7 +280,7 @@ fn add_costs<L: Lanes>(sums: &mut [L::Sum], cells: &[u8], side: Side) {
 
 /// Takes the least sum off all of them and returns it, if they then have room for another band.
 #[inline(always)]
-fn rebase(sums: &mut [u16], meter: &mut Meter) -> Result<i64, Halt> {
+fn rebase(sums: &mut [u16], band_rows: usize, meter: &mut Meter) -> Result<i64, Halt> {
     // One more than a dead sum wraps to zero, which leaves it out of the greatest.
     let (mut least, mut past_greatest) = (u16::MAX, 0);
     for piece in sums.chunks(STRIDE) {
@@ -270,7 +290,9 @@ fn rebase(sums: &mut [u16], meter: &mut Meter) -> Result<i64, Halt> {
         }
         meter.tick(piece.len() / 4)?;
     }
-    if usize::from(past_greatest - least) + BAND * usize::from(u8::MAX) > usize::from(u16::DEAD) {
+    if usize::from(past_greatest - least) + band_rows * usize::from(u8::MAX)
+        > usize::from(u16::DEAD)
+    {
         return Err(Halt::Outgrown);
     }
     for piece in sums.chunks_mut(STRIDE) {

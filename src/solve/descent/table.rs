@@ -9,6 +9,7 @@ use crate::checkpoint::Meter;
 
 const CACHE_LINE: usize = 64;
 const PAGE: usize = 4096;
+const OVERRUN: usize = super::narrow_bytes::WIDEST;
 
 pub(super) struct Table<S> {
     sums: Vec<S>,
@@ -42,7 +43,7 @@ impl<S: Sum> Table<S> {
     fn with_room(rows: usize, width: usize, room: usize, meter: &mut Meter) -> Result<Self, Error> {
         let alignment = if width < CACHE_LINE { 1 } else { CACHE_LINE / size_of::<S>() };
         let pitch = room.next_multiple_of(alignment);
-        let sums = meter.filled(alignment + rows * pitch, S::DEAD)?;
+        let sums = meter.filled(alignment + rows * pitch + OVERRUN, S::DEAD)?;
         let origin = 1 + sums[1..].as_ptr().align_offset(CACHE_LINE) % alignment;
         Ok(Self { sums, origin, pitch, width, row_mask: usize::MAX })
     }
@@ -60,6 +61,13 @@ impl<S: Sum> Table<S> {
     pub fn row_mut(&mut self, row: usize) -> &mut [S] {
         let start = self.start(row);
         &mut self.sums[start..][..self.width]
+    }
+
+    /// A narrow row and what follows it. Dead sums may be written there, if rows come in order.
+    #[inline(always)]
+    pub fn overrunning_row(&mut self, row: usize) -> &mut [S] {
+        let start = self.start(row);
+        &mut self.sums[start..start + OVERRUN]
     }
 
     /// The rows of a full table from `first` on, each after one dead lane and before at least one.

@@ -135,6 +135,9 @@ fn random_sample(rng: &mut Rng, rows: usize, cols: usize) -> Sample {
         (0, 65535),
         (-(1 << 31), (1 << 31) - 1),
         (0, (1 << 32) - 1),
+        // Both sides of where sums no longer fit a float.
+        (-(huge >> 10), huge >> 10),
+        (0, huge >> 7),
         (-huge, huge),
     ];
     let (least, greatest) = ranges[rng.usize(..ranges.len())];
@@ -181,8 +184,10 @@ proptest! {
 #[test]
 fn tall_and_very_wide_grids_agree_with_the_textbook() {
     let rng = &mut Rng::with_seed(1);
+    let three_wide = [255, 256, 700, 3840, 3841, 8000].map(|rows| (rows, 3));
+    let narrow = [1, 4, 8, 9, 14, 16, 17].map(|cols| (1100, cols));
     for (rows, cols) in
-        [(2048, 3), (2049, 3), (7000, 3), (1100, 1), (1100, 14), (3, 4097), (70, 8200)]
+        three_wide.into_iter().chain(narrow).chain([(3, 4097), (70, 8200), (3, 32800)])
     {
         for greatest in [1, 255, 256] {
             check_against_textbook(&Sample::random(rng, rows, cols, 0, greatest), rng);
@@ -201,7 +206,7 @@ fn stripes_that_outgrow_sixteen_bits_stay_exact() {
 
 #[test]
 fn a_large_cell_in_the_last_row_widens_the_lanes() {
-    for large in [256, 1 << 30, 1 << 50] {
+    for large in [-1, 256, 1 << 30, 1 << 50] {
         let sample =
             Sample::from_fn(300, 40, |row, col| if (row, col) == (299, 39) { large } else { 7 });
         check_against_textbook(&sample, &mut Rng::with_seed(3));

@@ -1,25 +1,34 @@
 //! The kernel for tall grids of three columns, too narrow to fill a vector.
 //!
-//! All that the next row needs from the rows above is two numbers: the best sum in the left two
-//! columns, and in the right two. A stretch of rows maps that pair to a new one by a 2 x 2 matrix in
-//! the (min, +) algebra. Sixteen stretches build their matrices side by side, one in each lane.
+//! A path is scored by what it gains over going down the middle column. All that the next row needs
+//! from the rows above is two numbers: the best gain in the left two columns, and in the right two.
+//! A stretch of rows maps that pair to a new one by a 2 x 2 matrix in the (max, +) algebra. Sixteen
+//! stretches build their matrices side by side, one in each lane.
 
-use fearless_simd::{dispatch, prelude::*, u16x16};
+use fearless_simd::{Bytes as _, dispatch, prelude::*, u8x16, u16x8, u16x16};
 
-use super::lanes::{Bytes, Feed, Lanes};
+use super::lanes::{Bytes, Feed};
 use super::{DescentSolution, Job, ScoredPath, Side};
 use crate::checkpoint::Meter;
 use crate::grid::{Bands, pieces};
-use crate::solve::Halt;
 use crate::solve::transpose::transpose;
+use crate::solve::{Halt, Total};
 
 const LANES: usize = 16;
-/// The rows in one lane. Their sums must fit 16 bits.
-const STRETCH: usize = 128;
-const STRETCH_CELLS: usize = 3 * STRETCH;
+/// The most rows in one lane. Their gains must fit 16 bits.
+const STRETCH: usize = 240;
+/// A stretch is a multiple of these rows, whose cells make whole vectors.
+const WHOLE_ROWS: usize = 16;
 
-/// The best sums so far in the left two columns and in the right two.
-type Pair = [i64; 2];
+/// Two consecutive cells of each stretch, the first in the low byte.
+type CellPairs = [u16; LANES];
+
+#[derive(Default)]
+struct Progress {
+    middle_column: i64,
+    /// For each objective, the best gain in the left two columns and in the right two.
+    gains: [[i64; 2]; 2],
+}
 
 pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<DescentSolution>, Halt> {
     let rows = job.grid.rows();
@@ -30,79 +39,94 @@ pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<DescentSoluti
     let band_rows = rows.min(LANES * STRETCH);
     let mut bands = Bands::new(job.grid, band_rows, meter)?;
     let mut feed = Feed::<Bytes>::new(job.level, Bytes::ACCEPT, 3 * band_rows, meter)?;
-    let mut side_by_side =
-        meter.filled(if rows < LANES * STRETCH { 0 } else { LANES * STRETCH_CELLS }, 0)?;
-    let mut pairs: [Pair; 2] = Default::default();
+    let stretch_of = |rows: usize| rows / LANES / WHOLE_ROWS * WHOLE_ROWS;
+    let mut side_by_side = meter.filled(3 * stretch_of(band_rows) / 2, CellPairs::default())?;
+    let mut progress = Progress::default();
     for band in pieces(0..rows, band_rows) {
         let cells = feed.take(bands.read(band.clone(), meter)?, 0..3 * band.len())?;
-        if band.len() == LANES * STRETCH {
-            dispatch!(job.level, simd => in_lanes(simd, cells, &mut side_by_side, job.sides, &mut pairs));
-        } else {
-            row_by_row(cells, job.sides, &mut pairs);
+        let stretch = stretch_of(band.len());
+        let (stretches, rest) = cells.split_at(3 * LANES * stretch);
+        if stretch > 0 {
+            let side_by_side = &mut side_by_side[..3 * stretch / 2];
+            dispatch!(job.level, simd => {
+                set_side_by_side(simd, stretches, side_by_side);
+                progress.in_lanes(simd, side_by_side);
+            });
         }
+        progress.row_by_row(rest);
         meter.tick(band.len())?;
     }
+    let [above, below] = progress.gains.map(|[left, right]| left.max(right));
     let mut solution = DescentSolution::default();
-    for (&side, [left, right]) in job.sides.iter().zip(pairs) {
-        let total = Bytes::total(0, left.min(right), side, rows);
-        solution.set(side, ScoredPath { total, cols: Vec::new() });
+    for &side in job.sides {
+        let total = progress.middle_column + if side == Side::Max { above } else { -below };
+        solution.set(side, ScoredPath { total: Total::Exact(total), cols: Vec::new() });
     }
     Ok(Some(solution))
 }
 
-fn row_by_row(cells: &[u8], sides: &[Side], pairs: &mut [Pair; 2]) {
-    for (&side, pair) in sides.iter().zip(pairs) {
-        *pair = cells.as_chunks::<3>().0.iter().fold(*pair, |[left, right], row| {
-            let [first, middle, last] = row.map(|cell| i64::from(Bytes::cost(cell, side)));
-            let through_middle = left.min(right) + middle;
-            [through_middle.min(left + first), through_middle.min(right + last)]
-        });
+/// Works in vectors of 128 bits, since interleaving wider ones takes two instructions.
+#[inline(always)]
+fn set_side_by_side<S: Simd>(simd: S, cells: &[u8], side_by_side: &mut [CellPairs]) {
+    let (vectors, blocks) = (cells.as_chunks::<16>().0, side_by_side.as_chunks_mut::<8>().0);
+    let stretch = blocks.len();
+    for (half, vectors) in vectors.chunks_exact(8 * stretch).take(2).enumerate() {
+        let stretches: [_; 8] = std::array::from_fn(|lane| &vectors[lane * stretch..][..stretch]);
+        for (index, block) in blocks.iter_mut().enumerate() {
+            let mut rows = [u16x8::splat(simd, 0); 8];
+            for (row, stretch) in rows.iter_mut().zip(stretches) {
+                *row = u8x16::load_array_ref(simd, &stretch[index]).bitcast();
+            }
+            for (vector, pairs) in transpose(rows).into_iter().zip(block) {
+                vector.store_slice(&mut pairs[8 * half..][..8]);
+            }
+        }
     }
 }
 
-#[inline(always)]
-fn in_lanes<S: Simd>(
-    simd: S,
-    cells: &[u8],
-    side_by_side: &mut [u16],
-    sides: &[Side],
-    pairs: &mut [Pair; 2],
-) {
-    let stretches = &cells.as_chunks::<STRETCH_CELLS>().0[..LANES];
-    let len = S::u8s::LEN;
-    for (step, out) in side_by_side.chunks_exact_mut(LANES * len).enumerate() {
-        let mut block = [S::u8s::splat(simd, 0); LANES];
-        for (vector, stretch) in block.iter_mut().zip(stretches) {
-            *vector = S::u8s::from_slice(simd, &stretch[len * step..][..len]);
-        }
-        for (vector, out) in transpose(block).into_iter().zip(out.chunks_exact_mut(len)) {
-            let (low, high) = vector.widen();
-            low.store_slice(&mut out[..len / 2]);
-            high.store_slice(&mut out[len / 2..]);
+impl Progress {
+    fn row_by_row(&mut self, cells: &[u8]) {
+        for &[first, middle, last] in cells.as_chunks().0 {
+            self.middle_column += i64::from(middle);
+            let above = [first.saturating_sub(middle), last.saturating_sub(middle)];
+            let below = [middle.saturating_sub(first), middle.saturating_sub(last)];
+            for (gains, [to_left, to_right]) in self.gains.iter_mut().zip([above, below]) {
+                let [left, right] = *gains;
+                *gains =
+                    [right.max(left + i64::from(to_left)), left.max(right + i64::from(to_right))];
+            }
         }
     }
 
-    for (&side, pair) in sides.iter().zip(pairs) {
-        let mirror = u16x16::splat(simd, Bytes::cost(0, side));
-        // A start that is dearer by more than any cell never wins in the first row.
-        let (free, barred) = (u16x16::splat(simd, 0), u16x16::splat(simd, 256));
-        let mut matrix = [[free, barred], [barred, free]];
-        for [first, middle, last] in side_by_side.as_chunks::<LANES>().0.as_chunks::<3>().0 {
-            let first = u16x16::load_array_ref(simd, first) ^ mirror;
-            let middle = u16x16::load_array_ref(simd, middle) ^ mirror;
-            let last = u16x16::load_array_ref(simd, last) ^ mirror;
-            for [left, right] in &mut matrix {
-                let through_middle = left.min(*right) + middle;
-                (*left, *right) =
-                    (through_middle.min(*left + first), through_middle.min(*right + last));
+    #[inline(always)]
+    fn in_lanes<S: Simd>(&mut self, simd: S, side_by_side: &[CellPairs]) {
+        // A start that is behind by more than any gain never wins in the first row.
+        const HEAD_START: u16 = 256;
+        let (ahead, zero) = (u16x16::splat(simd, HEAD_START), u16x16::splat(simd, 0));
+        let (mut middles, mut matrices) = (zero, [[[ahead, zero], [zero, ahead]]; 2]);
+        for [a, b, c] in side_by_side.as_chunks().0 {
+            let a = u16x16::load_array_ref(simd, a);
+            let b = u16x16::load_array_ref(simd, b);
+            let c = u16x16::load_array_ref(simd, c);
+            for [first, middle, last] in [[a & 255, a >> 8, b & 255], [b >> 8, c & 255, c >> 8]] {
+                middles += middle;
+                let above = [first.saturating_sub(middle), last.saturating_sub(middle)];
+                let below = [middle.saturating_sub(first), middle.saturating_sub(last)];
+                for (matrix, [to_left, to_right]) in matrices.iter_mut().zip([above, below]) {
+                    for [left, right] in matrix {
+                        (*left, *right) = (right.max(*left + to_left), left.max(*right + to_right));
+                    }
+                }
             }
         }
-        let [from_left, from_right] = matrix;
         for lane in 0..LANES {
-            let [left, right] = *pair;
-            for (end, best) in pair.iter_mut().enumerate() {
-                *best = (left + i64::from(from_left[end][lane]))
-                    .min(right + i64::from(from_right[end][lane]));
+            self.middle_column += i64::from(middles[lane]);
+            for (gains, [from_left, from_right]) in self.gains.iter_mut().zip(&matrices) {
+                let [left, right] = gains.map(|gain| gain - i64::from(HEAD_START));
+                *gains = [0, 1].map(|end| {
+                    (left + i64::from(from_left[end][lane]))
+                        .max(right + i64::from(from_right[end][lane]))
+                });
             }
         }
     }

@@ -16,24 +16,21 @@ use super::table::Table;
 use crate::grid::{Number, decode, pieces};
 use crate::hints::prefetch;
 
-pub(super) const WIDEST_IN_REGISTERS: usize = 14;
-/// In bytes.
-const PREFETCH_DISTANCE: usize = 4096;
+/// The `cols` of a table's `rows`, and as many `cells`.
+pub(super) struct Tile<'a> {
+    pub rows: Range<usize>,
+    pub cols: Range<usize>,
+    pub cells: &'a [u8],
+    /// How many bytes past each cell lies one that is needed soon.
+    pub ahead: usize,
+}
 
-/// Fills `cols` of the table's `rows`, from as many `cells`.
-pub(super) fn advance<L: Lanes>(
-    level: Level,
-    table: &mut Table<L::Sum>,
-    rows: Range<usize>,
-    cols: Range<usize>,
-    cells: &[u8],
-    side: Side,
-) {
+pub(super) fn advance<L: Lanes>(level: Level, table: &mut Table<L::Sum>, tile: Tile, side: Side) {
     macro_rules! by_width {
         ($($width:literal)*) => {
             match table.width() {
-                $($width if !L::REBASED => in_registers::<L, $width>(table, rows, cells, side),)*
-                _ => dispatch!(level, _ => in_runs::<L>(table, rows, cols, cells, side)),
+                $($width if !L::REBASED => in_registers::<L, $width>(table, tile, side),)*
+                _ => dispatch!(level, _ => in_runs::<L>(table, tile, side)),
             }
         };
     }
@@ -51,8 +48,7 @@ pub(super) fn came_from<S: Sum>(above: &[S], col: usize) -> usize {
 
 fn in_registers<L: Lanes, const WIDTH: usize>(
     table: &mut Table<L::Sum>,
-    rows: Range<usize>,
-    cells: &[u8],
+    Tile { rows, cells, .. }: Tile,
     side: Side,
 ) {
     const ROWS: usize = 32;
@@ -75,26 +71,18 @@ fn in_registers<L: Lanes, const WIDTH: usize>(
 }
 
 #[inline(always)]
-fn in_runs<L: Lanes>(
-    table: &mut Table<L::Sum>,
-    rows: Range<usize>,
-    cols: Range<usize>,
-    cells: &[u8],
-    side: Side,
-) {
-    match cols.len() {
-        ..8 => in_runs_of::<L, 1>(table, rows, cols, cells, side),
-        8..32 => in_runs_of::<L, 8>(table, rows, cols, cells, side),
-        32.. => in_runs_of::<L, 32>(table, rows, cols, cells, side),
+fn in_runs<L: Lanes>(table: &mut Table<L::Sum>, tile: Tile, side: Side) {
+    match tile.cols.len() {
+        ..8 => in_runs_of::<L, 1>(table, tile, side),
+        8..32 => in_runs_of::<L, 8>(table, tile, side),
+        32.. => in_runs_of::<L, 32>(table, tile, side),
     }
 }
 
 #[inline(always)]
 fn in_runs_of<L: Lanes, const RUN: usize>(
     table: &mut Table<L::Sum>,
-    rows: Range<usize>,
-    cols: Range<usize>,
-    cells: &[u8],
+    Tile { rows, cols, cells, ahead }: Tile,
     side: Side,
 ) {
     let width = cols.len();
@@ -105,10 +93,10 @@ fn in_runs_of<L: Lanes, const RUN: usize>(
         let cells = &cells[index * row_bytes..][..row_bytes];
         let mut col = 0;
         while col + RUN < width {
-            run::<L, RUN>(above, cells, sums, col, side);
+            run::<L, RUN>(above, cells, ahead, sums, col, side);
             col += RUN;
         }
-        run::<L, RUN>(above, cells, sums, width - RUN, side);
+        run::<L, RUN>(above, cells, ahead, sums, width - RUN, side);
     }
 }
 
@@ -116,13 +104,14 @@ fn in_runs_of<L: Lanes, const RUN: usize>(
 fn run<L: Lanes, const RUN: usize>(
     above: &[L::Sum],
     cells: &[u8],
+    ahead: usize,
     sums: &mut [L::Sum],
     col: usize,
     side: Side,
 ) {
     let first_byte = col * size_of::<L::Cell>();
     for line in (0..RUN * size_of::<L::Cell>()).step_by(64) {
-        prefetch(cells, first_byte + line + PREFETCH_DISTANCE);
+        prefetch(cells, first_byte + line + ahead);
     }
     let above = &above[col..col + RUN + 2];
     let (left, middle, right): ([_; RUN], [_; RUN], [_; RUN]) =
