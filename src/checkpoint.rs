@@ -7,7 +7,7 @@ use crate::hints::prefer_huge_pages;
 ///
 /// A closure that returns `Result<(), Stopped>` is a checkpoint.
 pub trait Checkpoint {
-    /// Called at least once per millisecond of work. It may block, to pause the solver.
+    /// Called at least once per millisecond of work, page faults aside. It may block, to pause the solver.
     fn check(&mut self) -> Result<(), Stopped>;
 
     /// Called before an allocation brings the solver's memory to `total_bytes`, a new peak.
@@ -32,7 +32,8 @@ pub(crate) fn unwatched() -> Result<(), Stopped> {
     Ok(())
 }
 
-/// The most cells that a loop handles between two ticks. They also fit the first-level cache.
+/// The cells that a loop handles between two ticks, give or take a small factor. They also fit the
+/// first-level cache.
 pub(crate) const STRIDE: usize = 4096;
 
 /// Estimated nanoseconds between checks. It leaves room for estimates that are ten times too low.

@@ -96,7 +96,7 @@ pub async fn compare() {
         &["workload", "one", "two", "speed-up", "the same for two bare threads"],
     );
     let jobs =
-        vec![job(grids::harvest(grids::evenly_spaced(8, 200)), &grids::ridge(200, 200), 200); 200];
+        vec![job(grids::harvest(grids::evenly_spaced(8, 400)), &grids::ridge(400, 400), 400); 200];
     let [(one, _), (two, _)] = by_turns(
         &["1", "2"].map(|workers| ServerProcess::start(&["--workers", workers])),
         Calls::Batch,
@@ -105,7 +105,7 @@ pub async fn compare() {
     )
     .await;
     row!(
-        "200 harvests of 200², 8 robots",
+        "200 harvests of 400², 8 robots",
         duration(one),
         duration(two),
         at_least(one / two, 1.8),
@@ -176,9 +176,9 @@ async fn caller(
 
 /// What the machine itself gains from a second thread, on the same work and with no server.
 fn bare_speed_up() -> f64 {
-    let cells = grids::ridge(200, 200);
+    let cells = grids::ridge(400, 400);
     let on_threads = |threads: usize| {
-        let share = || (0..200 / threads).for_each(|_| _ = solvers::eight_robots(&cells, 200));
+        let share = || (0..200 / threads).for_each(|_| _ = solvers::eight_robots(&cells, 400));
         time_for(4.0, || {
             std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(share)))
         })

@@ -1,6 +1,6 @@
 //! Descent: the highest and lowest totals from the top row to the bottom row.
 //!
-//! Every kernel minimises, and finds the highest total as the lowest of the mirrored cells.
+//! The sweep's kernels minimise, and find the highest total as the lowest of the mirrored cells.
 
 mod lanes;
 mod long_step;

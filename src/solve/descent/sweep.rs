@@ -19,6 +19,9 @@ use crate::{Error, Stopped};
 
 /// The rows between two saved ones, and between two moves of the base.
 const BAND: usize = 64;
+/// The top row and the first band are summed before any check, so they must always fit.
+const TALLEST_REBASED_BAND: usize = 192;
+const _: () = assert!((1 + TALLEST_REBASED_BAND) * 255 < u16::DEAD as usize);
 /// Up to this width a path's sums are all kept, since its cone would be the whole band.
 const WIDEST_KEPT_WHOLE: usize = 16;
 /// How far ahead cells are asked for: along whole rows, and down a cone.
@@ -83,7 +86,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         // Taller bands spread a narrow grid's cost per band over more cells.
         let band_rows = match (cols <= WIDEST_KEPT_WHOLE, L::REBASED) {
             (false, _) => BAND,
-            (true, true) => 3 * BAND,
+            (true, true) => TALLEST_REBASED_BAND,
             (true, false) => 8 * BAND,
         };
         let needs_long_step = !L::REBASED && !job.step.is_unit();

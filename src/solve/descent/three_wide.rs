@@ -15,8 +15,11 @@ use crate::solve::transpose::transpose;
 use crate::solve::{Halt, Total};
 
 const LANES: usize = 16;
-/// The most rows in one lane. Their gains must fit 16 bits.
+/// The most rows in one lane.
 const STRETCH: usize = 240;
+/// A start that is behind by this much never wins in the first row.
+const HEAD_START: u16 = 256;
+const _: () = assert!(HEAD_START as usize + STRETCH * 255 <= u16::MAX as usize);
 /// A stretch is a multiple of these rows, whose cells make whole vectors.
 const WHOLE_ROWS: usize = 16;
 
@@ -100,8 +103,6 @@ impl Progress {
 
     #[inline(always)]
     fn in_lanes<S: Simd>(&mut self, simd: S, side_by_side: &[CellPairs]) {
-        // A start that is behind by more than any gain never wins in the first row.
-        const HEAD_START: u16 = 256;
         let (ahead, zero) = (u16x16::splat(simd, HEAD_START), u16x16::splat(simd, 0));
         let (mut middles, mut matrices) = (zero, [[[ahead, zero], [zero, ahead]]; 2]);
         for [a, b, c] in side_by_side.as_chunks().0 {

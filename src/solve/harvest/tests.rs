@@ -138,7 +138,7 @@ proptest! {
 
         let searched = flow_total(&whole, &starts, 0);
         check(&sample, &starts, searched.map(|total| total.exact().unwrap()), rng);
-        for patience in [1, 4, usize::MAX] {
+        for patience in [1, 4, 10_000] {
             assert_eq!(flow_total(&whole, &starts, patience), searched);
             let [real, exact] = [flow_total(&tenths, &starts, patience), searched].map(|total| total.map_or(-1.0, Total::to_f64));
             assert!(real == exact || (real / (0.1 * exact) - 1.0).abs() < 1e-9, "{real} for {exact} tenths");
@@ -189,6 +189,15 @@ fn fractions_are_best_up_to_rounding() {
     let total =
         |grid: Result<Grid, Error>| harvest.solve(&grid.unwrap()).unwrap().unwrap().total.to_f64();
     assert!((total(Grid::new(&fractions, 30)) - 0.1 * total(Grid::new(&whole, 30))).abs() < 1e-6);
+}
+
+#[test]
+fn a_cell_that_rounds_the_others_away_does_not_stall_the_flow() {
+    let rows =
+        [[0., 1., 3.], [8., 1., 3.], [8., 7., 6.], [4., 8., 1e18], [8., 9., 1.], [5., 2., 6.]];
+    let grid = Grid::new::<f64>(rows.as_flattened(), 3).unwrap();
+    let total = Harvest::new().start_cols([2, 0, 1, 2]).solve(&grid).unwrap().unwrap().total;
+    assert!((total.to_f64() / 1e18 - 1.0).abs() < 1e-15, "{total}");
 }
 
 #[test]

@@ -29,8 +29,8 @@ pub(in crate::solve::harvest) trait Gain: Number {
         if Self::IS_REAL { regret.greater(Self::default()) } else { regret }
     }
 
-    /// Whether a total is above `other` by more than rounding. Going round a cycle that gains nothing
-    /// could otherwise raise a real total for ever.
+    /// Whether a total is above `other` by more than rounding, which would otherwise raise a real
+    /// total on every trip round a cycle that gains nothing.
     #[inline(always)]
     fn beats(self, other: Self) -> bool {
         let margin = 1.0 + 4.0 * f64::EPSILON;

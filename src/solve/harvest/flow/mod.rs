@@ -35,14 +35,14 @@ pub(super) fn solve<G: Gain>(
     solve_with_patience::<G>(job, tighten::PATIENCE, meter)
 }
 
-/// `patience` decides when to give up tightening. It changes the time, and never the total.
+/// `patience` decides when to give up tightening. Rounding aside, it changes only the time.
 pub(super) fn solve_with_patience<G: Gain>(
     job: &Job,
     patience: usize,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, Halt> {
     let cells = (job.grid.rows() + 1) * (job.grid.cols() + 1) + 1;
-    // All is reserved before any is touched, so that a job too large fails at once.
+    // The cells' space is reserved before any is touched, so that a job too large fails at once.
     meter.scope(|meter| meter.hold(cells * (3 * size_of::<G>() + size_of::<Mark>())))?;
     // Three allocations would make the allocator return their pages after every job.
     let mut space = meter.filled(3 * cells, G::DEAD)?;

@@ -4,8 +4,9 @@
 //! below, which vectorises. The arcs that lead up all lie along the robots' paths. So a band of rows
 //! is swept upwards, and the paths are followed downwards, by turns until no total rises.
 //!
-//! That takes few turns unless many robots run side by side. Then it gives up, and the old
-//! potentials still hold, because the totals are kept in the place of the distances until the end.
+//! That takes few turns unless many robots run side by side. With reals it may never end, if one
+//! huge cell has rounded small ones away and left a cycle that gains. So it must be able to give up.
+//! The old potentials then still hold, because the totals take the place of the distances meanwhile.
 
 use std::ops::Range;
 
