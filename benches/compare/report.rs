@@ -3,9 +3,20 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-/// The best time of repeated runs, in seconds, and the last answer.
+/// The machine's speed drifts over seconds, so contenders take this many short turns each.
+const TURNS: usize = 6;
+const TURN_SECONDS: f64 = 0.4;
+
+/// The best time of one turn of repeated runs, in seconds, and the last answer.
 pub fn time<T>(run: impl FnMut() -> T) -> (f64, T) {
-    time_for(1.0, run)
+    time_for(TURN_SECONDS, run)
+}
+
+/// The best that each contender does in its turns. A turn returns its time.
+pub fn by_turns<const N: usize>(mut contenders: [&mut dyn FnMut() -> f64; N]) -> [f64; N] {
+    (0..TURNS).fold([f64::INFINITY; N], |best, _| {
+        std::array::from_fn(|index| best[index].min(contenders[index]()))
+    })
 }
 
 /// Repeats for `seconds`, and at least three times unless one run takes over a second.

@@ -3,7 +3,9 @@
 use gridpath::{Booster, Checkpoint, Descent, Grid, Harvest, Stopped};
 
 use crate::grids;
-use crate::report::{at_least, at_most, duration, plain_read, row, table, time, time_for};
+use crate::report::{
+    at_least, at_most, by_turns, duration, plain_read, row, table, time, time_for,
+};
 use crate::solvers::{self, Solver, grid};
 
 pub fn costs() {
@@ -15,29 +17,23 @@ pub fn costs() {
         (grids::uniform::<u8>(4096, 4096, 0..=255), grids::uniform::<u8>(2000, 2000, 1..=3));
     let descent =
         |with_path| time(|| solvers::min(Descent::new().with_path(with_path), &square, 4096)).0;
-    compare(
-        "descent 4096² u8, min with path",
-        descent(true),
-        "the score alone",
-        descent(false),
-        2.0,
-    );
+    let [with_path, alone] = by_turns([&mut || descent(true), &mut || descent(false)]);
+    compare("descent 4096² u8, min with path", with_path, "the score alone", alone, 2.0);
     let booster =
         |with_path| time(|| Booster::new().with_path(with_path).solve(&grid(&short, 2000))).0;
-    compare("booster 2000², with path", booster(true), "the score alone", booster(false), 2.0);
+    let [with_path, alone] = by_turns([&mut || booster(true), &mut || booster(false)]);
+    compare("booster 2000², with path", with_path, "the score alone", alone, 2.0);
 
     let wide_cells = |workload: &str, cells: &[u8], cols, narrow: Solver<u8>, wide: Solver<i64>| {
         let longs: Vec<i64> = cells.iter().map(|&cell| cell.into()).collect();
-        let ((base, expected), (seconds, answer)) =
-            (time(|| narrow(cells, cols)), time(|| wide(&longs, cols)));
-        assert_eq!(answer, expected);
-        compare(
-            workload,
-            seconds,
-            "u8, plus two reads of the extra bytes",
-            base + 2.0 * plain_read(&longs) * 7.0 / 8.0,
-            1.0,
-        );
+        assert_eq!(wide(&longs, cols), narrow(cells, cols));
+        let [seconds, base, read] = by_turns([
+            &mut || time(|| wide(&longs, cols)).0,
+            &mut || time(|| narrow(cells, cols)).0,
+            &mut || plain_read(&longs),
+        ]);
+        let allowed = base + 2.0 * read * 7.0 / 8.0;
+        compare(workload, seconds, "u8, plus two reads of the extra bytes", allowed, 1.0);
     };
     wide_cells("descent 4096² i64", &square, 4096, solvers::max_and_min, solvers::max_and_min);
     wide_cells(
@@ -74,7 +70,8 @@ pub fn costs() {
             "descent 2000² {}, `max_step` 1000, penalty {penalty}",
             if real { "f32" } else { "u8" }
         );
-        compare(&workload, step(1000), "`max_step` 8", step(8), 10.0);
+        let [long, short] = by_turns([&mut || step(1000), &mut || step(8)]);
+        compare(&workload, long, "`max_step` 8", short, 10.0);
     }
 }
 
@@ -95,9 +92,12 @@ impl Checkpoint for Peak {
 
 type Watched = fn(&Grid, &mut Peak);
 
-fn time_and_memory(grid: &Grid, solve: Watched) -> (f64, f64) {
-    let mut peak = Peak::default();
-    (time(|| solve(grid, &mut peak)).0, peak.0 as f64)
+fn time_and_memory(grids: [Grid; 2], solve: Watched) -> [(f64, f64); 2] {
+    let [mut first, mut second] = [Peak::default(), Peak::default()];
+    let seconds = by_turns([&mut || time(|| solve(&grids[0], &mut first)).0, &mut || {
+        time(|| solve(&grids[1], &mut second)).0
+    }]);
+    [(seconds[0], first.0 as f64), (seconds[1], second.0 as f64)]
 }
 
 pub fn growth() {
@@ -117,8 +117,9 @@ pub fn growth() {
     );
     let grow = |workload: &str, side: usize, cells: fn(usize, usize) -> Vec<u8>, solve, target| {
         let sides = [side, (side as f64 * 10f64.sqrt()).round() as usize];
+        let [small, large] = sides.map(|side| cells(side, side));
         let [small, large] =
-            sides.map(|side| time_and_memory(&grid(&cells(side, side), side), solve));
+            time_and_memory([grid(&small, sides[0]), grid(&large, sides[1])], solve);
         let (sides, times) = (
             format!("{} to {}", sides[0], sides[1]),
             format!("{} to {}", duration(small.0), duration(large.0)),
@@ -159,8 +160,8 @@ pub fn growth() {
         .zip(solvers::fractions(ridge.len()))
         .map(|(&cell, noise)| f64::from(cell) + f64::from(noise))
         .collect();
-    for (cells, grid) in [("u8", grid(&ridge, 2048)), ("f64", grid(&reals, 2048))] {
-        let (seconds, bytes) = time_and_memory(&grid, eight);
+    let measured = time_and_memory([grid(&ridge, 2048), grid(&reals, 2048)], eight);
+    for (cells, (seconds, bytes)) in ["u8", "f64"].into_iter().zip(measured) {
         row!(cells, duration(seconds), format!("{:.1}", bytes / ridge.len() as f64));
     }
 }
@@ -184,9 +185,9 @@ pub fn widths() {
     for (workload, values, solve, textbook) in workloads {
         let speed_up = |(rows, cols): (usize, usize)| {
             let cells = grids::uniform(rows, cols, values.clone());
-            let ((ours, answer), (theirs, expected)) =
-                (time_for(0.02, || solve(&cells, cols)), time_for(0.02, || textbook(&cells, cols)));
-            assert_eq!(answer, expected);
+            assert_eq!(solve(&cells, cols), textbook(&cells, cols));
+            let turn = |solve: Solver<u8>| time_for(0.005, || solve(&cells, cols)).0;
+            let [ours, theirs] = by_turns([&mut || turn(solve), &mut || turn(textbook)]);
             (theirs / ours, format!("{rows} x {cols}"))
         };
         let shapes = (1..=64).flat_map(|cols| [1000, 50_000].map(|cells| (cells / cols + 1, cols)));

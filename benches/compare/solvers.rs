@@ -1,11 +1,12 @@
 //! Each solver beside its textbook twin, its peers, and a plain read of its cells.
 
+use std::collections::HashSet;
 use std::hint::black_box;
 
 use gridpath::{Booster, Cell, CellType, Descent, Grid, Harvest, Objective};
 
-use crate::peers::Peers;
-use crate::report::{at_least, at_most, duration, plain_read, ratio, row, table, time};
+use crate::peers::{Peers, Timing};
+use crate::report::{at_least, at_most, by_turns, duration, plain_read, ratio, row, table, time};
 use crate::{grids, textbook};
 
 /// Solves cells of a given width, validation included. Answers are floats, and -1 is "no path".
@@ -190,42 +191,54 @@ impl Race {
         textbook: Option<(Solver<T>, f64)>,
         peers: Option<(&str, f64)>,
     ) {
-        let (ours, answer) = time(|| solve(cells, cols));
-        let read = plain_read(cells);
-        let (textbook_time, over_textbook) =
-            textbook.map_or_else(Default::default, |(solve, target)| {
+        let answer = solve(cells, cols);
+        let mut timings: Vec<Timing> = Vec::new();
+        let [ours, read, theirs, fastest_peer] = by_turns([
+            &mut || time(|| solve(cells, cols)).0,
+            &mut || plain_read(cells),
+            &mut || {
+                let Some((solve, _)) = textbook else { return f64::INFINITY };
                 let (seconds, expected) = time(|| solve(cells, cols));
                 assert_eq!(answer, expected, "{workload}");
-                (duration(seconds), at_least(seconds / ours, target))
+                seconds
+            },
+            &mut || {
+                let so_slow_that_once_will_do = timings.iter().any(|timing| timing.seconds > 10.0);
+                if let (Some((task, _)), Some(peers), false) =
+                    (peers, &mut self.peers, so_slow_that_once_will_do)
+                {
+                    timings.extend(peers.time(task, cells, cols));
+                }
+                timings.iter().map(|timing| timing.seconds).fold(f64::INFINITY, f64::min)
+            },
+        ]);
+        let (textbook_time, over_textbook) = textbook
+            .map_or_else(Default::default, |(_, target)| {
+                (duration(theirs), at_least(theirs / ours, target))
             });
         let over_peers =
-            peers.zip(self.peers.as_mut()).map_or_else(String::new, |((task, target), peers)| {
-                let mut timings = peers.time(task, cells, cols);
-                timings.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-                for timing in &timings {
-                    // seam-carving sums in 32-bit floats, and may pick a path that is as good only there.
-                    let tolerance = if timing.name == "seam-carving" && answer.fract() != 0.0 {
-                        1e-5
-                    } else {
-                        0.0
-                    };
-                    assert!(
-                        (timing.answer - answer).abs() <= tolerance * answer,
-                        "{workload}: {} says {}",
-                        timing.name,
-                        timing.answer
-                    );
-                }
-                let all: Vec<_> = timings
-                    .iter()
-                    .map(|timing| format!("{} {}", timing.name, duration(timing.seconds)))
-                    .collect();
-                self.all_peers.push((workload, all.join(", ")));
-                at_least(timings[0].seconds / ours, target)
+            peers.filter(|_| self.peers.is_some()).map_or_else(String::new, |(_, target)| {
+                self.all_peers.push((workload, checked_ranking(timings, workload, answer)));
+                at_least(fastest_peer / ours, target)
             });
         // Summing reals should be bound by memory.
         let over_read =
             if T::TYPE == CellType::F32 { at_most(ours / read, 1.7) } else { ratio(ours / read) };
         row!(workload, duration(ours), textbook_time, over_textbook, over_peers, over_read);
     }
+}
+
+/// Each peer's best time, fastest first, once its answers are seen to agree.
+fn checked_ranking(mut timings: Vec<Timing>, workload: &str, answer: f64) -> String {
+    for Timing { name, answer: theirs, .. } in &timings {
+        // seam-carving sums in 32-bit floats, and may pick a path that is as good only there.
+        let tolerance = if name == "seam-carving" && answer.fract() != 0.0 { 1e-5 } else { 0.0 };
+        assert!((theirs - answer).abs() <= tolerance * answer, "{workload}: {name} says {theirs}");
+    }
+    timings.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let mut seen = HashSet::new();
+    let best = timings.iter().filter(|timing| seen.insert(&timing.name));
+    best.map(|timing| format!("{} {}", timing.name, duration(timing.seconds)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
