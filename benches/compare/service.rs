@@ -11,7 +11,7 @@ use tonic::transport::Channel;
 
 use crate::grids::{self, batch, job};
 use crate::process::ServerProcess;
-use crate::report::{at_least, at_most, duration, percentile, ratio, row, table, time, time_for};
+use crate::report::{at_least, at_most, by_turns, duration, percentile, ratio, row, table, time};
 use crate::solvers;
 
 const ROUNDS: usize = 7;
@@ -79,7 +79,7 @@ pub async fn compare() {
     );
     for (workload, calls, callers, jobs, speed_up, over_floor) in workloads {
         let [(ours, answers), (textbook, expected), (floor, _)] =
-            by_turns(&servers, calls, callers, &jobs).await;
+            race(&servers, calls, callers, &jobs).await;
         assert_eq!(answers, expected);
         row!(
             workload,
@@ -97,7 +97,7 @@ pub async fn compare() {
     );
     let jobs =
         vec![job(grids::harvest(grids::evenly_spaced(8, 400)), &grids::ridge(400, 400), 400); 200];
-    let [(one, _), (two, _)] = by_turns(
+    let [(one, _), (two, _)] = race(
         &["1", "2"].map(|workers| ServerProcess::start(&["--workers", workers])),
         Calls::Batch,
         1,
@@ -133,7 +133,7 @@ pub async fn compare() {
 }
 
 /// Each server's best time and its outcomes. They take turns, so that drift hits them alike.
-async fn by_turns<const N: usize>(
+async fn race<const N: usize>(
     servers: &[ServerProcess; N],
     calls: Calls,
     callers: usize,
@@ -179,10 +179,8 @@ fn bare_speed_up() -> f64 {
     let cells = grids::ridge(400, 400);
     let on_threads = |threads: usize| {
         let share = || (0..200 / threads).for_each(|_| _ = solvers::eight_robots(&cells, 400));
-        time_for(4.0, || {
-            std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(share)))
-        })
-        .0
+        time(|| std::thread::scope(|scope| (0..threads).for_each(|_| _ = scope.spawn(share)))).0
     };
-    on_threads(1) / on_threads(2)
+    let [one, two] = by_turns([&mut || on_threads(1), &mut || on_threads(2)]);
+    one / two
 }
