@@ -1,5 +1,5 @@
-//! Hints to the processor and the kernel about memory. They change no result, and they are the
-//! crate's only `unsafe`.
+//! Hints to the processor, the kernel and the allocator about memory. They change no result, and
+//! they are the crate's only `unsafe`.
 
 #![allow(unsafe_code)]
 
@@ -34,4 +34,21 @@ pub(crate) fn prefer_huge_pages<T>(items: &mut Vec<T>) {
             libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE);
         }
     }
+}
+
+/// Asks glibc's allocator to keep at most `count` heaps, unless the environment has a say.
+///
+/// It would give each thread its own, up to eight a core, and each keeps what its last job freed.
+/// Jobs that are set aside have a thread each, so the limit halves the peak memory of the soak.
+#[cfg(feature = "cli")]
+pub(crate) fn limit_heaps(count: usize) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if std::env::var_os("MALLOC_ARENA_MAX").is_none() {
+        // SAFETY: the call takes no pointer, holds the allocator's lock, and accepts any count.
+        unsafe {
+            libc::mallopt(libc::M_ARENA_MAX, count.try_into().unwrap_or(libc::c_int::MAX));
+        }
+    }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    let _ = count;
 }

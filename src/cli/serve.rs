@@ -11,6 +11,7 @@ use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 
+use crate::hints::limit_heaps;
 use crate::server::{Config, Server, Tls};
 
 #[derive(clap::Args)]
@@ -91,8 +92,10 @@ fn address(text: &str) -> Result<String, &'static str> {
 
 pub(super) fn run(args: ServeArgs) -> ExitCode {
     start_logging(args.log_format);
-    let server =
-        config(&args).and_then(|config| Server::new(config).map_err(|error| error.to_string()));
+    let server = config(&args).and_then(|config| {
+        limit_heaps(config.workers.saturating_add(1));
+        Server::new(config).map_err(|error| error.to_string())
+    });
     let (cause, status) = match server.map(|server| serve(server, &args)) {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(cause)) => (cause, 1),

@@ -78,11 +78,10 @@ async fn main() {
     tokio::time::sleep(Duration::from_millis(100)).await;
     let after = footprint(&server);
     println!("{seconds} s, {CALLERS} callers: {counts:#?}");
-    println!(
-        "before: {before:?}\nafter:  {after:?}\npeak resident memory: {} MiB",
-        server.status_field("VmHWM") / 1024
-    );
+    let peak_mib = server.status_field("VmHWM") / 1024;
+    println!("before: {before:?}\nafter:  {after:?}\npeak resident memory: {peak_mib} MiB");
     assert_eq!(after, before);
+    assert!(peak_mib <= 64 + 128, "the peak is past the budget plus 128 MiB");
     assert!(!server.log().contains("panic"), "the server panicked");
     for what in callers::MUST_HAPPEN {
         assert!(counts.contains_key(what), "the run was too short for any {what}");
