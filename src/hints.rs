@@ -39,7 +39,7 @@ pub(crate) fn prefer_huge_pages<T>(items: &mut Vec<T>) {
 /// Asks glibc's allocator to keep at most `count` heaps, unless the environment has a say.
 ///
 /// It would give each thread its own, up to eight a core, and each keeps what its last job freed.
-/// Jobs that are set aside have a thread each, so the limit halves the peak memory of the soak.
+/// Jobs that are set aside have a thread each, so the limit nearly halves the soak's peak.
 #[cfg(feature = "cli")]
 pub(crate) fn limit_heaps(count: usize) {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
