@@ -89,8 +89,10 @@ impl Running {
 
     /// A bare HTTP/2 connection, for what a gRPC client would never send.
     pub async fn raw(&self) -> Raw {
-        let (requests, connection) =
-            h2::client::handshake(TcpStream::connect(self.address).await.unwrap()).await.unwrap();
+        let socket = TcpStream::connect(self.address).await.unwrap();
+        // By default this client would hang up on some hundred results that a test leaves unread.
+        let handshake = h2::client::Builder::new().data_frame_budget(32 << 20).handshake(socket);
+        let (requests, connection) = handshake.await.unwrap();
         Raw { requests, connection: tokio::spawn(connection) }
     }
 }
