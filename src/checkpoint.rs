@@ -114,6 +114,16 @@ impl<'a> Meter<'a> {
         Ok(items)
     }
 
+    /// Fills `to` from the start of `from`, and ticks as it goes.
+    #[inline(always)]
+    pub fn copy<T: Copy>(&mut self, from: &[T], to: &mut [T]) -> Result<(), Stopped> {
+        for (from, to) in from[..to.len()].chunks(STRIDE).zip(to.chunks_mut(STRIDE)) {
+            to.copy_from_slice(from);
+            self.tick(to.len())?;
+        }
+        Ok(())
+    }
+
     /// Appends to a vector whose final size is not known in advance.
     #[inline(always)]
     pub fn push<T: Copy>(&mut self, items: &mut Vec<T>, item: T) -> Result<(), Error> {

@@ -102,7 +102,7 @@ impl<S: Sum> LongStep<S> {
             piece.fill(S::DEAD);
             meter.tick(piece.len())?;
         }
-        combine(middle, above, above, meter, |sum, _| sum)
+        meter.copy(above, middle)
     }
 
     #[inline(always)]
@@ -118,11 +118,11 @@ impl<S: Sum> LongStep<S> {
         let (mut span, mut len) = (1, above.len() + 2 * self.reach);
         while 2 * span < window {
             len -= span;
-            combine(&mut doubled[..len], minima, &minima[span..], meter, S::lesser)?;
+            lesser_of(&mut doubled[..len], minima, &minima[span..], meter)?;
             std::mem::swap(minima, doubled);
             span *= 2;
         }
-        combine(sums, minima, &minima[window - span..], meter, S::lesser)
+        lesser_of(sums, minima, &minima[window - span..], meter)
     }
 
     #[inline(always)]
@@ -149,7 +149,7 @@ impl<S: Sum> LongStep<S> {
             *arrivals = best;
             meter.tick(8 * reach)?;
         }
-        combine(sums, arrivals, arrivals, meter, |sum, _| sum)
+        meter.copy(arrivals, sums)
     }
 
     #[inline(always)]
@@ -245,19 +245,18 @@ fn least_sum<S: Sum>(sums: &[S], penalties: &[S]) -> S {
     rest.chain(least).fold(S::DEAD, S::lesser)
 }
 
-/// Sets each lane of `out` to `merge` of the same lanes of `first` and `second`.
+/// Sets each lane of `out` to the lesser of the same lanes of `first` and `second`.
 #[inline(always)]
-fn combine<S: Sum>(
+fn lesser_of<S: Sum>(
     out: &mut [S],
     first: &[S],
     second: &[S],
     meter: &mut Meter,
-    merge: impl Fn(S, S) -> S,
 ) -> Result<(), Stopped> {
     for lanes in pieces(0..out.len(), STRIDE) {
         let inputs = first[lanes.clone()].iter().zip(&second[lanes.clone()]);
         for (lane, (&a, &b)) in out[lanes.clone()].iter_mut().zip(inputs) {
-            *lane = merge(a, b);
+            *lane = a.lesser(b);
         }
         meter.tick(10 + lanes.len() / 2)?;
     }

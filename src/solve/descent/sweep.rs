@@ -224,11 +224,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                 let top = index * self.band_rows;
                 let band = top + 1..rows.min(top + 1 + self.band_rows);
                 let left = col.saturating_sub(half_width).min(cols - width);
-                for piece in pieces(0..width, STRIDE) {
-                    cone[0].table.row_mut(0)[piece.clone()]
-                        .copy_from_slice(&saved[left..][piece.clone()]);
-                    meter.tick(piece.len())?;
-                }
+                meter.copy(&saved[left..], cone[0].table.row_mut(0))?;
                 self.advance(&mut cone, band.clone(), 1, left..left + width, meter)?;
                 col =
                     self.walk_up(&cone[0].table, left, col, &mut path[top..band.end - 1], meter)?;

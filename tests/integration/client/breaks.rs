@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gridpath::client::{ErrorKind, Options};
+use gridpath::client::{ErrorKind, Options, Results};
 use gridpath::proto::job_result::Outcome;
 use gridpath::proto::{ErrorCode, JobError, JobResult, NoPath, ServerInfo};
 use tokio_stream::StreamExt;
@@ -69,12 +69,18 @@ async fn a_peer_that_stops_answering_pings_is_left() {
     assert_each_answered_once(results, 1).await;
 }
 
+/// The server allows its jobs no time, so the client's patience is all that a call has.
+async fn one_job_that_may_be_silent_for(patience: Duration) -> (Mock, Results) {
+    let max_job_time = Some(gridpath::proto::Duration { seconds: 0, nanos: 1 });
+    let mock = Mock::with_info(Ok(ServerInfo { max_job_time, ..Default::default() })).await;
+    let options = options(|options| options.patience = patience);
+    let results = mock.client().await.solve(small_jobs(1), options);
+    (mock, results)
+}
+
 #[tokio::test]
 async fn a_call_that_is_silent_for_longer_than_any_job_may_take_is_replaced() {
-    let max_job_time = Some(gridpath::proto::Duration { seconds: 0, nanos: 1 });
-    let mut mock = Mock::with_info(Ok(ServerInfo { max_job_time, ..Default::default() })).await;
-    let options = options(|options| options.patience = Duration::from_secs(5));
-    let results = mock.client().await.solve(small_jobs(1), options);
+    let (mut mock, results) = one_job_that_may_be_silent_for(Duration::from_secs(5)).await;
     let hung = mock.call().await;
 
     skip(Duration::from_secs(8)).await;
@@ -85,10 +91,7 @@ async fn a_call_that_is_silent_for_longer_than_any_job_may_take_is_replaced() {
 
 #[tokio::test]
 async fn a_slow_call_that_sends_empty_messages_is_left_alone() {
-    let max_job_time = Some(gridpath::proto::Duration { seconds: 0, nanos: 1 });
-    let mut mock = Mock::with_info(Ok(ServerInfo { max_job_time, ..Default::default() })).await;
-    let options = options(|options| options.patience = Duration::from_secs(5));
-    let results = mock.client().await.solve(small_jobs(1), options);
+    let (mut mock, results) = one_job_that_may_be_silent_for(Duration::from_secs(5)).await;
     let slow = mock.call().await;
 
     for _ in 0..5 {

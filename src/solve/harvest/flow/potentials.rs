@@ -1,5 +1,7 @@
 //! The potentials that guide the search: for each node, no less than its best total to the bottom.
 
+use std::ops::Range;
+
 use super::Flow;
 use super::gain::Gain;
 use crate::Stopped;
@@ -11,19 +13,11 @@ impl<G: Gain> Flow<'_, G> {
     #[inline(always)]
     pub(super) fn set_first_potentials(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
         let (pitch, cols) = (self.pitch, self.pitch - 1);
-        for piece in pieces(self.bottom..self.bottom + cols, STRIDE) {
-            self.potentials[piece.clone()].copy_from_slice(&self.gains[piece.clone()]);
-            meter.tick(piece.len())?;
-        }
+        meter.copy(&self.gains[self.bottom..], &mut self.potentials[self.bottom..][..cols])?;
         for row_start in (pitch + 1..self.bottom).step_by(pitch).rev() {
             for piece in pieces(row_start..row_start + cols, STRIDE) {
-                let (here, below) = self.potentials[piece.start..].split_at_mut(pitch - 1);
-                let below = &below[..piece.len() + 2];
-                let moves = below.iter().zip(&below[1..]).zip(&below[2..]);
-                for ((potential, gain), ((&left, &middle), &right)) in
-                    here.iter_mut().zip(&mut self.gains[piece.clone()]).zip(moves)
-                {
-                    let best = left.greater(middle).greater(right);
+                let nodes = with_best_below(self.potentials, pitch, piece.clone());
+                for ((potential, best), gain) in nodes.zip(&mut self.gains[piece.clone()]) {
                     let dead = best.is_dead() | gain.is_dead();
                     *potential = if dead { G::DEAD } else { best.plus(*gain) };
                     *gain = if dead { G::DEAD } else { *gain };
@@ -75,4 +69,17 @@ impl<G: Gain> Flow<'_, G> {
         }
         Ok(())
     }
+}
+
+/// Each of the `cells` of one row in `totals`, with the best of the three totals below it.
+#[inline(always)]
+pub(super) fn with_best_below<G: Gain>(
+    totals: &mut [G],
+    pitch: usize,
+    cells: Range<usize>,
+) -> impl Iterator<Item = (&mut G, G)> {
+    let (here, below) = totals[cells.start..].split_at_mut(pitch - 1);
+    let below = &below[..cells.len() + 2];
+    let moves = below.iter().zip(&below[1..]).zip(&below[2..]);
+    here.iter_mut().zip(moves.map(|((&left, &middle), &right)| left.greater(middle).greater(right)))
 }

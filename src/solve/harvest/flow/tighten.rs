@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use super::Flow;
 use super::gain::Gain;
+use super::potentials::with_best_below;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::pieces;
@@ -33,10 +34,7 @@ impl<G: Gain> Flow<'_, G> {
     #[inline(always)]
     pub(super) fn tighten(&mut self, patience: usize, meter: &mut Meter) -> Result<bool, Stopped> {
         let (mut top, cols) = (self.visits_by_row.len() - 1, self.pitch - 1);
-        for piece in pieces(self.bottom..self.bottom + cols, STRIDE) {
-            self.distances[piece.clone()].copy_from_slice(&self.gains[piece.clone()]);
-            meter.tick(piece.len())?;
-        }
+        meter.copy(&self.gains[self.bottom..], &mut self.distances[self.bottom..][..cols])?;
         let (mut height, mut spent) = (SHORTEST_BAND, 0);
         while top > 1 {
             let band = top.saturating_sub(height).max(1)..top;
@@ -80,13 +78,9 @@ impl<G: Gain> Flow<'_, G> {
                 left / ROUNDED * ROUNDED..right.next_multiple_of(ROUNDED).min(self.pitch - 1);
             let first = row * self.pitch + 1;
             for piece in pieces(first + cols.start..first + cols.end, STRIDE) {
-                let (here, below) = self.distances[piece.start..].split_at_mut(self.pitch - 1);
-                let below = &below[..piece.len() + 2];
-                let moves = below.iter().zip(&below[1..]).zip(&below[2..]);
-                for ((total, &gain), ((&left, &middle), &right)) in
-                    here.iter_mut().zip(&self.gains[piece.clone()]).zip(moves)
-                {
-                    let best = left.greater(middle).greater(right).plus(gain).greater(*total);
+                let nodes = with_best_below(self.distances, self.pitch, piece.clone());
+                for ((total, below), &gain) in nodes.zip(&self.gains[piece.clone()]) {
+                    let best = below.plus(gain).greater(*total);
                     *total = if gain.is_dead() { G::DEAD } else { best };
                 }
                 let nanos = STEP_NANOS + piece.len() * size_of::<G>() / 8;
