@@ -5,7 +5,7 @@ use prost::Message;
 use crate::checkpoint::Meter;
 use crate::formats::{file, text};
 use crate::proto::job_result::Outcome;
-use crate::wire::{Batch, Job, JobError, next_job};
+use crate::wire::{BatchScan, Job, JobError, next_job};
 use crate::{Checkpoint, Grid, Stopped, proto};
 
 const LONGEST_MESSAGE: usize = 500;
@@ -69,32 +69,53 @@ pub fn file(bytes: &[u8]) {
     }
 }
 
-/// A batch splits into the jobs and options that the generated decoder finds.
+/// The generated decoder is stricter in two ways: it counts the messages around a group towards
+/// its depth, and it checks the UTF-8 of a text that a later one replaces.
+fn is_stricter(error: &prost::DecodeError) -> bool {
+    ["recursion limit", "Grid.text"].iter().any(|cause| error.to_string().contains(cause))
+}
+
+/// A batch splits into the jobs and options that the generated decoder finds, or both refuse it.
 pub fn batch(bytes: &[u8]) {
-    let batch = match metered(|meter| Batch::scan(bytes, 1000, meter)) {
-        Ok(batch) => batch,
-        Err(error) => return assert_fit_to_show(error),
-    };
+    let mut scan = BatchScan::default();
+    let scanned =
+        std::iter::repeat_with(|| scan.step(bytes, usize::MAX)).find(|step| *step != Ok(false));
+    let generated = proto::Batch::decode(bytes);
+    if let Some(Err(error)) = scanned {
+        assert!(generated.is_err() || error.to_string().contains("in a row"), "{error}");
+        return assert_fit_to_show(error);
+    }
     let ranges = std::iter::successors(next_job(bytes, 0), |job| next_job(bytes, job.end));
     let jobs: Vec<_> = ranges.map(|range| proto::Job::decode(&bytes[range])).collect();
-    assert_eq!(jobs.len(), batch.jobs);
-    if let Ok(jobs) = jobs.into_iter().collect() {
-        let Batch { max_concurrency, stop_on_error, .. } = batch;
-        let split = proto::Batch { jobs, max_concurrency, stop_on_error };
+    assert_eq!(jobs.len(), scan.jobs);
+    match (jobs.into_iter().collect(), generated) {
         // As bytes, since NaN is not equal to itself.
-        assert_eq!(split.encode_to_vec(), proto::Batch::decode(bytes).unwrap().encode_to_vec());
+        (Ok(jobs), Ok(generated)) => {
+            assert_eq!(
+                proto::Batch { jobs, ..scan.options }.encode_to_vec(),
+                generated.encode_to_vec()
+            );
+        }
+        (Ok(_), Err(error)) => assert!(is_stricter(&error), "{error}"),
+        (Err(_), generated) => assert!(generated.is_err()),
     }
 }
 
-/// A job gets an answer or a fit error. Its answer is that of the job as the generated decoder
-/// sees it, however oddly it was encoded.
+/// A job gets the answer or the error that it gets when the generated decoder reads all of it,
+/// however oddly it was encoded.
 pub fn job(bytes: &[u8]) {
-    let outcome = match solve(bytes) {
-        Ok(outcome) => outcome,
-        Err(error) => return assert_fit_to_show(error),
+    let walked = solve(bytes);
+    walked.as_ref().err().into_iter().for_each(assert_fit_to_show);
+    let message = match proto::Job::decode(bytes) {
+        Ok(message) => message,
+        Err(error) => return assert!(walked.is_err() || is_stricter(&error), "{error}"),
     };
-    if let Ok(decoded) = proto::Job::decode(bytes) {
-        assert_eq!(solve(&decoded.encode_to_vec()), Ok(outcome));
+    let mut job = Job::default();
+    let generated = job.accept(message).and_then(|()| metered(|meter| job.solve(meter)));
+    // Reading the cells costs the two differently, so they need not run out together.
+    let stopped = Err(Stopped.into());
+    if walked != stopped && generated != stopped {
+        assert_eq!(format!("{walked:?}"), format!("{generated:?}"));
     }
 }
 

@@ -29,6 +29,8 @@
 compile_error!("gridpath reads cells in place, as little-endian bytes");
 
 mod checkpoint;
+#[cfg(feature = "service")]
+mod engine;
 mod error;
 mod formats;
 mod grid;
@@ -36,6 +38,8 @@ mod hints;
 #[cfg(feature = "service")]
 mod schedule;
 mod solve;
+#[cfg(feature = "service")]
+mod tls_advice;
 #[cfg(feature = "service")]
 mod wire;
 

@@ -6,7 +6,8 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::serve::{LimitArgs, ServeArgs};
+use super::limit_args::LimitArgs;
+use super::serve::ServeArgs;
 use crate::formats::file::{self, Channel, Decimal, Value};
 use crate::proto::{self, job::Problem};
 
@@ -124,9 +125,12 @@ pub(super) struct SolveArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Remote server")]
 pub(super) struct RemoteArgs {
-    /// http://host:port or https://host:port [default: a server inside this process]
+    /// http://host:port, https://host:port or unix:PATH; several, with commas, are replicas [default: a server inside this process]
     #[arg(long, value_name = "URL", env = "GRIDPATH_SERVER", value_hint = ValueHint::Url)]
     server: Option<String>,
+    /// Give way to the other calls of the same tenant
+    #[arg(long)]
+    pub bulk: bool,
     /// Send the first token in this file
     #[arg(long, value_name = "FILE", requires = "server")]
     pub token_file: Option<PathBuf>,

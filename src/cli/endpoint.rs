@@ -9,8 +9,9 @@ use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::net::TcpListener;
 
 use super::args::{RemoteArgs, SolveArgs};
-use super::serve::{LimitArgs, read_tokens};
-use super::solve::Failure;
+use super::failure::Failure;
+use super::limit_args::LimitArgs;
+use super::token_file;
 use crate::client::{Client, Credentials};
 use crate::server::{Config, Server};
 
@@ -18,21 +19,21 @@ use crate::server::{Config, Server};
 const EMBEDDED_JOB_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(super) async fn connect(args: &SolveArgs) -> Result<Client, Failure> {
-    let (url, credentials) = match args.remote.server() {
-        Some(url) => (url.to_owned(), read_credentials(&args.remote).map_err(Failure::Usage)?),
+    let (urls, credentials) = match args.remote.server() {
+        Some(urls) => (urls.to_owned(), read_credentials(&args.remote).map_err(Failure::Usage)?),
         None => embed(&args.limits).await?,
     };
-    Ok(Client::connect(&url, credentials).await?)
+    Ok(Client::connect_to_replicas(urls.split(',').map(str::trim), credentials).await?)
 }
 
 fn read_credentials(args: &RemoteArgs) -> Result<Credentials, String> {
     let read = |path: &Path| fs::read(path).map_err(|error| format!("{}: {error}", path.display()));
-    let tokens = args.token_file.as_deref().map(read_tokens).transpose()?;
+    let tokens = args.token_file.as_deref().map(token_file::read).transpose()?;
     Ok(Credentials {
         tls_ca: args.tls_ca.as_deref().map(read).transpose()?,
         tls_cert: args.tls_cert.as_deref().map(read).transpose()?,
         tls_key: args.tls_key.as_deref().map(read).transpose()?,
-        token: tokens.and_then(|tokens| tokens.into_iter().next()),
+        token: tokens.and_then(|tokens| tokens.into_iter().next()).map(|token| token.secret),
     })
 }
 

@@ -18,7 +18,7 @@ const QUEUED_JOBS: usize = 256;
 const LARGE_JOB_BYTES: usize = 64 << 10;
 
 /// Jobs that share their options. One run ends before the next begins.
-pub(super) struct Run {
+pub(super) struct JobSeries {
     pub options: Options,
     pub jobs: mpsc::Receiver<(Job, Ticket)>,
 }
@@ -47,7 +47,7 @@ pub(super) struct Feed {
     console: Arc<Console>,
     counts: Arc<InputCounts>,
     runtime: Handle,
-    runs: mpsc::Sender<Run>,
+    runs: mpsc::Sender<JobSeries>,
     options: Options,
     /// `None` until the current run has a job.
     jobs: Option<mpsc::Sender<(Job, Ticket)>>,
@@ -61,7 +61,7 @@ impl Feed {
         console: Arc<Console>,
         counts: Arc<InputCounts>,
         runtime: Handle,
-    ) -> (Self, mpsc::Receiver<Run>) {
+    ) -> (Self, mpsc::Receiver<JobSeries>) {
         let (runs, receiver) = mpsc::channel(1);
         let options = Options::default();
         (
@@ -105,7 +105,7 @@ impl Feed {
         let jobs = self.jobs.get_or_insert_with(|| {
             let (sender, jobs) = mpsc::channel(QUEUED_JOBS);
             // If the run is refused, so is the job below.
-            let _ = self.runs.blocking_send(Run { options: self.options.clone(), jobs });
+            let _ = self.runs.blocking_send(JobSeries { options: self.options.clone(), jobs });
             sender
         });
         self.stopped = jobs.blocking_send((job, ticket)).is_err()

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use super::answer::{Answer, Route, Score, spell_real};
 use super::console::Escaped;
 use super::packing::unpack;
-use super::routes::{self, Route};
-use crate::proto::{self, JobResult, job_result::Outcome};
+use crate::proto::{self, JobResult};
 use crate::{CellType, Grid};
 
 /// A drawing fits one screen.
@@ -20,17 +20,17 @@ pub(super) const MAX_DRAWN_BYTES: usize = 8 << 10;
 pub(super) fn write(
     out: &mut impl Write,
     result: &JobResult,
+    answer: &Answer,
     grid: Option<&proto::Grid>,
 ) -> io::Result<()> {
-    write!(out, "{}: {}", Escaped(&name(result)), answer(result))?;
+    write!(out, "{}: {}", Escaped(&name(result)), headline(answer))?;
     match result.compute_time.map(Duration::try_from) {
         Some(Ok(computed)) => writeln!(out, " ({})", time(computed))?,
         _ => writeln!(out)?,
     }
-    let routes = routes::of(result);
+    let routes = &answer.routes;
     let grid = grid.filter(|_| !routes.is_empty()).and_then(unpack);
-    // Robots work together, so they share a drawing.
-    let per_drawing = if let Some(Outcome::Harvest(_)) = result.outcome { usize::MAX } else { 1 };
+    let per_drawing = if answer.is_joint { usize::MAX } else { 1 };
     for routes in routes.chunks(per_drawing) {
         for route in routes {
             write_route(out, route)?;
@@ -47,22 +47,14 @@ pub(super) fn name(result: &JobResult) -> String {
     if result.id.is_empty() { format!("job {}", result.index()) } else { result.id.clone() }
 }
 
-fn answer(result: &JobResult) -> String {
-    match &result.outcome {
-        Some(Outcome::Booster(booster)) => count(booster.jumps().into(), "jump"),
-        Some(Outcome::Descent(descent)) => {
-            let totals = [("max", &descent.max), ("min", &descent.min)].into_iter().filter_map(
-                |(name, path)| {
-                    path.as_ref()
-                        .map(|path| format!("{name} {}", total(path.exact_total, path.total())))
-                },
-            );
-            totals.collect::<Vec<_>>().join(", ")
-        }
-        Some(Outcome::Harvest(harvest)) => {
-            format!("collected {}", total(harvest.exact_total, harvest.total()))
-        }
-        _ => "no path".to_owned(),
+fn headline(answer: &Answer) -> String {
+    let phrase = |score: &Score| match score.name {
+        "jumps" => count(score.exact.unwrap_or_default() as u64, "jump"),
+        _ => format!("{} {score}", score.label),
+    };
+    match &answer.scores[..] {
+        [] => "no path".to_owned(),
+        scores => scores.iter().map(phrase).collect::<Vec<_>>().join(", "),
     }
 }
 
@@ -84,7 +76,7 @@ fn draw(out: &mut impl Write, grid: &Grid, routes: &[Route]) -> io::Result<()> {
     }
     let spell = |row, col| match grid.cell_type() {
         CellType::F32 => grid.get::<f32>(row, col).map(|cell| cell.to_string()),
-        CellType::F64 => grid.get(row, col).map(|cell| total(None, cell)),
+        CellType::F64 => grid.get(row, col).map(spell_real),
         _ => grid.get::<i64>(row, col).map(|cell| cell.to_string()),
     };
     let spell_row = |row| {
@@ -104,15 +96,6 @@ fn draw(out: &mut impl Write, grid: &Grid, routes: &[Route]) -> io::Result<()> {
         writeln!(out, "    {}", cells.iter().enumerate().map(mark).collect::<String>().trim_end())?;
     }
     Ok(())
-}
-
-/// A total with every digit that it has, and no run of zeros.
-pub(super) fn total(exact: Option<i64>, rounded: f64) -> String {
-    match exact {
-        Some(exact) => exact.to_string(),
-        None if rounded == 0.0 || (1e-5..1e16).contains(&rounded.abs()) => rounded.to_string(),
-        None => format!("{rounded:e}"),
-    }
 }
 
 pub(super) fn count(count: u64, noun: &str) -> String {

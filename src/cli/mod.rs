@@ -1,19 +1,22 @@
 //! The `gridpath` command. Results go to stdout, and everything else to stderr.
 
+mod answer;
 mod args;
 mod batch;
 mod console;
 mod endpoint;
+mod failure;
 mod feed;
 mod grid_files;
 mod human;
 mod input;
+mod limit_args;
 mod packing;
 mod plot;
 mod report;
-mod routes;
 mod serve;
 mod solve;
+mod token_file;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -22,11 +25,9 @@ use clap::CommandFactory;
 
 use args::{Cli, Command};
 use console::Console;
+use failure::USAGE;
 
 const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
-
-/// The exit status for a wrong command line, as clap has it.
-const USAGE: u8 = 2;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {

@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use super::answer::{self, Answer};
 use super::args::SolveArgs;
 use super::console::Console;
 use super::feed::{InputCounts, Ticket};
-use super::{human, plot, routes};
-use crate::proto::{JobResult, job_result::Outcome};
+use super::{human, plot};
+use crate::proto::JobResult;
 
 const WRITE_BYTES: usize = 64 << 10;
 
@@ -52,33 +53,33 @@ impl<'a> Report<'a> {
     pub fn result(&mut self, mut result: JobResult, ticket: Ticket) -> io::Result<()> {
         let position_in_run = result.index();
         result.index = Some(ticket.index);
-        let failure = match &result.outcome {
-            Some(Outcome::Error(error)) => Some(error.message.clone()),
-            None => Some("the result is of a kind that this version does not know".to_owned()),
-            Some(_) => None,
-        };
-        match (&failure, &result.outcome) {
-            (Some(_), _) => self.failed += 1,
-            (None, Some(Outcome::NoPath(_))) => self.without_path += 1,
-            (None, _) => self.solved += 1,
+        let mut answer = Answer::of(&result);
+        match &answer {
+            Err(_) => self.failed += 1,
+            Ok(answer) if answer.scores.is_empty() => self.without_path += 1,
+            Ok(_) => self.solved += 1,
         }
         // A job without a path is plotted too: the picture shows what blocks it.
-        let plotted = (ticket.plotted && failure.is_none()).then(|| routes::of(&result));
+        let plotted =
+            answer.as_ref().ok().filter(|_| ticket.plotted).map(|answer| answer.routes.clone());
         if !ticket.wants_path {
-            routes::clear(&mut result);
+            answer::clear_paths(&mut result);
+            answer.iter_mut().for_each(|answer| answer.routes.clear());
         }
 
         if self.args.json {
             serde_json::to_writer(&mut self.unwritten, &result)?;
             self.unwritten.push(b'\n');
-        } else if let Some(message) = failure {
+        } else if let Err(message) = &answer {
             self.flush()?;
             self.console.error(format_args!("{}: {message}", human::name(&result)));
-        } else if !self.args.judge {
-            human::write(&mut self.unwritten, &result, ticket.grid.as_deref())?;
+        } else if let (Ok(answer), false) = (&answer, self.args.judge) {
+            human::write(&mut self.unwritten, &result, answer, ticket.grid.as_deref())?;
         }
         if self.args.judge {
-            self.early_lines.insert(position_in_run, judge_line(&result));
+            // A failed job has no line.
+            self.early_lines
+                .insert(position_in_run, answer.as_ref().map_or(String::new(), judge_line));
             while let Some(line) = self.early_lines.remove(&self.turn) {
                 self.unwritten.extend(line.bytes());
                 self.turn += 1;
@@ -168,22 +169,9 @@ impl<'a> Report<'a> {
     }
 }
 
-/// A failed job has no line.
-fn judge_line(result: &JobResult) -> String {
-    match &result.outcome {
-        Some(Outcome::Booster(booster)) => format!("{}\n", booster.jumps()),
-        Some(Outcome::Descent(descent)) => {
-            let paths = descent.max.iter().chain(&descent.min);
-            paths
-                .map(|path| human::total(path.exact_total, path.total()))
-                .collect::<Vec<_>>()
-                .join(" ")
-                + "\n"
-        }
-        Some(Outcome::Harvest(harvest)) => {
-            human::total(harvest.exact_total, harvest.total()) + "\n"
-        }
-        Some(Outcome::NoPath(_)) => "-1\n".to_owned(),
-        Some(Outcome::Error(_)) | None => String::new(),
+fn judge_line(answer: &Answer) -> String {
+    match &answer.scores[..] {
+        [] => "-1\n".to_owned(),
+        scores => scores.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ") + "\n",
     }
 }

@@ -18,28 +18,14 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use super::args::SolveArgs;
 use super::console::Console;
-use super::feed::{Feed, InputCounts, Run};
+use super::endpoint;
+use super::failure::{Failure, USAGE};
+use super::feed::{Feed, InputCounts, JobSeries};
 use super::input::Input;
 use super::report::Report;
-use super::{USAGE, endpoint};
-use crate::client::{self, Client, ErrorKind};
+use crate::client::{Client, ErrorKind};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-
-/// Why a command ends before its input does.
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
-    #[error("{0}")]
-    Usage(String),
-    #[error(transparent)]
-    Client(#[from] client::Error),
-    #[error("cannot write the results: {0}")]
-    Output(#[from] io::Error),
-    #[error("cannot start: {0}")]
-    Start(io::Error),
-    #[error("the input was not read to its end")]
-    ReaderPanicked,
-}
 
 /// Solves the jobs that `submit` finds in each input.
 pub(super) fn run(
@@ -100,13 +86,14 @@ fn read_and_solve(
 
 async fn solve_runs(
     args: &SolveArgs,
-    mut runs: mpsc::Receiver<Run>,
+    mut runs: mpsc::Receiver<JobSeries>,
     report: &mut Report<'_>,
 ) -> Result<(), Failure> {
     let client = endpoint::connect(args).await?;
     let mut progress = interval_at(Instant::now() + PROGRESS_INTERVAL, PROGRESS_INTERVAL);
     progress.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    while let Some(run) = wait(runs.recv(), &mut progress, report).await? {
+    while let Some(mut run) = wait(runs.recv(), &mut progress, report).await? {
+        run.options.bulk = args.remote.bulk;
         let outcome = solve_run(&client, run, &mut progress, report).await;
         report.end_run()?;
         match outcome {
@@ -121,7 +108,7 @@ async fn solve_runs(
 
 async fn solve_run(
     client: &Client,
-    run: Run,
+    run: JobSeries,
     progress: &mut Interval,
     report: &mut Report<'_>,
 ) -> Result<(), Failure> {

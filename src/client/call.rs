@@ -10,7 +10,7 @@ use super::encoded::{self, EncodedJob};
 use crate::proto::Results;
 
 const DEFAULT_RESULT_BYTES: u32 = 4 << 20;
-/// Room for the `Results` around a result of the largest size.
+/// Permits for the `Results` around a result of the largest size.
 const ENVELOPE_BYTES: usize = 1024;
 
 /// Sends `jobs` as the only batch of a call.
@@ -20,11 +20,12 @@ pub(super) async fn open(
     connection: &Connection,
     jobs: &[EncodedJob],
     max_concurrency: u32,
+    is_bulk: bool,
 ) -> Result<Streaming<Results>, Status> {
     let largest = jobs.iter().map(|job| job.max_result_bytes).fold(DEFAULT_RESULT_BYTES, u32::max);
     let max_reply_bytes = (largest as usize).saturating_add(ENVELOPE_BYTES);
     let batch = encoded::batch(jobs, max_concurrency);
-    connection.call("/gridpath.v1.Solver/SolveStream", batch, max_reply_bytes).await
+    connection.call("/gridpath.v1.Solver/SolveStream", batch, max_reply_bytes, is_bulk).await
 }
 
 pub(super) enum Remedy {

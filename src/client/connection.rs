@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_TYPE, TE};
-use http::{HeaderValue, Method, Request, Uri};
+use http::{HeaderValue, Method, Request, StatusCode, Uri};
 use http_body::Frame;
 use http_body_util::StreamBody;
 use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
@@ -46,6 +46,7 @@ impl fmt::Debug for Credentials {
 
 #[derive(Clone, Debug)]
 pub(super) struct Connection {
+    pub(super) url: String,
     channel: Channel,
     authorization: Option<HeaderValue>,
 }
@@ -54,15 +55,26 @@ impl Connection {
     /// Checks the settings. The first call connects.
     pub(super) fn new(url: &str, credentials: Credentials) -> Result<Self, Error> {
         let authorization = credentials.token.as_deref().map(bearer).transpose()?;
-        let channel = endpoint(url, credentials)?
+        let socket_path = url.strip_prefix("unix:");
+        let has_tls_files = credentials.tls_ca.is_some() || credentials.tls_cert.is_some();
+        let address = match socket_path {
+            Some("") => return Err(misconfigured("expected the path of a socket after unix:")),
+            Some(_) if has_tls_files => "https://localhost",
+            Some(_) => "http://localhost",
+            None => url,
+        };
+        let endpoint = endpoint(address, credentials)?
             .connect_timeout(CONNECT_TIMEOUT)
             .http2_keep_alive_interval(PING_INTERVAL)
             .keep_alive_timeout(PING_TIMEOUT)
             .initial_stream_window_size(4 << 20)
             .initial_connection_window_size(16 << 20)
-            .max_frame_size(256 << 10)
-            .connect_lazy();
-        Ok(Self { channel, authorization })
+            .max_frame_size(256 << 10);
+        let channel = match socket_path {
+            Some(path) => over_unix_socket(&endpoint, path)?,
+            None => endpoint.connect_lazy(),
+        };
+        Ok(Self { url: url.into(), channel, authorization })
     }
 
     /// Sends `chunks`, which together are one length-prefixed message, and returns the replies.
@@ -73,6 +85,7 @@ impl Connection {
         path: &'static str,
         chunks: Vec<Bytes>,
         max_reply_bytes: usize,
+        is_bulk: bool,
     ) -> Result<Streaming<Reply>, Status> {
         let frames = chunks.into_iter().map(|chunk| Ok::<_, Infallible>(Frame::data(chunk)));
         let mut request = Request::new(Body::new(StreamBody::new(tokio_stream::iter(frames))));
@@ -82,6 +95,9 @@ impl Connection {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
         headers.insert(TE, HeaderValue::from_static("trailers"));
         headers.extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
+        if is_bulk {
+            headers.insert("gridpath-priority", HeaderValue::from_static("bulk"));
+        }
 
         let response = self.channel.clone().oneshot(request).await;
         let (head, body) = response.map_err(|error| Status::from_error(error.into()))?.into_parts();
@@ -89,6 +105,11 @@ impl Connection {
         match Status::from_header_map(&head.headers) {
             Some(status) if status.code() != Code::Ok => Err(status),
             Some(_) => Ok(Streaming::new_empty(decoder, body)),
+            None if head.status == StatusCode::PAYLOAD_TOO_LARGE => {
+                Err(Status::resource_exhausted(
+                    "a proxy refused the request as too large (HTTP 413); raise its limit on bodies, which in nginx is client_max_body_size",
+                ))
+            }
             None => {
                 // A proxy's error page holds no messages. Its HTTP status alone gives the code.
                 let body = if head.status.is_success() { body } else { Body::empty() };
@@ -98,9 +119,25 @@ impl Connection {
     }
 }
 
+#[cfg(unix)]
+fn over_unix_socket(endpoint: &Endpoint, path: &str) -> Result<Channel, Error> {
+    let path = std::path::PathBuf::from(path);
+    Ok(endpoint.connect_with_connector_lazy(tower::service_fn(move |_| {
+        let socket = tokio::net::UnixStream::connect(path.clone());
+        async { socket.await.map(hyper_util::rt::TokioIo::new) }
+    })))
+}
+
+#[cfg(not(unix))]
+fn over_unix_socket(_: &Endpoint, _: &str) -> Result<Channel, Error> {
+    Err(misconfigured("this system has no Unix sockets"))
+}
+
 fn endpoint(url: &str, credentials: Credentials) -> Result<Endpoint, Error> {
     let malformed = || {
-        misconfigured(format!("{url:?} is not of the form http://host:port or https://host:port"))
+        misconfigured(format!(
+            "{url:?} is not of the form http://host:port, https://host:port or unix:PATH"
+        ))
     };
     let uri: Uri = url.parse().map_err(|_| malformed())?;
     let Credentials { tls_ca, tls_cert, tls_key, .. } = credentials;

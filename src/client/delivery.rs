@@ -6,12 +6,14 @@ use std::time::Duration;
 use tokio::sync::OwnedSemaphorePermit;
 use tonic::Status;
 
-use super::Client;
 use super::call::{self, Remedy};
+use super::connection::Connection;
 use super::encoded::EncodedJob;
 use super::error::{Error, explain};
-use super::outbox::{Outbox, Room};
-use super::patience::Patience;
+use super::limits::Limits;
+use super::progress::Progress;
+use super::replicas::Replicas;
+use super::results_channel::{Permits, ResultSender};
 use crate::proto::{ErrorCode, JobError, JobResult, job_result::Outcome};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(25);
@@ -19,47 +21,56 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
 /// Bytes a second on the slowest link that should not be taken for a hung call.
 const SLOW_LINK: usize = 64 << 10;
 
-/// What the deliveries of one [`Client::solve`] share.
-pub(super) struct Run {
-    pub(super) client: Client,
-    pub(super) patience: Patience,
-    pub(super) outbox: Outbox,
+/// What the deliveries of one `Client::solve` share.
+pub(super) struct RunState {
+    pub(super) replicas: Replicas,
+    pub(super) limits: Limits,
+    pub(super) is_bulk: bool,
+    pub(super) progress: Progress,
+    pub(super) sender: ResultSender,
 }
 
 pub(super) struct Delivery {
-    run: Arc<Run>,
+    run: Arc<RunState>,
     /// The open call carries the first of these. Answered jobs stay in place until it ends.
     jobs: Vec<EncodedJob>,
     answered: Vec<bool>,
     waiting: usize,
-    room: Arc<Room>,
+    permits: Arc<Permits>,
     /// This lot's share of `max_concurrency`, if there is one.
     slots: Option<OwnedSemaphorePermit>,
 }
 
 impl Delivery {
     pub(super) fn new(
-        run: Arc<Run>,
+        run: Arc<RunState>,
         jobs: Vec<EncodedJob>,
-        room: Room,
+        permits: Permits,
         slots: Option<OwnedSemaphorePermit>,
     ) -> Self {
         let waiting = jobs.len();
-        Self { run, jobs, answered: vec![false; waiting], waiting, room: Arc::new(room), slots }
+        Self {
+            run,
+            jobs,
+            answered: vec![false; waiting],
+            waiting,
+            permits: Arc::new(permits),
+            slots,
+        }
     }
 
     /// Returns the jobs left unanswered, of which there are none unless the run ended early.
     pub(super) async fn run(mut self) -> Vec<EncodedJob> {
         let run = Arc::clone(&self.run);
-        if let Some(Err(error)) = run.outbox.until_ended(self.deliver(&run)).await {
-            run.outbox.end(error);
+        if let Some(Err(error)) = run.sender.until_ended(self.deliver(&run)).await {
+            run.sender.end(error);
         }
         self.forget_answered();
         self.jobs
     }
 
-    async fn deliver(&mut self, run: &Run) -> Result<(), Error> {
-        let limit = run.client.limits.request_bytes;
+    async fn deliver(&mut self, run: &RunState) -> Result<(), Error> {
+        let limit = run.limits.request_bytes;
         if let [job] = &self.jobs[..]
             && job.len() > limit
         {
@@ -75,7 +86,7 @@ impl Delivery {
         let mut delay = Duration::ZERO;
         while self.waiting > 0 {
             self.forget_answered();
-            let _open = run.patience.begin_call(std::mem::take(&mut delay)).await?;
+            let _open = run.progress.begin_call(std::mem::take(&mut delay)).await?;
             let sent = jobs_per_call.min(self.jobs.len());
             let ending = self.call_until_silent(run, sent).await;
 
@@ -93,7 +104,7 @@ impl Delivery {
             match call::remedy(&status) {
                 Remedy::Retry { hint } => {
                     tracing::debug!(jobs = missing, cause = ?explain(&status), "resubmitting");
-                    run.patience.note_break(explain(&status));
+                    run.progress.note_break(explain(&status));
                     // Jitter keeps the calls that broke together from coming back together.
                     delay = backoff.max(hint.unwrap_or_default());
                     delay = delay.saturating_add(backoff.mul_f64(fastrand::f64()));
@@ -109,24 +120,36 @@ impl Delivery {
 
     /// Pings reach no further than a proxy, so a replica that hangs behind one looks alive. It is
     /// given away by its silence, since a live one sends empty messages while its jobs are slow.
-    async fn call_until_silent(&mut self, run: &Run, sent: usize) -> Result<(), Status> {
+    async fn call_until_silent(&mut self, run: &RunState, sent: usize) -> Result<(), Status> {
         let bytes: usize = self.jobs[..sent].iter().map(EncodedJob::len).sum();
         let upload = Duration::from_secs((bytes / SLOW_LINK) as u64);
-        let allowance = run.client.limits.job_time.saturating_mul(2).saturating_add(upload);
-        tokio::select! {
+        let allowance = run.limits.job_time.saturating_mul(2).saturating_add(upload);
+        let replica = run.replicas.pick();
+        let ending = tokio::select! {
             biased;
-            ending = self.call(run, sent) => ending,
-            () = run.patience.silence(allowance) => {
+            ending = self.call(run, replica.connection(), sent) => ending,
+            () = run.progress.silence(allowance) => {
                 Err(Status::deadline_exceeded("the server was silent for longer than a job may take"))
             }
+        };
+        match ending.as_ref().err().map(call::remedy) {
+            Some(Remedy::Retry { hint }) => replica.avoid(hint),
+            None => replica.trust(),
+            Some(Remedy::Split | Remedy::GiveUp) => {}
         }
+        ending
     }
 
-    async fn call(&mut self, run: &Run, sent: usize) -> Result<(), Status> {
+    async fn call(
+        &mut self,
+        run: &RunState,
+        connection: &Connection,
+        sent: usize,
+    ) -> Result<(), Status> {
         let slots = self.slots.as_ref().map_or(0, |slots| slots.num_permits() as u32);
-        let mut replies = call::open(&run.client.connection, &self.jobs[..sent], slots).await?;
+        let mut replies = call::open(connection, &self.jobs[..sent], slots, run.is_bulk).await?;
         while let Some(reply) = replies.message().await? {
-            run.patience.note_message();
+            run.progress.note_message();
             self.accept(reply.results, sent);
         }
         Ok(())
@@ -146,13 +169,13 @@ impl Delivery {
             result.index = Some(self.jobs[position].index);
             true
         });
-        let posted = self.run.outbox.post(results, &self.room);
+        let posted = self.run.sender.post(results, &self.permits);
         for &withheld in &positions[posted..] {
             self.answered[withheld] = false;
         }
         if posted > 0 {
             self.waiting -= posted;
-            self.run.patience.note_result();
+            self.run.progress.note_result();
         }
         if let Some(slots) = &mut self.slots {
             drop(slots.split(slots.num_permits().saturating_sub(self.waiting)));

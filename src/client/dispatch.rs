@@ -1,4 +1,4 @@
-//! Starts a delivery for each lot of jobs, in order, as room becomes free.
+//! Starts a delivery for each lot of jobs, in order, as permits become free.
 
 use std::sync::Arc;
 
@@ -8,20 +8,23 @@ use tokio_stream::Stream;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::cutter::Cutter;
-use super::delivery::{Delivery, Run};
+use super::delivery::{Delivery, RunState};
 use super::encoded::EncodedJob;
 use super::error::Error;
-use super::outbox::{Outbox, Room};
-use super::patience::Patience;
-use super::{Client, Options, Results};
+use super::limits::Limits;
+use super::options::Options;
+use super::progress::Progress;
+use super::replicas::Replicas;
+use super::results::Results;
+use super::results_channel::{Permits, ResultSender};
 use crate::proto::Job;
 
 pub(super) fn start(
-    client: Client,
+    replicas: Replicas,
+    limits: Limits,
     jobs: impl Stream<Item = Job> + Send + 'static,
     options: Options,
 ) -> Results {
-    let limits = client.limits;
     let calls = limits.calls(options.max_concurrency);
     let most_jobs = calls * limits.call_jobs();
     let (sender, arrivals) = mpsc::channel(most_jobs);
@@ -33,17 +36,19 @@ pub(super) fn start(
         slots: (slots > 0).then(|| Arc::new(Semaphore::new(slots))),
         deliveries: JoinSet::new(),
         unanswered: Vec::new(),
-        run: Arc::new(Run {
-            client,
-            patience: Patience::new(options.patience),
-            outbox: Outbox::new(sender, options.stop_on_error),
+        run: Arc::new(RunState {
+            replicas,
+            limits,
+            is_bulk: options.bulk,
+            progress: Progress::new(options.patience),
+            sender: ResultSender::new(sender, options.stop_on_error),
         }),
     };
     Results::new(arrivals, AbortOnDropHandle::new(tokio::spawn(dispatcher.run())))
 }
 
 struct Dispatcher<S> {
-    run: Arc<Run>,
+    run: Arc<RunState>,
     cutter: Cutter<S>,
     calls: Arc<Semaphore>,
     bytes: Arc<Semaphore>,
@@ -63,25 +68,25 @@ impl<S: Stream<Item = Job>> Dispatcher<S> {
         while let Some(finished) = self.deliveries.join_next().await {
             self.collect(finished);
         }
-        let Some(error) = self.run.outbox.ending() else { return Ok(()) };
+        let Some(error) = self.run.sender.ending() else { return Ok(()) };
         self.unanswered.extend(self.cutter.into_leftovers());
         Err(error.leaving(self.unanswered.iter().map(EncodedJob::unanswered).collect()))
     }
 
     /// Returns `None` when the jobs or the run have ended.
     async fn dispatch_next(&mut self) -> Option<()> {
-        let outbox = &self.run.outbox;
-        // Room comes first, so that jobs pile up in their source and then travel together.
-        let call = acquire(outbox, &self.calls, 1).await?;
+        let sender = &self.run.sender;
+        // Permits come first, so that jobs pile up in their source and then travel together.
+        let call = acquire(sender, &self.calls, 1).await?;
         let mut slots = match &self.slots {
-            Some(slots) => Some(acquire(outbox, slots, 1).await?),
+            Some(slots) => Some(acquire(sender, slots, 1).await?),
             None => None,
         };
-        let lot = outbox.until_ended(self.cutter.next()).await??;
+        let lot = sender.until_ended(self.cutter.next()).await??;
 
         // However large jobs are, two may be under way, and small ones beside them.
-        let charge = lot.bytes.min(self.run.client.limits.held_bytes() * 2 / 5);
-        let Some(bytes) = acquire(outbox, &self.bytes, charge).await else {
+        let charge = lot.bytes.min(self.run.limits.held_bytes() * 2 / 5);
+        let Some(bytes) = acquire(sender, &self.bytes, charge).await else {
             self.unanswered.extend(lot.jobs);
             return None;
         };
@@ -92,8 +97,8 @@ impl<S: Stream<Item = Job>> Dispatcher<S> {
                 slots.merge(more);
             }
         }
-        let room = Room { _call: call, _bytes: bytes };
-        self.deliveries.spawn(Delivery::new(Arc::clone(&self.run), lot.jobs, room, slots).run());
+        let permits = Permits { _call: call, _bytes: bytes };
+        self.deliveries.spawn(Delivery::new(Arc::clone(&self.run), lot.jobs, permits, slots).run());
         Some(())
     }
 
@@ -101,15 +106,15 @@ impl<S: Stream<Item = Job>> Dispatcher<S> {
         match finished.map_err(JoinError::try_into_panic) {
             Ok(unanswered) => self.unanswered.extend(unanswered),
             Err(Ok(panic)) => std::panic::resume_unwind(panic),
-            Err(Err(_)) => self.run.outbox.end(Error::runtime_gone()),
+            Err(Err(_)) => self.run.sender.end(Error::runtime_gone()),
         }
     }
 }
 
 async fn acquire(
-    outbox: &Outbox,
+    sender: &ResultSender,
     semaphore: &Arc<Semaphore>,
     permits: usize,
 ) -> Option<OwnedSemaphorePermit> {
-    outbox.until_ended(Arc::clone(semaphore).acquire_many_owned(permits as u32)).await?.ok()
+    sender.until_ended(Arc::clone(semaphore).acquire_many_owned(permits as u32)).await?.ok()
 }

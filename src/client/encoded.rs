@@ -2,15 +2,13 @@
 
 use bytes::{BufMut, Bytes, BytesMut};
 use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, uint32};
 
 use super::error::Unanswered;
-use crate::proto::{Grid, Job};
-
-const BATCH_JOBS: u32 = 1;
-const BATCH_MAX_CONCURRENCY: u32 = 2;
-const JOB_GRID: u32 = 2;
-const GRID_PACKED: u32 = 5;
+use crate::proto::{Batch, Grid, Job};
+use crate::wire::numbers::batch::JOBS;
+use crate::wire::numbers::grid::PACKED;
+use crate::wire::numbers::job::GRID;
+use crate::wire::{begin_field, field_len};
 
 /// Small jobs share allocations of this size.
 const ARENA_BYTES: usize = 64 << 10;
@@ -30,25 +28,25 @@ impl EncodedJob {
     pub(super) fn new(index: u64, mut job: Job, arena: &mut BytesMut) -> Self {
         let mut grid = job.grid.take();
         let packed = grid.as_mut().map(|grid| std::mem::take(&mut grid.packed)).unwrap_or_default();
-        let packed_field = if packed.is_empty() { 0 } else { field_len(packed.len()) };
+        let packed_field = if packed.is_empty() { 0 } else { field_len(PACKED, packed.len()) };
         let grid: Option<(Grid, usize)> = grid.map(|grid| {
             let len = grid.encoded_len() + packed_field;
             (grid, len)
         });
-        let job_len = job.encoded_len() + grid.as_ref().map_or(0, |(_, len)| field_len(*len));
+        let job_len = job.encoded_len() + grid.as_ref().map_or(0, |(_, len)| field_len(GRID, *len));
 
-        let head_len = field_len(job_len) - packed.len();
+        let head_len = field_len(JOBS, job_len) - packed.len();
         if arena.capacity() < head_len {
             *arena = BytesMut::with_capacity(head_len.max(ARENA_BYTES));
         }
-        begin_field(BATCH_JOBS, job_len, arena);
-        job.encode_raw(arena);
+        begin_field(JOBS, job_len, arena);
+        job.encode(arena).expect("the arena grows");
         if let Some((grid, len)) = grid {
-            begin_field(JOB_GRID, len, arena);
-            grid.encode_raw(arena);
+            begin_field(GRID, len, arena);
+            grid.encode(arena).expect("the arena grows");
         }
         if !packed.is_empty() {
-            begin_field(GRID_PACKED, packed.len(), arena);
+            begin_field(PACKED, packed.len(), arena);
         }
         let head = arena.split().freeze();
         if head_len > ARENA_BYTES {
@@ -64,17 +62,13 @@ impl EncodedJob {
 
     /// Read back from the bytes, because only a job that fails needs it.
     pub(super) fn id(&self) -> String {
-        // Fields are written in order of their tags, so an id comes first. It has tag 1, as the
-        // entry itself has.
-        let key = [(BATCH_JOBS as u8) << 3 | WireType::LengthDelimited as u8];
-        let read = || {
-            let mut rest = self.head.strip_prefix(&key)?;
-            prost::decode_length_delimiter(&mut rest).ok()?;
-            rest = rest.strip_prefix(&key)?;
-            let len = prost::decode_length_delimiter(&mut rest).ok()?;
-            Some(String::from_utf8_lossy(rest.get(..len)?).into_owned())
-        };
-        read().unwrap_or_default()
+        // Without its packed cells the job is cut short, but its id comes first and is kept.
+        let mut job = Job::default();
+        let mut fields = &self.head[field_len(JOBS, 0) - 1..];
+        if prost::decode_length_delimiter(&mut fields).is_ok() {
+            let _cut_short = job.merge(&fields[..fields.len().min(ARENA_BYTES)]);
+        }
+        job.id
     }
 
     pub(super) fn unanswered(&self) -> Unanswered {
@@ -84,11 +78,9 @@ impl EncodedJob {
 
 /// A length-prefixed `Batch` of `jobs`, in chunks. The jobs must be under 4 GiB together.
 pub(super) fn batch(jobs: &[EncodedJob], max_concurrency: u32) -> Vec<Bytes> {
-    let mut options = Vec::new();
     // It means nothing to a lone job, which may need every byte of the server's limit.
-    if max_concurrency > 0 && jobs.len() > 1 {
-        uint32::encode(BATCH_MAX_CONCURRENCY, &max_concurrency, &mut options);
-    }
+    let max_concurrency = if jobs.len() > 1 { max_concurrency } else { 0 };
+    let options = Batch { jobs: Vec::new(), max_concurrency, stop_on_error: false }.encode_to_vec();
     let len = options.len() + jobs.iter().map(EncodedJob::len).sum::<usize>();
 
     let mut chunks = Vec::new();
@@ -108,20 +100,10 @@ pub(super) fn batch(jobs: &[EncodedJob], max_concurrency: u32) -> Vec<Bytes> {
     chunks
 }
 
-/// The bytes of a length-delimited field whose tag is below 16.
-fn field_len(len: usize) -> usize {
-    1 + encoded_len_varint(len as u64) + len
-}
-
-fn begin_field(tag: u32, len: usize, buffer: &mut BytesMut) {
-    encode_key(tag, WireType::LengthDelimited, buffer);
-    encode_varint(len as u64, buffer);
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::proto::{Batch, Harvest, job::Problem};
+    use crate::proto::{Harvest, job::Problem};
 
     fn job(id: &str, grid: Option<Grid>) -> Job {
         let problem = Some(Problem::Harvest(Harvest { start_cols: vec![1, 300] }));

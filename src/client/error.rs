@@ -117,5 +117,5 @@ pub(super) fn root_cause(mut error: &dyn std::error::Error) -> String {
     while let Some(source) = error.source() {
         error = source;
     }
-    error.to_string()
+    crate::tls_advice::explain(&error.to_string())
 }

@@ -3,17 +3,22 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 use tonic::Status;
 
 use super::call::{Remedy, remedy};
 use super::connection::Connection;
 use super::error::{Error, ErrorKind, explain};
+use super::replicas::Replicas;
 use crate::proto::ServerInfo;
 
 /// Long enough for a server that was started a moment ago, or a balancer that is switching over.
 const KEEP_ASKING: Duration = Duration::from_secs(2);
 const ASK_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How long the other replicas have to answer, once one has.
+const STRAGGLER_WAIT: Duration = Duration::from_millis(500);
 
 const CALL_JOBS: usize = 4096;
 const CALL_BYTES: usize = 1 << 20;
@@ -33,8 +38,40 @@ pub(super) struct Limits {
 }
 
 impl Limits {
+    /// The limits that suit all the replicas that answer.
+    pub(super) async fn ask_all(replicas: &Replicas) -> Result<Self, Error> {
+        let ask = |connection: Connection| async move { Self::ask(&connection).await };
+        let mut answers: JoinSet<_> = replicas.connections().cloned().map(ask).collect();
+        let (mut limits, mut complaints) = (None::<Self>, Vec::new());
+        let mut deadline = Instant::now() + 2 * ASK_TIMEOUT;
+        while let Ok(Some(answer)) = timeout_at(deadline, answers.join_next()).await {
+            match answer.unwrap_or_else(|_| Err(Error::runtime_gone())) {
+                Ok(answer) => {
+                    limits = Some(limits.map_or(answer, |limits| limits.together_with(answer)));
+                    deadline = deadline.min(Instant::now() + STRAGGLER_WAIT);
+                }
+                Err(error) if error.kind() == ErrorKind::Unreachable => {
+                    complaints.push(error.to_string())
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        limits.ok_or_else(|| Error::new(ErrorKind::Unreachable, complaints.join("; ")))
+    }
+
+    fn together_with(self, other: Self) -> Self {
+        Self {
+            workers: self.workers + other.workers,
+            batch_jobs: self.batch_jobs.min(other.batch_jobs),
+            memory_budget: self.memory_budget.min(other.memory_budget),
+            request_bytes: self.request_bytes.min(other.request_bytes),
+            job_time: self.job_time.max(other.job_time),
+        }
+    }
+
     /// The first call of a connection, so it also finds out whether anybody is there.
-    pub(super) async fn ask(connection: &Connection, url: &str) -> Result<Self, Error> {
+    async fn ask(connection: &Connection) -> Result<Self, Error> {
+        let url = &connection.url;
         let unreachable =
             |cause| Error::new(ErrorKind::Unreachable, format!("cannot reach {url}: {cause}"));
         let start = Instant::now();
@@ -99,7 +136,7 @@ impl From<ServerInfo> for Limits {
 async fn server_info(connection: &Connection) -> Result<ServerInfo, Status> {
     let empty_message = vec![Bytes::from_static(&[0; 5])];
     let path = "/gridpath.v1.Solver/GetServerInfo";
-    let mut replies = connection.call(path, empty_message, 1 << 20).await?;
+    let mut replies = connection.call(path, empty_message, 1 << 20, false).await?;
     let info = replies.message().await?;
     replies.trailers().await?;
     info.ok_or_else(|| Status::unknown("the server's reply was empty"))

@@ -31,42 +31,56 @@ mod dispatch;
 mod encoded;
 mod error;
 mod limits;
-mod outbox;
-mod patience;
+mod options;
+mod progress;
+mod replicas;
 mod results;
-
-use std::time::Duration;
+mod results_channel;
 
 use tokio_stream::Stream;
 
 use crate::proto::Job;
-use connection::Connection;
 use limits::Limits;
+use replicas::Replicas;
 
 pub use connection::Credentials;
 pub use error::{Error, ErrorKind, Unanswered};
+pub use options::Options;
 pub use results::Results;
 
-/// A connection to a server, or to a load balancer in front of several.
+/// A connection to a server or a load balancer, or one to each of several replicas.
 ///
-/// It reconnects when it has to. Clones share the connection.
+/// It reconnects when it has to. Clones share the connections.
 #[derive(Clone, Debug)]
 pub struct Client {
-    connection: Connection,
+    replicas: Replicas,
     limits: Limits,
 }
 
 impl Client {
-    /// Connects to `http://host:port` or `https://host:port`, and asks the server for its limits.
+    /// Connects to `http://host:port`, `https://host:port` or `unix:PATH`, and asks the server for
+    /// its limits.
     ///
     /// # Errors
     ///
     /// Within five seconds, if the URL or the credentials are malformed, nothing answers there, or
     /// the server refuses the caller.
     pub async fn connect(url: &str, credentials: Credentials) -> Result<Self, Error> {
-        let connection = Connection::new(url, credentials)?;
-        let limits = Limits::ask(&connection, url).await?;
-        Ok(Self { connection, limits })
+        Self::connect_to_replicas([url], credentials).await
+    }
+
+    /// Connects to several servers, and spreads calls over them with no proxy. One that is down,
+    /// now or later, is left out until it is back.
+    ///
+    /// # Errors
+    ///
+    /// As [`connect`](Self::connect), if none of them answers, or if one refuses the caller.
+    pub async fn connect_to_replicas(
+        urls: impl IntoIterator<Item = impl AsRef<str>>,
+        credentials: Credentials,
+    ) -> Result<Self, Error> {
+        let replicas = Replicas::new(urls, &credentials)?;
+        Ok(Self { limits: Limits::ask_all(&replicas).await?, replicas })
     }
 
     /// Solves `jobs` and yields their results in order of finishing.
@@ -82,30 +96,6 @@ impl Client {
         jobs: impl Stream<Item = Job> + Send + 'static,
         options: Options,
     ) -> Results {
-        dispatch::start(self.clone(), jobs, options)
-    }
-}
-
-/// How [`Client::solve`] runs its jobs.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// The most jobs that run at once, over all calls and replicas. The default, 0, sets no limit.
-    ///
-    /// The client keeps up to 32 calls open, or two for each of one server's workers. A larger
-    /// value here raises that, up to 512, which is how to keep many replicas busy.
-    pub max_concurrency: u32,
-    /// After the first result that is an error, cancel the rest and end with
-    /// [`ErrorKind::Stopped`].
-    pub stop_on_error: bool,
-    /// How long to go on resubmitting after a call broke, while no result arrives. The default is
-    /// one minute. A call that stays open counts as broken only after a silence of this plus twice
-    /// the server's `max_job_time`, so a long job is not cut off.
-    pub patience: Duration,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { max_concurrency: 0, stop_on_error: false, patience: Duration::from_secs(60) }
+        dispatch::start(self.replicas.clone(), self.limits, jobs, options)
     }
 }

@@ -9,7 +9,7 @@ use tokio_stream::Stream;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::error::Error;
-use super::outbox::Arrival;
+use super::results_channel::Arrival;
 use crate::proto::JobResult;
 
 /// The results of [`Client::solve`](super::Client::solve), in order of finishing.
@@ -41,7 +41,7 @@ impl Stream for Results {
             if let Some(result) = self.current.as_mut().and_then(|arrival| arrival.results.next()) {
                 return Poll::Ready(Some(Ok(result)));
             }
-            // Its room must be free while we wait.
+            // Its permits must be free while we wait.
             self.current = None;
             self.current = ready!(self.arrivals.poll_recv(cx));
             if self.current.is_none() {

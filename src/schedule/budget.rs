@@ -1,188 +1,225 @@
-//! The memory budget, in three shares that cannot starve each other.
-//!
-//! Requests have one share and the work on them another, so that requests can never take the room
-//! that solving them needs. Small reservations of both kinds try a third share first, so that they
-//! do not queue behind large ones.
+//! The memory budget: reservations that are returned when they are dropped, and waiting for them.
 
 use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::task::{Poll, Waker};
+use std::time::Instant;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use parking_lot::Mutex;
 
-/// The bytes that one permit stands for.
-const UNIT: usize = 1024;
-const LARGEST_SMALL: usize = 4 << 20;
-/// How long a job that waits for room lets others pass, and then how long it holds them up.
-const PHASE: Duration = Duration::from_secs(2);
+use super::ledger::{Account, Demand, Ledger, Purpose, Share, Waiter};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Purpose {
-    Request,
-    /// Scratch space, and results until they are sent.
-    Work,
-}
+/// Even an empty message takes some memory.
+const SMALLEST_RESERVATION: usize = 1024;
 
+#[derive(Clone)]
 pub(crate) struct Budget {
-    requests: Share,
-    work: Share,
-    small: Share,
+    ledger: Arc<Mutex<Ledger>>,
+    capacity: [usize; 3],
 }
 
 /// Bytes of the budget, returned when this is dropped.
-#[derive(Debug)]
-pub(crate) struct Reservation(OwnedSemaphorePermit);
-
-struct Share {
-    units: Arc<Semaphore>,
-    capacity: usize,
-    waiters: AtomicUsize,
+pub(crate) struct Reservation {
+    budget: Budget,
+    account: Arc<Account>,
+    share: Share,
+    bytes: usize,
+    /// What its request may still ask for. Only one in the share for requests has any.
+    claim: usize,
 }
 
 impl Budget {
-    /// The largest budget whose reservations a semaphore can count.
-    pub const MOST_BYTES: u64 = u32::MAX as u64 * UNIT as u64;
-
     /// `largest_request` must be at most half of `bytes`.
     pub fn new(bytes: usize, largest_request: usize) -> Self {
-        let small = bytes / 8;
-        let requests = largest_request.max(3 * small).next_multiple_of(UNIT);
-        Self {
-            requests: Share::new(requests),
-            work: Share::new(bytes - requests - small),
-            small: Share::new(small),
-        }
+        let ledger = Ledger::new(bytes, largest_request.max(SMALLEST_RESERVATION));
+        Self { capacity: ledger.capacity, ledger: Arc::new(Mutex::new(ledger)) }
     }
 
     /// The most that one reservation can ever get.
     pub fn capacity(&self, purpose: Purpose) -> usize {
-        self.share(purpose).capacity
+        self.capacity[Share::from(purpose) as usize]
     }
 
     pub fn in_use(&self) -> usize {
-        let shares = [&self.requests, &self.work, &self.small];
-        shares.iter().map(|share| share.capacity - UNIT * share.units.available_permits()).sum()
+        self.ledger.lock().in_use()
     }
 
-    /// Whether somebody is waiting for room.
-    pub fn is_contended(&self, purpose: Purpose) -> bool {
-        self.share(purpose).waiters.load(Ordering::Relaxed) > 0
+    /// Whether another call is waiting for memory that `account` holds.
+    pub fn is_wanted(&self, account: &Arc<Account>) -> bool {
+        self.ledger.lock().is_wanted(account)
     }
 
-    pub fn try_reserve(&self, purpose: Purpose, bytes: usize) -> Option<Reservation> {
-        let small =
-            if bytes <= self.largest_small() { self.small.try_reserve(bytes) } else { None };
-        small.or_else(|| self.share(purpose).try_reserve(bytes))
+    /// Waits for `bytes`, for a holder that may need `claim` more before it can give any back.
+    /// Together they must be within the capacity.
+    pub async fn reserve(
+        &self,
+        account: &Arc<Account>,
+        purpose: Purpose,
+        bytes: usize,
+        claim: usize,
+    ) -> Reservation {
+        let bytes = bytes.max(SMALLEST_RESERVATION);
+        self.wait(account, Demand { purpose, bytes, claim, is_growth: false }).await
     }
 
-    /// Waits for room, first come, first served. `bytes` must be within the capacity.
-    pub async fn reserve(&self, purpose: Purpose, bytes: usize) -> Reservation {
-        if let Some(reservation) = self.try_reserve(purpose, bytes) {
-            return reservation;
-        }
-        let share = self.share(purpose);
-        let _waiter = Waiter::join(&share.waiters);
-        let permit = share.units.clone().acquire_many_owned(units(bytes)).await;
-        Reservation(permit.expect("the budget is never closed"))
-    }
-
-    /// Waits for room for work. It must be polled every few milliseconds, as a [`Turn`](super::Turn)
-    /// does.
-    ///
-    /// A strict queue would let one job that needs nearly everything hold up all others for as long
-    /// as a stalled reader keeps its result. No queue would starve that job. So it takes turns.
-    pub async fn reserve_work(&self, bytes: usize) -> Reservation {
-        loop {
-            let began = Instant::now();
-            let mut queued = pin!(self.reserve(Purpose::Work, bytes));
-            let room = poll_fn(|context| match began.elapsed() {
-                waited if waited < PHASE => self
-                    .try_reserve(Purpose::Work, bytes)
-                    .map_or(Poll::Pending, |room| Poll::Ready(Some(room))),
-                waited if waited < 2 * PHASE => queued.as_mut().poll(context).map(Some),
-                _ => Poll::Ready(None),
-            });
-            if let Some(room) = room.await {
-                return room;
-            }
-        }
-    }
-
-    /// Raises `held` to `bytes`, if there is room right now.
-    pub fn try_grow(&self, purpose: Purpose, held: &mut Option<Reservation>, bytes: usize) -> bool {
-        let share = self.share(purpose);
+    /// Raises `held` to `bytes` of memory for work, if there is that much right now.
+    pub fn try_grow_work(
+        &self,
+        account: &Arc<Account>,
+        held: &mut Option<Reservation>,
+        bytes: usize,
+    ) -> bool {
+        let try_reserve = |bytes, is_growth| {
+            let demand = Demand { purpose: Purpose::Work, bytes, claim: 0, is_growth };
+            let share = self.ledger.lock().try_take(account, demand);
+            share.map(|share| self.reservation(account, share, demand))
+        };
         match held {
-            Some(held) if held.bytes() >= bytes => true,
-            Some(held) if Arc::ptr_eq(held.0.semaphore(), &share.units) => {
-                share.try_reserve(bytes - held.bytes()).map(|more| held.0.merge(more.0)).is_some()
+            Some(held) if held.bytes >= bytes => true,
+            Some(held) if held.share == Share::Work => {
+                try_reserve(bytes - held.bytes, true).map(|more| held.absorb(more)).is_some()
             }
-            _ => self.try_reserve(purpose, bytes).map(|larger| *held = Some(larger)).is_some(),
+            _ => try_reserve(bytes, false).map(|larger| *held = Some(larger)).is_some(),
         }
     }
 
-    fn largest_small(&self) -> usize {
-        LARGEST_SMALL.min(self.small.capacity / 16)
+    async fn wait(&self, account: &Arc<Account>, demand: Demand) -> Reservation {
+        let place = {
+            let mut ledger = self.ledger.lock();
+            if let Some(share) = ledger.try_take(account, demand) {
+                return self.reservation(account, share, demand);
+            }
+            ledger.next_ticket += 1;
+            let (ticket, account, waker) =
+                (ledger.next_ticket, account.clone(), Waker::noop().clone());
+            ledger.waiters.push(Waiter {
+                ticket,
+                account,
+                demand,
+                since: Instant::now(),
+                waker,
+                granted: None,
+            });
+            PlaceInQueue { budget: self, ticket }
+        };
+        poll_fn(|context| {
+            let mut ledger = self.ledger.lock();
+            // Whether a job holds up others changes with time, and not only with what is freed.
+            if demand.purpose == Purpose::Work {
+                ledger.serve_waiters();
+            }
+            let index = place.index(&ledger).expect("only this future removes its waiter");
+            let Some(share) = ledger.waiters[index].granted else {
+                ledger.waiters[index].waker.clone_from(context.waker());
+                return Poll::Pending;
+            };
+            ledger.waiters.swap_remove(index);
+            Poll::Ready(self.reservation(account, share, demand))
+        })
+        .await
     }
 
-    fn share(&self, purpose: Purpose) -> &Share {
-        match purpose {
-            Purpose::Request => &self.requests,
-            Purpose::Work => &self.work,
+    fn reservation(&self, account: &Arc<Account>, share: Share, demand: Demand) -> Reservation {
+        let claim = if share == Share::Requests { demand.claim } else { 0 };
+        Reservation {
+            budget: self.clone(),
+            account: account.clone(),
+            share,
+            bytes: demand.bytes,
+            claim,
         }
     }
 }
 
-impl Share {
-    fn new(bytes: usize) -> Self {
-        let units = bytes / UNIT;
-        Self {
-            units: Arc::new(Semaphore::new(units)),
-            capacity: units * UNIT,
-            waiters: AtomicUsize::new(0),
-        }
-    }
+/// Leaves the queue if its wait is dropped.
+struct PlaceInQueue<'a> {
+    budget: &'a Budget,
+    ticket: u64,
+}
 
-    fn try_reserve(&self, bytes: usize) -> Option<Reservation> {
-        self.units.clone().try_acquire_many_owned(units(bytes)).ok().map(Reservation)
+impl PlaceInQueue<'_> {
+    fn index(&self, ledger: &Ledger) -> Option<usize> {
+        ledger.waiters.iter().position(|waiter| waiter.ticket == self.ticket)
+    }
+}
+
+impl Drop for PlaceInQueue<'_> {
+    fn drop(&mut self) {
+        let mut ledger = self.budget.ledger.lock();
+        let Some(index) = self.index(&ledger) else { return };
+        let Waiter { account, demand, granted, .. } = ledger.waiters.swap_remove(index);
+        ledger.serve_waiters();
+        drop(ledger);
+        drop(granted.map(|share| self.budget.reservation(&account, share, demand)));
     }
 }
 
 impl Reservation {
     pub fn bytes(&self) -> usize {
-        self.0.num_permits() * UNIT
+        self.bytes
     }
 
-    /// Takes `bytes` out, if `kept` bytes then remain.
-    pub fn split_off(&mut self, bytes: usize, kept: usize) -> Option<Self> {
-        let enough = self.0.num_permits() >= units(bytes) as usize + units(kept) as usize;
-        enough.then(|| self.0.split(units(bytes) as usize)).flatten().map(Self)
-    }
-
-    /// Returns all but `bytes` to the budget.
+    /// Returns all but `bytes` to the budget for good.
     pub fn shrink_to(&mut self, bytes: usize) {
-        drop(self.0.split(self.0.num_permits().saturating_sub(units(bytes) as usize)));
+        self.restate(bytes.min(self.bytes), 0);
+    }
+
+    /// Returns all but `bytes` of a slow request's memory, which [`grow`](Self::grow) gets back.
+    pub fn defer(&mut self, bytes: usize) {
+        if self.share == Share::Requests && bytes < self.bytes {
+            self.restate(bytes, self.claim + self.bytes - bytes);
+        }
+    }
+
+    /// Waits for `more` of what was deferred.
+    pub async fn grow(&mut self, more: usize) {
+        let more = self.draw(more, self.claim - more).await;
+        self.absorb(more);
+    }
+
+    /// Waits for `bytes` of the claim, as a reservation of their own, and gives up the rest of it.
+    pub async fn settle(&mut self, bytes: usize) -> Reservation {
+        self.restate(self.bytes, self.claim.min(bytes));
+        let drawn = self.draw(bytes, 0).await;
+        self.restate(self.bytes, 0);
+        drawn
+    }
+
+    async fn draw(&self, bytes: usize, claim: usize) -> Reservation {
+        let demand = Demand { purpose: Purpose::Request, bytes, claim, is_growth: self.claim > 0 };
+        self.budget.wait(&self.account, demand).await
+    }
+
+    /// Takes over the bytes and the claim of `other`, which is of the same share.
+    fn absorb(&mut self, mut other: Self) {
+        let before = self.unfinished() + other.unfinished();
+        self.bytes += std::mem::take(&mut other.bytes);
+        self.claim = std::mem::take(&mut other.claim);
+        if before > 0 {
+            let mut ledger = self.budget.ledger.lock();
+            ledger.restate_unfinished(before, self.unfinished());
+            ledger.serve_waiters();
+        }
+    }
+
+    fn restate(&mut self, bytes: usize, claim: usize) {
+        let (before, freed) = (self.unfinished(), self.bytes - bytes);
+        (self.bytes, self.claim) = (bytes, claim);
+        if freed > 0 || before != self.unfinished() {
+            let mut ledger = self.budget.ledger.lock();
+            ledger.restate_unfinished(before, self.unfinished());
+            ledger.give_back(&self.account, self.share, freed);
+            ledger.serve_waiters();
+        }
+    }
+
+    fn unfinished(&self) -> usize {
+        if self.claim > 0 { self.bytes } else { 0 }
     }
 }
 
-/// Even an empty message takes some room.
-fn units(bytes: usize) -> u32 {
-    bytes.div_ceil(UNIT).clamp(1, u32::MAX as usize) as u32
-}
-
-struct Waiter<'a>(&'a AtomicUsize);
-
-impl<'a> Waiter<'a> {
-    fn join(waiters: &'a AtomicUsize) -> Self {
-        waiters.fetch_add(1, Ordering::Relaxed);
-        Self(waiters)
-    }
-}
-
-impl Drop for Waiter<'_> {
+impl Drop for Reservation {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
+        self.restate(0, 0);
     }
 }

@@ -1,220 +1,465 @@
-//! Decides whose turn it is: the queue that has used the least worker time.
+//! Decides whose turn it is: within the most due group, the queue that has had the least time.
+//!
+//! A queue is *ready* while it may be able to use a worker. Whether it can is worked out when it
+//! comes first, by [`Queues::plan`], which also sends it to the backlog or sheds it.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use super::workers::Sleeper;
-use super::{Source, Weight};
+use super::costs::TRIAL;
+use super::group::{BacklogKey, GroupId, Groups, LEAD, MOST_CREDIT, QueueId};
+use super::permits::{Permits, TRIAL_SHARE, is_probably_long};
+use super::source::{Caller, Deadline, Head, Size, Source};
 
-/// How far a queue may get ahead of another before it must give way.
-pub(super) const LEAD: Duration = Duration::from_millis(2);
-
-/// How far behind par a queue may fall. A newcomer starts there, ahead of every busy queue.
-const MOST_CREDIT: Duration = LEAD.saturating_mul(2);
-
-/// How long a job must have run for a light one of its own queue to overtake it.
+/// How long a job must have run for a small one of its own queue to overtake it.
 const OVERTAKEN_AFTER: Duration = Duration::from_millis(10);
 
-pub(super) type QueueId = u64;
-
-pub(super) struct Queues<S> {
+/// `Sleeper` stands for a job that has started, and waits to get a worker back.
+pub(super) struct Queues<S, Sleeper> {
     workers: usize,
-    accounts: HashMap<QueueId, Account<S>>,
-    /// The queues that may have something to run, by the time that they have used.
-    ready: BTreeSet<(Duration, QueueId)>,
-    /// The time that a queue has used if it has always been busy and has had its share.
-    par: Duration,
+    queues: HashMap<QueueId, QueueState<S, Sleeper>>,
+    groups: Groups,
+    permits: Permits,
+    /// Jobs that have started and not ended, whether they compute or sleep.
+    active: usize,
     next_id: QueueId,
 }
 
-struct Account<S> {
+struct QueueState<S, Sleeper> {
     source: Arc<S>,
+    group: GroupId,
+    deadline: Option<Deadline>,
     cancelled: Arc<AtomicBool>,
-    used: Duration,
-    /// Its real time on workers, where `used` may have been moved up to par.
+    is_shed: bool,
+    /// Its time on workers, moved up whenever it falls too far behind its group's clock.
+    virtual_time: Duration,
+    /// The same, on the clock of the backlog.
+    backlog_time: Duration,
+    /// Its real time on workers.
     lifetime: Duration,
-    /// Jobs that have started and not ended, whether they compute or sleep.
     active: usize,
     limit: usize,
-    suspended: VecDeque<Arc<Sleeper>>,
-    /// A long job has given way to the light one behind it.
+    sleepers: VecDeque<Sleeper>,
+    /// A long job has given way to the small one behind it.
     overtaking: bool,
+    /// Its permits, and whether one of them is for its next job.
+    permits: usize,
+    has_unused_permit: bool,
+    in_backlog: Option<BacklogKey>,
+    /// It has had a permit or waited for one, since it last had no jobs.
+    is_admitted: bool,
 }
 
 /// What a queue would do with a worker.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Next {
-    Start(Weight),
+    Start,
     Resume,
 }
 
 /// A job that was just taken from its queue.
 pub(super) struct Started<S: Source> {
+    pub queue: QueueId,
     pub source: Arc<S>,
     pub cancelled: Arc<AtomicBool>,
     pub job: S::Job,
+    pub head: Head,
+    pub has_permit: bool,
 }
 
-impl<S: Source> Account<S> {
-    fn startable(&self, workers: usize) -> Option<Weight> {
-        if self.active >= self.limit || self.cancelled.load(Ordering::Relaxed) {
+/// How a job, or the last of several in a row, left its worker.
+pub(super) struct Ended<S: Source> {
+    pub unfinished: Option<S::Job>,
+    pub was_interrupted: bool,
+    pub has_permit: bool,
+    pub shape: Option<u64>,
+    pub cost: Duration,
+}
+
+impl<S: Source, Sleeper> QueueState<S, Sleeper> {
+    /// Its next job, unless it has as many under way as it may.
+    fn startable(&self, workers: usize) -> Option<Head> {
+        if self.active >= self.limit || self.is_shed || self.cancelled.load(Relaxed) {
             return None;
         }
-        // One light job more than there are workers lets it overtake.
+        // One small job more than there are workers lets it overtake.
         self.source
             .peek()
-            .filter(|&weight| self.active < workers + usize::from(weight == Weight::Light))
-    }
-
-    fn next(&self, workers: usize) -> Option<Next> {
-        match self.startable(workers) {
-            Some(Weight::Light) if self.overtaking => Some(Next::Start(Weight::Light)),
-            _ if !self.suspended.is_empty() => Some(Next::Resume),
-            weight => weight.map(Next::Start),
-        }
+            .filter(|head| self.active < workers + usize::from(head.size == Size::Small))
     }
 }
 
-impl<S: Source> Queues<S> {
+impl<S: Source, Sleeper> Queues<S, Sleeper> {
     pub fn new(workers: usize) -> Self {
         Self {
             workers,
-            accounts: HashMap::new(),
-            ready: BTreeSet::new(),
-            par: MOST_CREDIT,
+            queues: HashMap::new(),
+            groups: Groups::default(),
+            permits: Permits::new(workers),
+            active: 0,
             next_id: 0,
         }
     }
 
-    pub fn open(&mut self, source: Arc<S>) -> QueueId {
+    pub fn open(&mut self, source: Arc<S>, caller: &Caller) -> QueueId {
         self.next_id += 1;
-        let account = Account {
+        let queue = QueueState {
             source,
+            group: self.groups.open(caller),
+            deadline: caller.deadline,
             cancelled: Arc::default(),
-            used: Duration::ZERO,
+            is_shed: false,
+            virtual_time: Duration::ZERO,
+            backlog_time: Duration::ZERO,
             lifetime: Duration::ZERO,
             active: 0,
             limit: usize::MAX,
-            suspended: VecDeque::new(),
+            sleepers: VecDeque::new(),
             overtaking: false,
+            permits: 0,
+            has_unused_permit: false,
+            in_backlog: None,
+            is_admitted: false,
         };
-        self.accounts.insert(self.next_id, account);
+        self.queues.insert(self.next_id, queue);
         self.next_id
     }
 
     pub fn limit(&mut self, id: QueueId, jobs: usize) {
-        self.account(id).limit = jobs;
+        self.queue(id).limit = jobs;
     }
 
     pub fn wake(&mut self, id: QueueId) {
-        let used = self.account(id).used.max(self.par - MOST_CREDIT);
-        self.list(id, used);
+        self.make_ready(id, Duration::ZERO);
+        if self.queues[&id].deadline.is_some() {
+            self.plan(id);
+        }
     }
 
     /// Returns the source if this was the last use of it.
     pub fn cancel(&mut self, id: QueueId) -> Option<Arc<S>> {
-        self.account(id).cancelled.store(true, Ordering::Relaxed);
+        self.queue(id).cancelled.store(true, Relaxed);
+        self.stop_waiting(id);
         // Its sleeping jobs go first, since all they will do is free their memory.
-        self.list(id, Duration::ZERO);
+        self.set_virtual_time(id, Duration::ZERO);
         self.remove_if_over(id)
     }
 
-    /// The most deserving queue that can use a worker.
+    /// The most due queue that can use a worker.
     pub fn next(&mut self) -> Option<(QueueId, Next)> {
         loop {
-            let &(_, id) = self.ready.first()?;
-            match self.accounts[&id].next(self.workers) {
+            let group = self.groups.first(|groups, id| !groups[id].ready.is_empty())?;
+            if let Some(next) = self.next_in(group) {
+                return Some(next);
+            }
+        }
+    }
+
+    fn next_in(&mut self, group: GroupId) -> Option<(QueueId, Next)> {
+        loop {
+            let first @ (_, id) = *self.groups[group].ready.first()?;
+            match self.plan(id) {
                 Some(next) => return Some((id, next)),
-                None => self.ready.pop_first(),
+                None => self.groups[group].ready.remove(&first),
             };
         }
     }
 
-    /// The most deserving queue that can use a worker without another thread.
-    pub fn next_suspended(&self) -> Option<QueueId> {
-        self.ready.iter().map(|&(_, id)| id).find(|id| !self.accounts[id].suspended.is_empty())
+    /// Any queue that can use a worker without another thread.
+    pub fn next_sleeping(&self) -> Option<QueueId> {
+        self.queues.iter().find(|(_, queue)| !queue.sleepers.is_empty()).map(|(&id, _)| id)
     }
 
-    pub fn start(&mut self, id: QueueId, weight: Weight) -> Option<Started<S>> {
-        let account = self.account(id);
-        account.overtaking = false;
-        let job = account.source.take(weight)?;
-        account.active += 1;
-        Some(Started { source: account.source.clone(), cancelled: account.cancelled.clone(), job })
+    /// What the queue can do with a worker now.
+    fn plan(&mut self, id: QueueId) -> Option<Next> {
+        let queue = &self.queues[&id];
+        let (head, group) = (queue.startable(self.workers), &self.groups[queue.group]);
+        if !queue.sleepers.is_empty() && !(queue.overtaking && self.can_overtake(id)) {
+            return Some(Next::Resume);
+        }
+        let Some(head) = head else {
+            self.stop_waiting(id);
+            let queue = self.queue(id);
+            queue.is_admitted &= queue.active > 0 || queue.source.waiting() > 0;
+            return None;
+        };
+        if self.would_be_late(id, head) {
+            return self.shed(id);
+        }
+        if queue.has_unused_permit || !is_probably_long(group, head) {
+            return Some(Next::Start);
+        }
+        if queue.in_backlog.is_some() {
+            return None;
+        }
+        let deserves_trial = !head.is_long && !queue.is_admitted && self.permits.may_try(group);
+        if deserves_trial && !self.can_skip_backlog(id) {
+            return Some(Next::Start);
+        }
+        let is_hopeless =
+            |deadline| !self.permits.is_worth_waiting(&self.groups, queue.group, head, deadline);
+        if !queue.is_admitted && queue.deadline.is_some_and(is_hopeless) {
+            return self.shed(id);
+        }
+        self.join_backlog(id);
+        self.queues[&id].has_unused_permit.then_some(Next::Start)
+    }
+
+    fn can_overtake(&self, id: QueueId) -> bool {
+        let queue = &self.queues[&id];
+        queue.startable(self.workers).is_some_and(|head| {
+            head.size == Size::Small && !is_probably_long(&self.groups[queue.group], head)
+        })
+    }
+
+    /// An estimate can be wrong, so a job is given up only if others can use the time.
+    fn would_be_late(&self, id: QueueId, head: Head) -> bool {
+        let queue = &self.queues[&id];
+        let Some(deadline) = queue.deadline else { return false };
+        let group = &self.groups[queue.group];
+        let is_contended = (self.active >= self.workers && self.active > queue.active)
+            || group.ready.len() + group.backlog.len() > self.workers;
+        is_contended && self.permits.time_to_spare(&self.groups, queue.group, head, deadline) < 0.0
+    }
+
+    fn shed(&mut self, id: QueueId) -> Option<Next> {
+        self.stop_waiting(id);
+        let queue = self.queue(id);
+        queue.is_shed = true;
+        if queue.active == 0 {
+            queue.source.shed();
+        }
+        (!queue.sleepers.is_empty()).then_some(Next::Resume)
+    }
+
+    pub fn start(&mut self, id: QueueId) -> Option<Started<S>> {
+        self.leave_backlog(id);
+        let queue = self.queue(id);
+        queue.overtaking = false;
+        let (job, head) = queue.source.take(|_| true)?;
+        queue.active += 1;
+        let started = Started {
+            queue: id,
+            source: queue.source.clone(),
+            cancelled: queue.cancelled.clone(),
+            job,
+            head,
+            has_permit: std::mem::take(&mut queue.has_unused_permit),
+        };
+        let group = queue.group;
+        self.groups[group].active += 1;
+        self.active += 1;
+        Some(started)
+    }
+
+    /// A job has outrun its trial. Returns whether it may go on.
+    pub fn request_permit(&mut self, id: QueueId, shape: Option<u64>) -> bool {
+        let is_granted = self.can_skip_backlog(id);
+        let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
+        let group = &mut self.groups[queue.group];
+        shape.into_iter().for_each(|shape| group.costs.record_at_least(shape, 2 * TRIAL));
+        if std::mem::take(&mut queue.has_unused_permit) {
+            return true;
+        }
+        if is_granted {
+            queue.is_admitted = true;
+            self.permits.issue(group, &mut queue.permits);
+            self.leave_backlog(id);
+        } else {
+            group.spent_on_trials += TRIAL;
+        }
+        is_granted
     }
 
     /// Returns the source if this was the last use of it.
-    pub fn end(&mut self, id: QueueId) -> Option<Arc<S>> {
-        self.account(id).active -= 1;
+    pub fn end(&mut self, id: QueueId, ended: Ended<S>, uncharged: Duration) -> Option<Arc<S>> {
+        let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
+        let group = &mut self.groups[queue.group];
+        (self.active, group.active, queue.active) =
+            (self.active - 1, group.active - 1, queue.active - 1);
+        match ended.shape {
+            Some(shape) if ended.was_interrupted => {
+                group.costs.record_at_least(shape, ended.cost);
+            }
+            Some(shape) => group.costs.record(shape, ended.cost),
+            None => {}
+        }
+        if let Some(job) = ended.unfinished {
+            queue.source.put_back(job);
+        }
+        if queue.is_shed && queue.active == 0 {
+            queue.source.shed();
+        }
+        if ended.has_permit {
+            self.permits.release(group, &mut queue.permits);
+            // Its place in the backlog depends on its permits.
+            self.leave_backlog(id);
+        }
+        self.charge(id, uncharged);
+        if ended.has_permit {
+            // Its next job competes for the permit that this one has given back.
+            self.plan(id);
+            self.issue_permits();
+        }
         self.remove_if_over(id)
     }
 
-    pub fn suspend(&mut self, id: QueueId, sleeper: Arc<Sleeper>) {
-        let account = self.account(id);
-        account.suspended.push_back(sleeper);
-        let used = account.used;
-        self.list(id, used);
+    pub fn suspend(&mut self, id: QueueId, sleeper: Sleeper) {
+        self.queue(id).sleepers.push_back(sleeper);
+        self.make_ready(id, Duration::ZERO);
     }
 
-    pub fn resume(&mut self, id: QueueId) -> Option<Arc<Sleeper>> {
-        self.account(id).suspended.pop_front()
+    pub fn resume(&mut self, id: QueueId) -> Option<Sleeper> {
+        self.queue(id).sleepers.pop_front()
     }
 
     pub fn charge(&mut self, id: QueueId, time: Duration) {
-        let par = self.par;
-        let account = self.account(id);
-        if account.cancelled.load(Ordering::Relaxed) {
-            return;
-        }
-        let used = account.used.max(par - MOST_CREDIT) + time;
-        let on_credit = account.lifetime < MOST_CREDIT;
-        account.lifetime += time;
-        self.list(id, used);
-        // Par moves on even while only newcomers run, so that a flood of them starves nobody.
-        let least_used =
-            self.next().map_or(used, |(first, _)| self.accounts[&first].used.min(used));
-        let others = (self.accounts.len() as u32 - 1).max(1);
-        self.par = least_used.max(if on_credit { par + time / others } else { par });
+        let queue = self.queue(id);
+        let (group_id, is_newcomer) = (queue.group, queue.lifetime < MOST_CREDIT);
+        queue.lifetime += time;
+        queue.backlog_time += time;
+        self.make_ready(id, time);
+
+        let own_time = self.queues[&id].virtual_time;
+        let first = self.next_in(group_id);
+        let least = first.map_or(own_time, |(id, _)| self.queues[&id].virtual_time.min(own_time));
+        let group = &mut self.groups[group_id];
+        // The clock moves on even while only newcomers run, so that a flood of them starves nobody.
+        let others = (group.open_queues as u32 - 1).max(1);
+        let drift = if is_newcomer { time / others } else { Duration::ZERO };
+        group.ready_clock = least.max(group.ready_clock + drift);
+        group.backlog_clock += time / (group.backlog.len() + group.permit_holders).max(1) as u32;
+        group.spent_on_trials = group.spent_on_trials.saturating_sub(time / TRIAL_SHARE);
+
+        let next_group = self.next().map(|(id, _)| self.queues[&id].group);
+        self.groups.charge(group_id, time, next_group);
     }
 
     /// Whether a job of `id`, which has had its worker for `held`, should now pass it on.
     pub fn should_yield(&mut self, id: QueueId, held: Duration) -> bool {
-        let (used, workers) = (self.account(id).used, self.workers);
-        if self.next().is_some_and(|(first, _)| self.accounts[&first].used + LEAD <= used) {
+        let (group, own_time) = (self.queues[&id].group, self.queues[&id].virtual_time);
+        let first_group = self.next().map(|(first, _)| self.queues[&first].group);
+        if first_group.is_some_and(|first| self.groups.leads(group, first)) {
             return true;
         }
-        let account = self.account(id);
-        account.overtaking =
-            held >= OVERTAKEN_AFTER && account.startable(workers) == Some(Weight::Light);
-        account.overtaking
+        let first = self.next_in(group);
+        if first.is_some_and(|(first, _)| self.queues[&first].virtual_time + LEAD <= own_time) {
+            return true;
+        }
+        let overtaking = held >= OVERTAKEN_AFTER && self.can_overtake(id);
+        self.queue(id).overtaking = overtaking;
+        overtaking
     }
 
     /// The jobs that have not ended, the running ones included.
     pub fn jobs(&self) -> usize {
-        self.accounts.values().map(|account| account.active + account.source.waiting()).sum()
+        self.active + self.queues.values().map(|queue| queue.source.waiting()).sum::<usize>()
     }
 
-    fn list(&mut self, id: QueueId, used: Duration) {
-        let before = std::mem::replace(&mut self.account(id).used, used);
-        self.ready.remove(&(before, id));
-        self.ready.insert((used, id));
+    pub fn active(&self) -> usize {
+        self.active
+    }
+
+    fn can_skip_backlog(&self, id: QueueId) -> bool {
+        let queue = &self.queues[&id];
+        let group = &self.groups[queue.group];
+        let share = self.groups.share(queue.group, self.groups.contending_weight());
+        group.backlog.first().is_none_or(|&(held, ..)| held > queue.permits)
+            && self.permits.is_free_for(group, share, queue.permits)
+    }
+
+    fn join_backlog(&mut self, id: QueueId) {
+        let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
+        let group = &mut self.groups[queue.group];
+        // Time that nobody else wanted is not held against it.
+        let is_alone = group.backlog_since.is_none();
+        queue.backlog_time = match is_alone {
+            true => group.backlog_clock,
+            false => queue.backlog_time.max(group.backlog_clock),
+        };
+        queue.is_admitted = true;
+        group.backlog.insert(*queue.in_backlog.insert((queue.permits, queue.backlog_time, id)));
+        group.backlog_since.get_or_insert_with(Instant::now);
+        self.issue_permits();
+    }
+
+    fn leave_backlog(&mut self, id: QueueId) {
+        let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
+        let group = &mut self.groups[queue.group];
+        if queue.in_backlog.take().is_some_and(|key| group.backlog.remove(&key)) {
+            group.backlog_since.take_if(|_| group.backlog.is_empty());
+        }
+    }
+
+    /// The queue has no job to start, so it needs no permit for one.
+    fn stop_waiting(&mut self, id: QueueId) {
+        let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
+        let was_waiting = queue.has_unused_permit || queue.in_backlog.is_some();
+        if std::mem::take(&mut queue.has_unused_permit) {
+            self.permits.release(&mut self.groups[queue.group], &mut queue.permits);
+        }
+        if was_waiting {
+            self.leave_backlog(id);
+            self.issue_permits();
+        }
+    }
+
+    /// Gives the free permits to the first queues in the backlogs of the most due groups.
+    fn issue_permits(&mut self) {
+        loop {
+            let (weight, permits) = (self.groups.contending_weight(), &self.permits);
+            let has_taker = |groups: &Groups, id: GroupId| {
+                let first = groups[id].backlog.first();
+                first.is_some_and(|&(held, ..)| {
+                    permits.is_free_for(&groups[id], groups.share(id, weight), held)
+                })
+            };
+            let Some(group) = self.groups.first(has_taker) else { return };
+            let group = &mut self.groups[group];
+            let &(_, time, id) = group.backlog.first().expect("the group has a taker");
+            group.backlog_clock = group.backlog_clock.max(time);
+            let queue = self.queues.get_mut(&id).expect("the backlog holds open queues");
+            self.permits.issue(group, &mut queue.permits);
+            queue.has_unused_permit = true;
+            self.leave_backlog(id);
+            self.make_ready(id, Duration::ZERO);
+        }
+    }
+
+    /// Lists the queue as ready, and adds `time` to its virtual time.
+    fn make_ready(&mut self, id: QueueId, time: Duration) {
+        let queue = &self.queues[&id];
+        let least = self.groups[queue.group].ready_clock - MOST_CREDIT;
+        let is_cancelled = queue.cancelled.load(Relaxed);
+        let later =
+            if is_cancelled { Duration::ZERO } else { queue.virtual_time.max(least) + time };
+        self.set_virtual_time(id, later);
+    }
+
+    fn set_virtual_time(&mut self, id: QueueId, time: Duration) {
+        let queue = self.queue(id);
+        let (group, before) = (queue.group, std::mem::replace(&mut queue.virtual_time, time));
+        self.groups[group].ready.remove(&(before, id));
+        self.groups[group].ready.insert((time, id));
+        self.groups.wake(group);
     }
 
     fn remove_if_over(&mut self, id: QueueId) -> Option<Arc<S>> {
-        let account = self.account(id);
-        if account.active > 0 || !account.cancelled.load(Ordering::Relaxed) {
-            let used = account.used;
-            self.ready.insert((used, id));
+        let queue = &self.queues[&id];
+        if queue.active > 0 || !queue.cancelled.load(Relaxed) {
+            self.make_ready(id, Duration::ZERO);
             return None;
         }
-        let account = self.accounts.remove(&id)?;
-        self.ready.remove(&(account.used, id));
-        Some(account.source)
+        let queue = self.queues.remove(&id)?;
+        let group = &mut self.groups[queue.group];
+        group.ready.remove(&(queue.virtual_time, id));
+        group.open_queues -= 1;
+        Some(queue.source)
     }
 
-    fn account(&mut self, id: QueueId) -> &mut Account<S> {
-        self.accounts.get_mut(&id).expect("an account outlives its queue and its jobs")
+    fn queue(&mut self, id: QueueId) -> &mut QueueState<S, Sleeper> {
+        self.queues.get_mut(&id).expect("a queue outlives its jobs")
     }
 }

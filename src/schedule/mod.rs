@@ -1,12 +1,19 @@
 //! Workers, fairness and the memory budget. It knows nothing of gRPC or grids.
 //!
-//! A *worker* is the right to compute, not a thread. A job keeps its thread from start to end, but
-//! at a checkpoint it may pass its worker to a queue that has had less time, and sleep until its
-//! own queue is the most deserving again. So no job waits behind a long one, nothing depends on
-//! guessing a job's cost, and never more than the set number of jobs compute at once.
+//! A *worker* is the right to compute, not a thread. At a checkpoint a long job may pass its worker
+//! to a queue that has had less time, and sleep on its thread until its own queue is due again.
+//!
+//! If every waiting job were started that way, all would finish late together. So a job that runs
+//! for longer than a *trial* of 2 ms needs one of a few *permits*. Without one it drops its work,
+//! and waits unstarted, with no thread and no scratch space.
 
 mod budget;
+mod costs;
 mod fairness;
+mod group;
+mod ledger;
+mod permits;
+mod source;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -15,63 +22,25 @@ mod workers;
 use std::io;
 use std::sync::Arc;
 
-pub(crate) use budget::{Budget, Purpose, Reservation};
-use fairness::QueueId;
-pub(crate) use turn::Turn;
+pub(crate) use budget::{Budget, Reservation};
+use group::QueueId;
+pub(crate) use ledger::{Account, Purpose};
+pub(crate) use source::{Caller, Deadline, Head, Interrupt, Size, Source, Turn};
+pub(crate) use workers::Load;
 use workers::Workers;
 
-/// The jobs of one queue, in the order that they must start.
-///
-/// `peek`, `take` and `waiting` are called under the scheduler's lock, so they must be quick and
-/// must not call back.
-pub(crate) trait Source: Send + Sync + Sized + 'static {
-    type Job;
-
-    /// The weight of the next job, if one is ready to start.
-    fn peek(&self) -> Option<Weight>;
-
-    /// The next job, if it is ready and weighs at most `heaviest`.
-    fn take(&self, heaviest: Weight) -> Option<Self::Job>;
-
-    /// The jobs that have not started.
-    fn waiting(&self) -> usize;
-
-    fn run(&self, job: Self::Job, turn: &mut Turn<Self>);
-
-    /// Announces the results of the jobs run so far. It is called after a run of quick jobs, and
-    /// as soon as one turns out to be slow.
-    fn flush(&self);
-
-    /// `run` panicked.
-    fn panicked(&self);
-}
-
-/// A hint only: light jobs run back to back, and may overtake a long job of their own queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Weight {
-    Light,
-    Heavy,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Load {
-    pub running: usize,
-    /// Not started, or set aside.
-    pub queued: usize,
-}
-
-/// Shares a fixed number of workers evenly between queues. Its threads end when it is dropped.
+/// Shares a fixed number of workers between queues. Its threads end when it is dropped.
 pub(crate) struct Scheduler<S: Source>(Arc<Workers<S>>);
 
 impl<S: Source> Scheduler<S> {
     pub fn new(workers: usize) -> io::Result<Self> {
-        let scheduler = Self(Workers::new(workers));
+        let scheduler = Self(Workers::new(workers, turn::take));
         scheduler.0.start_threads()?;
         Ok(scheduler)
     }
 
-    pub fn open(&self, source: Arc<S>) -> Queue<S> {
-        Queue { id: self.0.state.lock().queues.open(source), workers: self.0.clone() }
+    pub fn open(&self, source: Arc<S>, caller: &Caller) -> Queue<S> {
+        Queue { id: self.0.state.lock().queues.open(source, caller), workers: self.0.clone() }
     }
 
     pub fn load(&self) -> Load {
@@ -85,7 +54,7 @@ impl<S: Source> Drop for Scheduler<S> {
     }
 }
 
-/// One caller's place in the scheduler. Dropping it cancels the caller's jobs.
+/// One call's jobs, as the scheduler knows them. Dropping it cancels them.
 pub(crate) struct Queue<S: Source> {
     id: QueueId,
     workers: Arc<Workers<S>>,
@@ -97,7 +66,8 @@ impl<S: Source> Queue<S> {
         self.workers.state.lock().queues.limit(self.id, jobs);
     }
 
-    /// Tells the scheduler that the source may have a job ready.
+    /// Tells the scheduler that the source may have a job ready. If that job already has no chance
+    /// to meet its deadline, [`Source::shed`] is called before this returns.
     pub fn wake(&self) {
         let mut state = self.workers.state.lock();
         state.queues.wake(self.id);
@@ -109,6 +79,7 @@ impl<S: Source> Drop for Queue<S> {
     fn drop(&mut self) {
         let mut state = self.workers.state.lock();
         let source = state.queues.cancel(self.id);
+        self.workers.assign(&mut state);
         // Freeing the source may take a while.
         drop(state);
         drop(source);

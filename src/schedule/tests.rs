@@ -1,125 +1,300 @@
+//! The policies on a simulated clock, so that shares are exact.
+
+use std::collections::HashMap;
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use super::fairness::{LEAD, Next, QueueId, Queues};
+use super::costs::TRIAL;
+use super::fairness::{Ended, Next, Queues};
+use super::group::{LEAD, QueueId};
 use super::*;
 
-/// Has as many heavy jobs as it is told.
-struct Supply(AtomicUsize);
+const TICK: Duration = Duration::from_micros(500);
+const ENDLESS: usize = usize::MAX / 2;
+
+/// Has as many large jobs as it is told, each of which takes `ticks`.
+struct Supply {
+    jobs: AtomicUsize,
+    ticks: usize,
+}
 
 impl Source for Supply {
     type Job = ();
 
-    fn peek(&self) -> Option<Weight> {
-        (self.waiting() > 0).then_some(Weight::Heavy)
+    fn peek(&self) -> Option<Head> {
+        let head = Head { size: Size::Large, shape: Some(self.ticks as u64), is_long: false };
+        (self.waiting() > 0).then_some(head)
     }
-    fn take(&self, _: Weight) -> Option<()> {
-        self.0.fetch_update(Relaxed, Relaxed, |jobs| jobs.checked_sub(1)).ok().map(drop)
+    fn take(&self, _: impl FnOnce(Head) -> bool) -> Option<((), Head)> {
+        let head = self.peek()?;
+        self.jobs.fetch_sub(1, Relaxed);
+        Some(((), head))
+    }
+    fn run(&self, (): (), _: &mut dyn Turn) -> Option<()> {
+        None
+    }
+    fn put_back(&self, (): ()) {
+        self.jobs.fetch_add(1, Relaxed);
     }
     fn waiting(&self) -> usize {
-        self.0.load(Relaxed)
+        self.jobs.load(Relaxed)
     }
-    fn run(&self, (): (), _: &mut Turn<Self>) {}
     fn flush(&self) {}
+    fn shed(&self) {}
     fn panicked(&self) {}
 }
 
-/// One worker on a simulated clock, so that shares are exact.
-struct Simulation {
-    queues: Queues<Supply>,
+/// A job that has started.
+struct Job {
+    queue: QueueId,
+    ticks: usize,
+    done: usize,
+    has_permit: bool,
 }
 
-const TICK: Duration = Duration::from_micros(500);
+struct Simulation {
+    queues: Queues<Supply, Job>,
+    workers: Vec<Option<Job>>,
+    /// Each queue's ticks on jobs that were not dropped, and its finished jobs.
+    ticks: HashMap<QueueId, usize>,
+    finished: Vec<QueueId>,
+    most_started: usize,
+}
 
 impl Simulation {
-    fn open(&mut self, jobs: usize) -> QueueId {
-        let id = self.queues.open(Arc::new(Supply(jobs.into())));
+    fn new(workers: usize) -> Self {
+        let (queues, workers) = (Queues::new(workers), (0..workers).map(|_| None).collect());
+        Self { queues, workers, ticks: HashMap::new(), finished: Vec::new(), most_started: 0 }
+    }
+
+    fn open(&mut self, jobs: usize, ticks: usize) -> QueueId {
+        self.open_as(("", 1, false), jobs, ticks)
+    }
+
+    fn open_as(
+        &mut self,
+        (tenant, weight, is_bulk): (&str, u32, bool),
+        jobs: usize,
+        ticks: usize,
+    ) -> QueueId {
+        let caller = Caller { tenant: tenant.into(), weight, is_bulk, deadline: None };
+        let id = self.queues.open(Arc::new(Supply { jobs: jobs.into(), ticks }), &caller);
         self.queues.wake(id);
         id
     }
 
-    /// Gives the worker away once, and returns to whom and for how many ticks. The jobs of `long`
-    /// never end, and all others take one tick.
-    fn turn(&mut self, long: QueueId) -> (QueueId, u32) {
-        let (id, next) = self.queues.next().unwrap();
-        match next {
-            Next::Start(weight) => drop(self.queues.start(id, weight).unwrap()),
-            Next::Resume => drop(self.queues.resume(id).unwrap()),
+    fn run(&mut self, ticks: usize) {
+        for worker in (0..self.workers.len()).cycle().take(ticks * self.workers.len()) {
+            let job = self.workers[worker].take().or_else(|| self.next_job());
+            self.workers[worker] = job.and_then(|job| self.tick(job));
+            self.most_started = self.most_started.max(self.queues.active());
         }
-        for ticks in 1..1000 {
-            self.queues.charge(id, TICK);
-            if id != long {
-                self.queues.end(id);
-                return (id, ticks);
-            }
-            if self.queues.should_yield(id, ticks * TICK) {
-                self.queues.suspend(id, Arc::default());
-                return (id, ticks);
+    }
+
+    fn next_job(&mut self) -> Option<Job> {
+        match self.queues.next()? {
+            (id, Next::Resume) => self.queues.resume(id),
+            (id, Next::Start) => {
+                let started = self.queues.start(id)?;
+                Some(Job {
+                    queue: id,
+                    ticks: started.source.ticks,
+                    done: 0,
+                    has_permit: started.has_permit,
+                })
             }
         }
-        panic!("the long job never gave way");
+    }
+
+    /// Returns the job if it keeps its worker.
+    fn tick(&mut self, mut job: Job) -> Option<Job> {
+        let (id, shape) = (job.queue, Some(job.ticks as u64));
+        job.done += 1;
+        *self.ticks.entry(id).or_default() += 1;
+        self.queues.charge(id, TICK);
+        let (is_done, cost) = (job.done == job.ticks, TICK * job.done as u32);
+        if !is_done && cost >= TRIAL && !job.has_permit {
+            job.has_permit = self.queues.request_permit(id, shape);
+        }
+        if is_done || (cost >= TRIAL && !job.has_permit) {
+            let ended = Ended {
+                unfinished: (!is_done).then_some(()),
+                was_interrupted: !is_done,
+                has_permit: job.has_permit,
+                shape,
+                cost,
+            };
+            self.queues.end(id, ended, Duration::ZERO);
+            match is_done {
+                true => self.finished.push(id),
+                false => *self.ticks.entry(id).or_default() -= job.done,
+            }
+        } else if job.has_permit && self.queues.should_yield(id, Duration::ZERO) {
+            self.queues.suspend(id, job);
+        } else {
+            return Some(job);
+        }
+        None
+    }
+
+    /// The part of all useful ticks that went to `ids`.
+    fn share(&self, ids: &[QueueId]) -> f64 {
+        let ticks = ids.iter().filter_map(|id| self.ticks.get(id));
+        ticks.sum::<usize>() as f64 / self.ticks.values().sum::<usize>() as f64
     }
 }
 
 #[test]
 fn queues_share_evenly_whatever_the_size_of_their_jobs() {
-    let mut simulation = Simulation { queues: Queues::new(1) };
-    let (long, _) = (simulation.open(5), simulation.open(usize::MAX));
-    let mut shares = [0; 2];
-    for _ in 0..5000 {
-        let (id, ticks) = simulation.turn(long);
-        shares[usize::from(id == long)] += ticks;
-    }
-    assert!(shares[0].abs_diff(shares[1]) * TICK <= 4 * LEAD, "{shares:?}");
+    let mut simulation = Simulation::new(1);
+    let queues = [simulation.open(5, ENDLESS), simulation.open(ENDLESS, 1)];
+    simulation.run(10_000);
+    let [long, short] = queues.map(|id| simulation.ticks[&id] as u32);
+    assert!(long.abs_diff(short) * TICK <= 4 * LEAD, "{long} and {short}");
+}
+
+#[test]
+fn more_queues_than_permits_share_evenly_too() {
+    let mut simulation = Simulation::new(2);
+    let [long, short] = [400, 20].map(|ticks| [(); 6].map(|()| simulation.open(ENDLESS, ticks)));
+    simulation.run(100_000);
+    assert!((0.45..0.55).contains(&simulation.share(&long)), "{}", simulation.share(&short));
 }
 
 #[test]
 fn a_newcomer_goes_ahead_of_busy_queues() {
-    let mut simulation = Simulation { queues: Queues::new(1) };
-    let long = simulation.open(1);
-    (0..5).for_each(|_| _ = simulation.open(usize::MAX));
-    (0..200).for_each(|_| _ = simulation.turn(long));
+    let mut simulation = Simulation::new(1);
+    simulation.open(1, ENDLESS);
+    (0..5).for_each(|_| _ = simulation.open(ENDLESS, 1));
+    simulation.run(200);
     for _ in 0..500 {
-        let newcomer = simulation.open(1);
-        assert_eq!(simulation.turn(long).0, newcomer);
+        let newcomer = simulation.open(1, 1);
+        // A long job gives way at its next tick.
+        simulation.run(2);
+        assert!(simulation.finished.contains(&newcomer));
         simulation.queues.cancel(newcomer);
-        (0..10).for_each(|_| _ = simulation.turn(long));
+        simulation.run(10);
     }
 }
 
 #[test]
 fn a_flood_of_newcomers_starves_nobody() {
-    let mut simulation = Simulation { queues: Queues::new(1) };
-    let long = simulation.open(1);
-    (0..3).for_each(|_| _ = simulation.open(1));
-    let mut long_ticks = 0;
+    let mut simulation = Simulation::new(1);
+    let long = simulation.open(1, ENDLESS);
+    (0..3).for_each(|_| _ = simulation.open(1, 1));
     for _ in 0..4000 {
-        match simulation.turn(long) {
-            (id, ticks) if id == long => long_ticks += ticks,
-            (id, _) => {
-                simulation.queues.cancel(id);
-                simulation.open(1);
-            }
+        simulation.run(1);
+        for id in std::mem::take(&mut simulation.finished) {
+            simulation.queues.cancel(id);
+            simulation.open(1, 1);
         }
     }
     // It is one of four callers at any time.
-    assert!((800..1600).contains(&long_ticks), "{long_ticks}");
+    assert!((800..1600).contains(&simulation.ticks[&long]), "{}", simulation.ticks[&long]);
 }
 
 #[test]
-fn requests_cannot_take_the_room_of_work_or_of_small_requests() {
-    let budget = Budget::new(64 << 20, 32 << 20);
-    let request = budget.try_reserve(Purpose::Request, 32 << 20).unwrap();
-    assert!(budget.try_reserve(Purpose::Request, 2 << 20).is_none());
-    let small = budget.try_reserve(Purpose::Request, 100).unwrap();
+fn a_crowd_is_answered_one_after_another_with_little_waste() {
+    let mut simulation = Simulation::new(2);
+    (0..400).for_each(|_| _ = simulation.open(1, 200));
+    simulation.run(20_000);
+    assert!(simulation.finished.len() >= 190, "{} of the 200 that fit", simulation.finished.len());
+    assert!(simulation.most_started <= 6, "{}", simulation.most_started);
+}
+
+#[test]
+fn the_first_of_24_equal_jobs_comes_within_a_quarter_of_the_run() {
+    for (queues, jobs) in [(24, 1), (1, 24)] {
+        let mut simulation = Simulation::new(2);
+        (0..queues).for_each(|_| _ = simulation.open(jobs, 200));
+        simulation.run(24 * 200 / 2 / 4);
+        assert!(!simulation.finished.is_empty());
+    }
+}
+
+#[test]
+fn tenants_share_by_weight_however_many_queues_they_have() {
+    for (weight, ticks, share) in [(1, 200, 0.5), (3, 200, 0.75), (3, 1, 0.75), (9, 30, 0.9)] {
+        let mut simulation = Simulation::new(2);
+        (0..200).for_each(|_| _ = simulation.open_as(("crowd", 1, false), ENDLESS, 200));
+        let batch = simulation.open_as(("other", weight, false), ENDLESS, ticks);
+        simulation.run(20_000);
+        let found = simulation.share(&[batch]);
+        assert!((found - share).abs() < 0.04, "{found} for the weight {weight} and {ticks} ticks");
+    }
+}
+
+#[test]
+fn weights_hold_among_more_tenants_than_permits() {
+    let mut simulation = Simulation::new(2);
+    let names: Vec<_> = (0..30).map(|tenant| tenant.to_string()).collect();
+    names.iter().for_each(|name| _ = simulation.open_as((name, 1, false), ENDLESS, 50));
+    let heavy = simulation.open_as(("heavy", 10, false), ENDLESS, 50);
+    simulation.run(50_000);
+    assert!((simulation.share(&[heavy]) - 0.25).abs() < 0.04, "{}", simulation.share(&[heavy]));
+    assert!(simulation.most_started <= 10, "{}", simulation.most_started);
+}
+
+#[test]
+fn bulk_gives_way_and_never_starves() {
+    let mut simulation = Simulation::new(2);
+    let bulk: Vec<_> = (0..200).map(|_| simulation.open_as(("", 1, true), ENDLESS, 200)).collect();
+    simulation.open(ENDLESS, 200);
+    simulation.run(20_000);
+    assert!((0.07..0.13).contains(&simulation.share(&bulk)), "{}", simulation.share(&bulk));
+}
+
+fn at_once<T>(future: impl Future<Output = T>) -> Option<T> {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Some(output),
+        Poll::Pending => None,
+    }
+}
+
+#[test]
+fn requests_cannot_take_the_memory_of_work_or_of_small_requests() {
+    let (budget, account) = (Budget::new(64 << 20, 32 << 20), Account::of_tenant(false));
+    let request = |bytes| at_once(budget.reserve(&account, Purpose::Request, bytes, 0));
+    let large = request(32 << 20).unwrap();
+    assert!(request(2 << 20).is_none());
+    let small = request(100).unwrap();
     let mut work = None;
-    assert!(budget.try_grow(Purpose::Work, &mut work, 1000));
-    assert!(budget.try_grow(Purpose::Work, &mut work, 24 << 20));
-    assert!(!budget.try_grow(Purpose::Work, &mut work, 25 << 20));
+    assert!(budget.try_grow_work(&account, &mut work, 1000));
+    assert!(budget.try_grow_work(&account, &mut work, 24 << 20));
+    assert!(!budget.try_grow_work(&account, &mut work, 25 << 20));
     assert_eq!(budget.in_use(), (56 << 20) + 1024);
     work.as_mut().unwrap().shrink_to(1 << 20);
     assert_eq!(budget.in_use(), (33 << 20) + 1024);
-    drop((request, small, work));
+    drop((large, small, work));
     assert_eq!(budget.in_use(), 0);
+}
+
+#[test]
+fn uploads_that_grow_in_any_order_never_wait_for_each_other() {
+    const STEP: usize = 1 << 20;
+    for seed in 0..200 {
+        let (budget, account) = (Budget::new(64 << 20, 32 << 20), Account::of_tenant(false));
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut uploads, mut finished) = (Vec::new(), 0);
+        while finished < 20 {
+            let len = rng.usize(2..=32) * STEP;
+            if let Some(mut upload) = at_once(budget.reserve(&account, Purpose::Request, len, 0)) {
+                upload.defer(STEP);
+                uploads.push((upload, len));
+            }
+            rng.shuffle(&mut uploads);
+            let grown =
+                uploads.iter_mut().position(|(upload, _)| at_once(upload.grow(STEP)).is_some());
+            let index = grown.expect("one of them can always go on");
+            if uploads[index].0.bytes() == uploads[index].1 {
+                uploads.swap_remove(index);
+                finished += 1;
+            }
+        }
+        drop(uploads);
+        assert_eq!(budget.in_use(), 0);
+    }
 }

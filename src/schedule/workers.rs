@@ -7,22 +7,36 @@ use std::{io, thread};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::fairness::{Next, QueueId, Queues, Started};
-use super::{Load, Source, Turn};
+use super::fairness::{Ended, Next, Queues, Started};
+use super::group::QueueId;
+use super::source::Source;
 
-/// The most jobs that can be set aside at once. Past this, new jobs wait for old ones to end.
-const MOST_EXTRA_THREADS: usize = 512;
 /// How long an extra thread stays idle before it ends.
 const LINGER: Duration = Duration::from_secs(1);
 
-pub(super) struct Workers<S> {
+/// Runs a job on the calling thread. Also returns the time that it has not been charged for.
+type TakeTurn<S> = fn(&Arc<Workers<S>>, Started<S>) -> (Ended<S>, Duration);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Load {
+    /// Jobs that compute.
+    pub running: usize,
+    /// Jobs that have not started, or sleep.
+    pub queued: usize,
+    /// Jobs that have a thread and scratch space: those that compute or sleep.
+    pub started: usize,
+}
+
+/// There is a thread for each worker, and one more for each job that sleeps.
+pub(super) struct Workers<S: Source> {
     count: usize,
+    take_turn: TakeTurn<S>,
     pub state: Mutex<State<S>>,
     job_ready: Condvar,
 }
 
 pub(super) struct State<S> {
-    pub queues: Queues<S>,
+    pub queues: Queues<S, Arc<Sleeper>>,
     pub free_workers: usize,
     threads: usize,
     idle_threads: usize,
@@ -39,7 +53,7 @@ pub(super) struct Sleeper {
 }
 
 impl<S: Source> Workers<S> {
-    pub fn new(count: usize) -> Arc<Self> {
+    pub fn new(count: usize, take_turn: TakeTurn<S>) -> Arc<Self> {
         let state = State {
             queues: Queues::new(count),
             free_workers: count,
@@ -48,7 +62,7 @@ impl<S: Source> Workers<S> {
             thread_called: false,
             closed: false,
         };
-        Arc::new(Self { count, state: Mutex::new(state), job_ready: Condvar::new() })
+        Arc::new(Self { count, take_turn, state: Mutex::new(state), job_ready: Condvar::new() })
     }
 
     pub fn start_threads(self: &Arc<Self>) -> io::Result<()> {
@@ -64,13 +78,13 @@ impl<S: Source> Workers<S> {
     pub fn load(&self) -> Load {
         let state = self.state.lock();
         let running = self.count - state.free_workers;
-        Load { running, queued: state.queues.jobs() - running }
+        Load { running, queued: state.queues.jobs() - running, started: state.queues.active() }
     }
 
     /// Puts free workers to use. A new job goes to whichever thread looks first.
     pub fn assign(self: &Arc<Self>, state: &mut State<S>) {
         while state.resume_until_a_start().is_some() && !self.call_thread(state) {
-            match state.queues.next_suspended() {
+            match state.queues.next_sleeping() {
                 Some(id) => state.resume(id),
                 None => return,
             }
@@ -93,7 +107,7 @@ impl<S: Source> Workers<S> {
             self.job_ready.notify_one();
             true
         } else {
-            state.threads < self.count + MOST_EXTRA_THREADS && self.spawn(state).is_ok()
+            self.spawn(state).is_ok()
         };
         state.thread_called
     }
@@ -110,12 +124,13 @@ impl<S: Source> Workers<S> {
         let mut lingered = false;
         loop {
             state.thread_called = false;
-            while let Some((id, started)) = state.start_next() {
+            while let Some(started) = state.start_next() {
+                let id = started.queue;
                 self.assign(&mut state);
-                let uncharged = MutexGuard::unlocked(&mut state, || Turn::take(self, id, started));
-                state.queues.charge(id, uncharged);
+                let (ended, uncharged) =
+                    MutexGuard::unlocked(&mut state, || (self.take_turn)(self, started));
                 state.free_workers += 1;
-                if let Some(source) = state.queues.end(id) {
+                if let Some(source) = state.queues.end(id, ended, uncharged) {
                     self.assign(&mut state);
                     MutexGuard::unlocked(&mut state, || drop(source));
                 }
@@ -133,22 +148,22 @@ impl<S: Source> Workers<S> {
 }
 
 impl<S: Source> State<S> {
-    fn start_next(&mut self) -> Option<(QueueId, Started<S>)> {
+    fn start_next(&mut self) -> Option<Started<S>> {
         loop {
-            let (id, weight) = self.resume_until_a_start()?;
+            let id = self.resume_until_a_start()?;
             // A job that another of the queue's threads took first is no loss.
-            if let Some(started) = self.queues.start(id, weight) {
+            if let Some(started) = self.queues.start(id) {
                 self.free_workers -= 1;
-                return Some((id, started));
+                return Some(started);
             }
         }
     }
 
-    /// Gives free workers to sleeping jobs, for as long as no new job deserves one more.
-    fn resume_until_a_start(&mut self) -> Option<(QueueId, super::Weight)> {
+    /// Gives free workers to sleeping jobs, for as long as no new job is more due.
+    fn resume_until_a_start(&mut self) -> Option<QueueId> {
         while self.free_workers > 0 {
             match self.queues.next()? {
-                (id, Next::Start(weight)) => return Some((id, weight)),
+                (id, Next::Start) => return Some(id),
                 (id, Next::Resume) => self.resume(id),
             }
         }

@@ -1,169 +1,131 @@
-//! What every call goes through: routing, the token, its deadline, its status and its log line.
+//! What every call goes through: its token, its deadline, its status and its record.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use bytes::Bytes;
-use h2::RecvStream;
-use h2::server::SendResponse;
-use http::{HeaderMap, Request};
+use http::request::Parts;
+use http::{Request, Response};
+use tokio::time::{sleep_until, timeout};
 use tonic::Code;
+use tonic::body::Body;
 
-use super::metrics::code_name;
+use super::headers;
+use super::method::Method;
+use super::peer::Peer;
+use super::record::Record;
 use super::reply::Reply;
-use super::standard::Standard;
-use super::{Shared, access, solver};
+use super::request::Incoming;
+use super::rpc::Rpc;
+use super::shared::Shared;
+use crate::schedule::Deadline;
 use crate::wire::CallError;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Method {
-    Solve,
-    SolveBatch,
-    SolveStream,
-    GetServerInfo,
-    Standard(Standard),
-    Unknown,
-}
+/// A tonic server has a timer of its own, which ends a call as CANCELLED and may have begun before
+/// ours. Under one, ours fires this much early, or a tenth of the timeout if that is less.
+const AHEAD_OF_TONIC: Duration = Duration::from_millis(5);
+/// How long what is left of a request is discarded after its status.
+const LONGEST_DISCARD: Duration = Duration::from_secs(10);
 
-impl Method {
-    fn at(path: &str) -> Self {
-        match path.strip_prefix("/gridpath.v1.Solver/") {
-            Some("Solve") => Self::Solve,
-            Some("SolveBatch") => Self::SolveBatch,
-            Some("SolveStream") => Self::SolveStream,
-            Some("GetServerInfo") => Self::GetServerInfo,
-            _ => Standard::at(path).map_or(Self::Unknown, Self::Standard),
-        }
-    }
-
-    /// For logs and labels, which never hold a caller's text.
-    fn name(self) -> &'static str {
-        match self {
-            Self::Solve => "Solve",
-            Self::SolveBatch => "SolveBatch",
-            Self::SolveStream => "SolveStream",
-            Self::GetServerInfo => "GetServerInfo",
-            Self::Standard(Standard::Health) => "Health",
-            Self::Standard(_) => "Reflection",
-            Self::Unknown => "unknown",
+/// Runs a call until its response has headers. If it has more to do then, it gets a task.
+pub(super) fn respond(
+    method: Method,
+    request: Request<Body>,
+    shared: Arc<Shared>,
+) -> impl Future<Output = Response<Body>> + Send + 'static {
+    let (mut head, body) = request.into_parts();
+    let own_peer = head.extensions.remove::<Arc<Peer>>();
+    let is_mounted = own_peer.is_none();
+    let peer = own_peer.unwrap_or_else(|| Peer::noted_by_tonic(&head.extensions, &shared));
+    let record = Record::new(method, peer, &head.headers);
+    let (reply, response) = Reply::new(shared.config.timeouts);
+    let mut call = Box::pin(serve(head, Incoming::new(body), reply, record, is_mounted, shared));
+    async move {
+        let mut response = std::pin::pin!(response);
+        tokio::select! {
+            biased;
+            () = &mut call => response.await,
+            response = &mut response => {
+                tokio::spawn(call);
+                response
+            }
         }
     }
 }
 
-/// What a call has done, for its log line.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
-    pub jobs: u64,
-    pub failures: u64,
-}
-
-pub(super) async fn serve(
-    request: Request<RecvStream>,
-    respond: SendResponse<Bytes>,
-    peer: SocketAddr,
+async fn serve(
+    head: Parts,
+    mut incoming: Incoming,
+    mut reply: Reply,
+    mut record: Record,
+    is_mounted: bool,
     shared: Arc<Shared>,
 ) {
-    let (began, method) = (Instant::now(), Method::at(request.uri().path()));
-    let mut reply = Reply::new(respond, shared.resources.config.patience.reader);
-    let mut tally = Tally::default();
-    let code = if is_grpc(&request) {
-        match answer(method, request, &mut reply, &mut tally, &shared).await {
-            Ok(code) => code,
-            Err(error) => {
-                reply.fail(&error).await;
-                error.code()
-            }
-        }
-    } else {
-        reply.refuse_plain_http();
-        Code::InvalidArgument
-    };
-
-    shared.resources.metrics.count_call(method.name(), code);
-    let (Tally { jobs, failures }, duration, status) = (tally, began.elapsed(), code_name(code));
-    macro_rules! log {
-        ($level:ident) => {
-            tracing::$level!(method = %method.name(), %peer, jobs, failures, ?duration, %status, "call")
-        };
+    if !headers::is_grpc(&head) {
+        record.code = Code::InvalidArgument;
+        return reply.refuse_plain_http();
     }
-    // Probes come every few seconds.
-    if method == Method::Standard(Standard::Health) { log!(debug) } else { log!(info) }
+    let outcome = answer(head, &mut incoming, &mut reply, &mut record, is_mounted, &shared).await;
+    let status = outcome.unwrap_or_else(|error| {
+        record.tenant.metrics.count_if_shed(&error);
+        error.to_status()
+    });
+    record.code = status.code();
+    reply.finish(&status);
+    drop(record);
+    // Dropping an unfinished request resets its stream, which HAProxy passes on as a cancel, in
+    // place of the status.
+    if !incoming.has_ended() {
+        let discard = shared.out_of_time.run_until_cancelled(incoming.discard());
+        let _ = timeout(LONGEST_DISCARD, discard).await;
+    }
 }
 
-/// Returns the status that it has sent, or the error that is yet to be.
 async fn answer(
-    method: Method,
-    request: Request<RecvStream>,
+    head: Parts,
+    incoming: &mut Incoming,
     reply: &mut Reply,
-    tally: &mut Tally,
+    record: &mut Record,
+    is_mounted: bool,
     shared: &Shared,
-) -> Result<Code, CallError> {
-    if method != Method::Standard(Standard::Health) {
-        if shared
-            .resources
-            .config
-            .tokens
-            .as_ref()
-            .is_some_and(|tokens| !access::has_token(request.headers(), tokens))
-        {
-            return Err(CallError::Unauthenticated);
-        }
-        if shared.draining.is_cancelled() {
-            return Err(CallError::ShuttingDown);
-        }
+) -> Result<tonic::Status, CallError> {
+    let method = record.method;
+    if method != Method::Health {
+        let tenant = shared.authenticate(&head.headers, &record.tenant);
+        record.tenant = tenant.ok_or(CallError::Unauthenticated)?;
     }
-    let allowed = grpc_timeout(request.headers())?;
-    let deadline = async {
-        match allowed {
-            Some(allowed) => tokio::time::sleep(allowed).await,
+    let deadline = headers::timeout(&head.headers)?.map(|timeout| {
+        let early = if is_mounted { AHEAD_OF_TONIC.min(timeout / 10) } else { Duration::ZERO };
+        Deadline { at: record.began + timeout - early, timeout }
+    });
+    let hung_up = reply.hung_up();
+    let work = async {
+        let rpc = Rpc { headers: &head.headers, deadline, incoming, reply, record, shared };
+        match method {
+            Method::Solve => rpc.solve().await?,
+            Method::SolveBatch => Box::pin(rpc.solve_batch()).await?,
+            Method::SolveStream => Box::pin(rpc.solve_stream()).await?,
+            Method::GetServerInfo => rpc.get_server_info().await?,
+            Method::Health | Method::Reflection => {
+                let (draining, timeouts) = (&shared.draining, shared.config.timeouts);
+                let request = Request::from_parts(head, incoming.take_body());
+                return Box::pin(shared.standard.answer(request, reply, draining, timeouts)).await;
+            }
+            Method::Unknown => return Err(CallError::UnknownMethod),
+        }
+        Ok(tonic::Status::ok(""))
+    };
+    let expiry = async {
+        match deadline {
+            Some(deadline) => sleep_until(deadline.at.into()).await,
             None => std::future::pending().await,
         }
-    };
-    let work = async {
-        match method {
-            Method::Unknown => return Err(CallError::UnknownMethod),
-            Method::Standard(service) => {
-                return Box::pin(shared.standard.answer(service, request, reply, shared)).await;
-            }
-            Method::GetServerInfo => solver::server_info(request, reply, shared).await?,
-            _ => solver::solve(method, request, reply, tally, shared).await?,
-        }
-        reply.succeed().map(|()| Code::Ok)
     };
     // The timers are outside the work, so they fire even while its reader has stalled.
     tokio::select! {
         biased;
         ended = work => ended,
-        () = deadline => Err(CallError::Deadline),
+        () = hung_up => Err(CallError::HungUp),
+        () = expiry => Err(CallError::Deadline),
         () = shared.out_of_time.cancelled() => Err(CallError::ShuttingDown),
     }
-}
-
-fn is_grpc(request: &Request<RecvStream>) -> bool {
-    let content_type =
-        request.headers().get(http::header::CONTENT_TYPE).map(|value| value.as_bytes());
-    let suffix = content_type.and_then(|value| value.strip_prefix(b"application/grpc"));
-    request.method() == http::Method::POST
-        && suffix.is_some_and(|suffix| matches!(suffix, b"" | b"+proto" | [b';', ..]))
-}
-
-fn grpc_timeout(headers: &HeaderMap) -> Result<Option<Duration>, CallError> {
-    let parse = |value: &[u8]| {
-        let (unit, digits) = value.split_last()?;
-        let count: u32 = str::from_utf8(digits).ok()?.parse().ok()?;
-        let unit = match unit {
-            b'H' => Duration::from_secs(3600),
-            b'M' => Duration::from_secs(60),
-            b'S' => Duration::from_secs(1),
-            b'm' => Duration::from_millis(1),
-            b'u' => Duration::from_micros(1),
-            b'n' => Duration::from_nanos(1),
-            _ => return None,
-        };
-        Some((unit * count).min(super::config::LONGEST_TIME))
-    };
-    let invalid =
-        CallError::Framing("grpc-timeout is not a number followed by one of H, M, S, m, u and n");
-    headers.get("grpc-timeout").map(|value| parse(value.as_bytes()).ok_or(invalid)).transpose()
 }

@@ -1,15 +1,20 @@
 //! What an operator may set, and the limits that are fixed.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use crate::schedule::Budget;
+use crate::engine::Limits;
 
 const MOST_WORKERS: usize = 4096;
 const LEAST_BUDGET: usize = 8 << 20;
+const BUDGET_LIMIT: u64 = 4 << 40;
+const MOST_WEIGHT: u32 = 1000;
+const LONGEST_NAME: usize = 128;
 /// Protobuf's own limit.
 const LARGEST_MESSAGE: usize = i32::MAX as usize;
 /// Longer times are no different in practice, and could overflow a clock.
@@ -34,11 +39,86 @@ pub struct Config {
     pub drain_timeout: Duration,
     /// Serve over TLS.
     pub tls: Option<Tls>,
-    /// Bearer tokens, one of which every call but a health check must carry.
+    /// Bearer tokens, one of which every call but a health check must carry. Each is a tenant of
+    /// its own, named `token-N` by its place here, from 1.
     pub tokens: Option<Vec<String>>,
-    pub(crate) patience: Patience,
+    /// More such tokens, with the names and weights of their tenants.
+    pub named_tokens: Vec<Token>,
+    pub(crate) timeouts: Timeouts,
     #[cfg(test)]
-    pub(crate) gate: Option<std::sync::Arc<super::tests::Gate>>,
+    pub(crate) gate: Option<std::sync::Arc<crate::engine::Gate>>,
+}
+
+/// A bearer token, and the tenant whose calls carry it.
+#[derive(Clone)]
+pub struct Token {
+    pub(crate) name: String,
+    pub(crate) secret: String,
+    weight: Option<u32>,
+}
+
+impl Token {
+    /// Tokens with the same `name` are one tenant. Both are printable ASCII without spaces.
+    pub fn new(name: impl Into<String>, secret: impl Into<String>) -> Self {
+        Self { name: name.into(), secret: secret.into(), weight: None }
+    }
+
+    /// The tenant's share of the workers against other busy tenants: 1 to 1000, and 1 unless set.
+    #[must_use]
+    pub fn with_weight(self, weight: u32) -> Self {
+        Self { weight: Some(weight), ..self }
+    }
+
+    /// A token with no name, at `place` among all tokens, from 1.
+    pub(crate) fn bare(place: usize, secret: impl Into<String>) -> Self {
+        Self::new(format!("token-{place}"), secret)
+    }
+
+    /// Checks `tokens`, and returns each tenant's weight. No error quotes a name, since a line
+    /// with its words in the wrong order has the secret there.
+    pub(super) fn weights_by_name(tokens: &[Self]) -> Result<HashMap<&str, u32>, ConfigError> {
+        let is_word =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+        if tokens.is_empty() || !tokens.iter().all(|token| is_word(&token.secret)) {
+            return Err(ConfigError(
+                "there must be at least one token, and each must be printable ASCII without spaces"
+                    .into(),
+            ));
+        }
+        let secrets: std::collections::HashSet<_> =
+            tokens.iter().map(|token| &token.secret).collect();
+        let mut weights = HashMap::new();
+        for (place, Self { name, weight, .. }) in (1..).zip(tokens) {
+            let given = weights.entry(name.as_str()).or_insert(*weight);
+            let complaint = if !is_word(name) || name.len() > LONGEST_NAME {
+                format!(
+                    "a name that is not 1 to {LONGEST_NAME} characters of printable ASCII without spaces"
+                )
+            } else if secrets.contains(name) {
+                "a name that is also a token, and names are logged".into()
+            } else if weight.is_some_and(|weight| !(1..=MOST_WEIGHT).contains(&weight)) {
+                format!("a weight that is not 1 to {MOST_WEIGHT}")
+            } else if weight.is_some_and(|weight| weight != *given.get_or_insert(weight)) {
+                "another weight than an earlier token with the same name".into()
+            } else {
+                continue;
+            };
+            return Err(ConfigError(format!("token {place} has {complaint}")));
+        }
+        Ok(weights.into_iter().map(|(name, weight)| (name, weight.unwrap_or(1))).collect())
+    }
+}
+
+/// Leaves out the secret.
+impl fmt::Debug for Token {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, weight, secret: _ } = self;
+        formatter
+            .debug_struct("Token")
+            .field("name", name)
+            .field("weight", weight)
+            .finish_non_exhaustive()
+    }
 }
 
 /// A server's TLS identity, in PEM.
@@ -64,23 +144,25 @@ impl Tls {
 
 /// How long the server waits for things. Only tests change it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Patience {
+pub(crate) struct Timeouts {
     /// For TLS and the HTTP/2 preface.
     pub handshake: Duration,
     /// For a call on a connection that has none.
     pub idle: Duration,
-    /// Between pings, and for the answer to one.
+    /// Between pings.
     pub keepalive: Duration,
-    /// For room in the budget, before a call is refused.
+    /// For memory in the budget, before a call is refused.
     pub admission: Duration,
-    /// For room in the budget, once a stream is under way.
+    /// For memory in the budget, once a stream is under way.
     pub next_message: Duration,
     /// For the next 64 KiB of a message.
     pub upload: Duration,
-    /// The same while other calls wait for its room.
+    /// The same while other calls wait for its memory.
     pub contended_upload: Duration,
     /// For a reader to take anything.
     pub reader: Duration,
+    /// The same while other calls wait for its memory.
+    pub contended_reader: Duration,
     /// For a stream's next result, before it sends an empty message instead.
     pub heartbeat: Duration,
 }
@@ -96,7 +178,8 @@ impl Default for Config {
             drain_timeout: Duration::from_secs(25),
             tls: None,
             tokens: None,
-            patience: Patience {
+            named_tokens: Vec::new(),
+            timeouts: Timeouts {
                 handshake: Duration::from_secs(10),
                 idle: Duration::from_secs(300),
                 keepalive: Duration::from_secs(60),
@@ -105,6 +188,7 @@ impl Default for Config {
                 upload: Duration::from_secs(30),
                 contended_upload: Duration::from_secs(1),
                 reader: Duration::from_secs(300),
+                contended_reader: Duration::from_secs(2),
                 heartbeat: Duration::from_secs(10),
             },
             #[cfg(test)]
@@ -114,18 +198,43 @@ impl Default for Config {
 }
 
 impl Config {
+    /// `None` if calls need no token.
+    pub(super) fn all_tokens(&self) -> Option<Vec<Token>> {
+        let bare = (1..)
+            .zip(self.tokens.iter().flatten())
+            .map(|(place, secret)| Token::bare(place, secret));
+        let needs_one = self.tokens.is_some() || !self.named_tokens.is_empty();
+        needs_one.then(|| bare.chain(self.named_tokens.iter().cloned()).collect())
+    }
+
+    /// Whether strangers could call a server that listens at `address`.
+    pub(super) fn is_open_at(&self, address: IpAddr) -> bool {
+        let checks_certificates = self.tls.as_ref().is_some_and(|tls| tls.client_ca.is_some());
+        !address.to_canonical().is_loopback() && self.all_tokens().is_none() && !checks_certificates
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        Limits {
+            workers: self.workers,
+            max_request_bytes: self.max_request_bytes,
+            max_batch_jobs: self.max_batch_jobs,
+            memory_budget_bytes: self.memory_budget_bytes,
+            max_job_time: self.max_job_time,
+            #[cfg(test)]
+            gate: self.gate.clone(),
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), ConfigError> {
         let [budget, request] =
             [self.memory_budget_bytes, self.max_request_bytes].map(|bytes| ByteSize(bytes as u64));
-        let is_printable =
-            |token: &String| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic());
         let complaint = if !(1..=MOST_WORKERS).contains(&self.workers) {
             format!("--workers is {}, but must be 1 to {MOST_WORKERS}", self.workers)
         } else if !(1..=LARGEST_MESSAGE).contains(&self.max_request_bytes) {
             format!("--max-request-size is {request}, but must be more than 0 and less than 2 GiB")
         } else if !(1..=u32::MAX as usize).contains(&self.max_batch_jobs) {
             format!("--max-batch-jobs is {}, but must be 1 to {}", self.max_batch_jobs, u32::MAX)
-        } else if self.memory_budget_bytes < LEAST_BUDGET || budget.0 > Budget::MOST_BYTES {
+        } else if self.memory_budget_bytes < LEAST_BUDGET || budget.0 >= BUDGET_LIMIT {
             format!("--memory-budget is {budget}, but must be at least 8 MiB and less than 4 TiB")
         } else if budget.0 < 2 * request.0 {
             format!(
@@ -133,13 +242,6 @@ impl Config {
             )
         } else if self.max_job_time.is_zero() {
             "--max-job-time must be more than 0".into()
-        } else if self
-            .tokens
-            .as_ref()
-            .is_some_and(|tokens| tokens.is_empty() || !tokens.iter().all(is_printable))
-        {
-            "there must be at least one token, and each must be printable ASCII without spaces"
-                .into()
         } else {
             return Ok(());
         };

@@ -1,149 +1,208 @@
-//! One HTTP/2 connection, from its handshake to its close.
+//! One connection, from its handshake to its close.
+//!
+//! tonic's own accept loop detaches its connections. It can neither say GOAWAY on just the one that
+//! is idle, nor close those that are left at the drain timeout. So this loop drives hyper instead.
 
-use std::net::SocketAddr;
+use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::net::TcpStream;
-use tokio::sync::OwnedSemaphorePermit;
+use http::Request;
+use http_body::Body as _;
+use http_body_util::BodyExt;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, sleep, timeout};
-use tokio_util::task::TaskTracker;
+use tokio_util::io::InspectReader;
+use tonic::body::Body;
+use tower::Service;
 
-use super::{Shared, call};
+use super::listener::{Accepted, Socket};
+use super::method::Method;
+use super::peer::Peer;
+use super::service::SolverService;
+use super::shared::Shared;
+use super::{call, tls};
 
 /// What a caller may send ahead of the server's reading, per call.
-pub(super) const STREAM_WINDOW: u32 = 1 << 20;
+const STREAM_WINDOW: u32 = 1 << 20;
 const MOST_STREAMS: u32 = 256;
 const LARGEST_FRAME: u32 = 256 << 10;
 const LARGEST_HEADERS: u32 = 16 << 10;
 const SEND_BUFFER: usize = 256 << 10;
-/// Calls that were cancelled or refused, and whose frames may still be in flight.
+/// Calls that were cancelled before the server came to them.
 const MOST_RESET_STREAMS: usize = 2048;
-/// How long a peer has to see that a connection is closing.
-const FAREWELL: Duration = Duration::from_millis(100);
-/// The same if it was busy, and its last results may still be on their way.
-const BUSY_FAREWELL: Duration = Duration::from_secs(5);
-/// What h2 may spend on unread frames under 256 bytes: some 140,000, four windows of tiny batches.
-const SHORT_FRAME_BUDGET: usize = 32 << 20;
+/// What a client sends first on an HTTP/2 connection.
+const PREFACE_LEN: usize = 24;
 
-pub(super) async fn serve(
-    socket: TcpStream,
-    peer: SocketAddr,
-    _place: OwnedSemaphorePermit,
-    shared: Arc<Shared>,
-) {
-    let _ = socket.set_nodelay(true);
-    let ended = match &shared.tls {
-        None => speak_http2(socket, peer, &shared).await,
-        Some(tls) => match handshake(tls.accept(socket), &shared).await {
-            Ok(socket) => speak_http2(socket, peer, &shared).await,
-            Err(cause) => Err(cause),
-        },
+/// How long a peer with nothing under way has to see that its connection is closing. Calls that it
+/// sent before it knew are still served.
+const GRACE_PERIOD: Duration = Duration::from_secs(1);
+/// How long a peer has to close its side, while its last results may still be on their way.
+const LINGER: Duration = Duration::from_secs(5);
+/// How often a closing connection looks whether anything is still under way.
+const CLOSING_LOOK: Duration = Duration::from_millis(100);
+
+pub(super) async fn serve(accepted: Accepted, shared: Arc<Shared>) {
+    let Accepted { socket, address, permit: _permit } = accepted;
+    let (socket, peer) = match secure(socket, address.clone(), &shared).await {
+        Ok(secured) => secured,
+        Err(error) => {
+            return match tls::explain_refusal(&error) {
+                Some(cause) => {
+                    tracing::warn!(peer = %address, cause, "refused a client certificate")
+                }
+                None => tracing::debug!(peer = %address, cause = %error, "connection lost"),
+            };
+        }
     };
-    if let Err(cause) = ended {
-        tracing::debug!(%peer, cause, "connection lost");
+    if let Err(cause) = speak_http2(socket, peer, &shared).await {
+        tracing::debug!(peer = %address, cause, "connection lost");
     }
 }
 
-async fn handshake<T, E: ToString>(
-    steps: impl Future<Output = Result<T, E>>,
+async fn secure(
+    socket: Box<dyn Socket>,
+    address: String,
     shared: &Shared,
-) -> Result<T, String> {
-    let steps = timeout(shared.resources.config.patience.handshake, steps);
-    match shared.draining.run_until_cancelled(steps).await {
-        Some(Ok(done)) => done.map_err(|cause| cause.to_string()),
-        _ => Err("the handshake did not finish".into()),
-    }
+) -> std::io::Result<(Box<dyn Socket>, Arc<Peer>)> {
+    let Some(acceptor) = shared.tls.read().clone() else {
+        return Ok((socket, Peer::new(address, None, shared)));
+    };
+    let handshake = timeout(shared.config.timeouts.handshake, acceptor.accept(socket));
+    let socket = tokio::select! {
+        socket = handshake => socket??,
+        () = async { shared.draining.cancelled().await; sleep(GRACE_PERIOD).await } => {
+            return Err(std::io::ErrorKind::TimedOut.into());
+        }
+    };
+    let certificate = socket.get_ref().1.peer_certificates().and_then(|chain| chain.first());
+    let peer = Peer::new(address, certificate.map(|der| &der[..]), shared);
+    Ok((Box::new(socket), peer))
 }
 
 async fn speak_http2(
-    mut socket: impl AsyncRead + AsyncWrite + Unpin,
-    peer: SocketAddr,
+    mut socket: Box<dyn Socket>,
+    peer: Arc<Peer>,
     shared: &Arc<Shared>,
 ) -> Result<(), String> {
-    let preface = h2::server::Builder::new()
-        .initial_window_size(STREAM_WINDOW)
-        // h2 returns the connection's window only in large steps. With room for twice what all
-        // calls can hold, paused ones never leave the others without.
-        .initial_connection_window_size(2 * STREAM_WINDOW * MOST_STREAMS)
-        .max_concurrent_streams(MOST_STREAMS)
-        .data_frame_budget(SHORT_FRAME_BUDGET)
-        .max_frame_size(LARGEST_FRAME)
-        .max_header_list_size(LARGEST_HEADERS)
-        .max_send_buffer_size(SEND_BUFFER)
-        .max_concurrent_reset_streams(MOST_RESET_STREAMS)
-        .max_pending_accept_reset_streams(MOST_RESET_STREAMS)
-        .handshake::<_, Bytes>(&mut socket);
-    let connection = handshake(preface, shared).await?;
-    let farewell = take_calls(connection, peer, shared).await?;
-
+    let linger = take_calls(&mut socket, peer, shared).await?;
     // Closing with input unread would reset the socket, and could destroy the last results.
-    let linger = async {
-        socket.shutdown().await?;
+    let close = async {
+        let _ = socket.shutdown().await;
         tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
     };
-    let _ = timeout(farewell, linger).await;
+    let _ = timeout(linger, close).await;
     Ok(())
 }
 
 /// Returns how long the peer should be given to close its side.
-async fn take_calls<Socket: AsyncRead + AsyncWrite + Unpin>(
-    mut connection: h2::server::Connection<Socket, Bytes>,
-    peer: SocketAddr,
+async fn take_calls(
+    socket: &mut Box<dyn Socket>,
+    peer: Arc<Peer>,
     shared: &Arc<Shared>,
 ) -> Result<Duration, String> {
-    let mut farewell = FAREWELL;
-    let patience = shared.resources.config.patience;
-    let mut silent = pin!(keep_alive(connection.ping_pong(), patience.keepalive));
-    let mut draining = pin!(shared.draining.cancelled());
-    let mut look = pin!(sleep(patience.idle / 4));
-    let (calls, mut last_busy, mut closing) = (TaskTracker::new(), Instant::now(), false);
-    loop {
-        tokio::select! {
-            accepted = connection.accept() => {
-                let Some(accepted) = accepted else { return Ok(farewell) };
-                let (request, respond) = accepted.map_err(|cause| cause.to_string())?;
-                last_busy = Instant::now();
-                calls.spawn(Box::pin(call::serve(request, respond, peer, shared.clone())));
-                continue;
-            }
-            () = &mut silent => return Err("no answer to a ping".into()),
-            () = &mut draining, if !closing => {}
-            () = &mut look => {
-                if !calls.is_empty() {
-                    last_busy = Instant::now();
-                }
-                // Streams without a call are unsent results. A polite peer closes once it has them.
-                if closing && connection.has_streams() {
-                    farewell = BUSY_FAREWELL;
-                }
-                let idle = last_busy.elapsed() >= patience.idle;
-                if closing && (idle || (!connection.has_streams() && last_busy.elapsed() >= farewell)) {
-                    return Ok(FAREWELL);
-                }
-                if !closing && !idle {
-                    look.as_mut().reset(Instant::now() + patience.idle / 4);
-                    continue;
-                }
-            }
+    let timeouts = shared.config.timeouts;
+    let (received, calls_begun) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    // Each call holds a clone of the peer, and each response and its unsent bytes one of this.
+    let unsent = Arc::new(());
+    let socket = InspectReader::new(socket, |bytes| _ = received.fetch_add(bytes.len(), Relaxed));
+    let service = hyper::service::service_fn(|mut request: Request<hyper::body::Incoming>| {
+        calls_begun.fetch_add(1, Relaxed);
+        request.extensions_mut().insert(peer.clone());
+        let (response, unsent) = (route(request.map(Body::new), shared), unsent.clone());
+        async move {
+            let track = move |bytes| Bytes::from_owner(Unsent { bytes, _count: unsent.clone() });
+            let track_body = |body: Body| body.map_frame(move |frame| frame.map_data(&track));
+            Ok::<_, Infallible>(response.await?.map(|body| match body.is_end_stream() {
+                true => body,
+                false => Body::new(track_body(body)),
+            }))
         }
-        if !std::mem::replace(&mut closing, true) {
-            connection.graceful_shutdown();
+    });
+    let mut connection = pin!(
+        hyper::server::conn::http2::Builder::new(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .auto_date_header(false)
+            .initial_stream_window_size(STREAM_WINDOW)
+            // h2 returns the connection's window only in large steps. With twice what all calls
+            // can hold, paused ones never leave the others without.
+            .initial_connection_window_size(2 * STREAM_WINDOW * MOST_STREAMS)
+            .max_concurrent_streams(MOST_STREAMS)
+            .max_frame_size(LARGEST_FRAME)
+            .max_header_list_size(LARGEST_HEADERS)
+            .max_send_buf_size(SEND_BUFFER)
+            .max_pending_accept_reset_streams(MOST_RESET_STREAMS)
+            .keep_alive_interval(timeouts.keepalive)
+            // A proxy answers no ping while its reader is paused, which it may be for this long.
+            .keep_alive_timeout(timeouts.reader + timeouts.keepalive)
+            .serve_connection(TokioIo::new(socket), service)
+    );
+
+    let mut greeting = pin!(async {
+        sleep(timeouts.handshake).await;
+        if received.load(Relaxed) >= PREFACE_LEN {
+            std::future::pending().await
         }
-        look.as_mut().reset(Instant::now() + FAREWELL);
+    });
+    let mut last_call = Instant::now();
+    let mut calls_seen = 0;
+    let mut idle_time = || {
+        let calls = calls_begun.load(Relaxed);
+        if calls != std::mem::replace(&mut calls_seen, calls) || Arc::strong_count(&peer) > 1 {
+            last_call = Instant::now();
+        }
+        last_call.elapsed()
+    };
+    let until_idle = async {
+        while idle_time() < timeouts.idle {
+            sleep(timeouts.idle / 4).await;
+        }
+    };
+    tokio::select! {
+        ended = &mut connection => return ended.map(|()| CLOSING_LOOK).map_err(|cause| cause.to_string()),
+        () = &mut greeting => return Err("the handshake did not finish".into()),
+        _ = shared.draining.run_until_cancelled(until_idle) => connection.as_mut().graceful_shutdown(),
+    }
+
+    // hyper ends once the peer has seen the GOAWAY and has all its results. One that never answers
+    // is left once nothing is under way, and one that never reads once it has been idle for long.
+    let (mut last_use, mut linger) = (Instant::now(), CLOSING_LOOK);
+    while last_use.elapsed() < GRACE_PERIOD {
+        if idle_time() < timeouts.idle && Arc::strong_count(&unsent) > 1 {
+            (last_use, linger) = (Instant::now(), LINGER);
+        }
+        if let Ok(ended) = timeout(CLOSING_LOOK, &mut connection).await {
+            return ended.map(|()| linger).map_err(|cause| cause.to_string());
+        }
+    }
+    Ok(CLOSING_LOOK)
+}
+
+fn route(
+    request: Request<Body>,
+    shared: &Arc<Shared>,
+) -> tonic::codegen::BoxFuture<http::Response<Body>, Infallible> {
+    match Method::standard(request.uri().path()) {
+        Some(method) => {
+            let response = call::respond(method, request, shared.clone());
+            Box::pin(async { Ok(response.await) })
+        }
+        None => SolverService::new(shared.clone()).call(request),
     }
 }
 
-/// Returns once the peer fails to answer a ping.
-async fn keep_alive(pings: Option<h2::PingPong>, interval: Duration) {
-    let mut pings = pings.expect("nothing else pings");
-    loop {
-        sleep(interval).await;
-        if !matches!(timeout(interval, pings.ping(h2::Ping::opaque())).await, Ok(Ok(_))) {
-            return;
-        }
+/// Bytes that count as unsent until the transport has written them.
+struct Unsent {
+    bytes: Bytes,
+    _count: Arc<()>,
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
     }
 }

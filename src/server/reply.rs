@@ -1,154 +1,198 @@
-//! The sending half of a call.
+//! The sending half of a call: its headers, its messages and its status.
+//!
+//! The transport stops polling a body whose reader has stalled. So the call keeps what is unsent,
+//! and hands it over in small pieces. It can then still time out, and free its memory.
 
-use std::future::poll_fn;
+use std::convert::Infallible;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::Bytes;
-use h2::SendStream;
-use h2::server::SendResponse;
 use http::{HeaderMap, HeaderValue, Response, StatusCode};
-use tokio::time::timeout;
+use http_body::Frame;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout};
+use tonic::Status;
+use tonic::body::Body;
 
-use crate::wire::{CallError, PREFIX_LEN};
+use super::config::Timeouts;
+use crate::engine::Memory;
+use crate::wire::CallError;
 
-/// An unsent rest of up to this size is left to the transport when a call fails.
-const LARGEST_ABANDONED: usize = 128 << 10;
-/// How long a reader has to take a larger rest, to get the call's status and not a reset.
-const LAST_CHANCE: Duration = Duration::from_millis(500);
+/// A chunk up to this size is handed over whole. It also goes out whole when its call fails.
+const LARGEST_WHOLE: usize = 128 << 10;
+/// A larger one is copied in pieces of this size, since a view would keep all of it alive.
+const PIECE: usize = 16 << 10;
+/// How often a call whose reader has stalled looks whether others need its memory.
+const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Reply {
-    respond: SendResponse<Bytes>,
-    /// Present once the headers are sent.
-    stream: Option<SendStream<Bytes>>,
-    /// The rest of a chunk. A status may follow only whole messages.
+    /// Present until the headers are sent.
+    unopened: Option<(oneshot::Sender<Response<Body>>, ReplyBody)>,
+    pieces: mpsc::Sender<Bytes>,
+    ending: oneshot::Sender<Ending>,
+    /// The rest of a chunk.
     unsent: Bytes,
-    patience: Duration,
+    timeouts: Timeouts,
     /// Whether large messages are compressed.
     pub gzip: bool,
 }
 
+struct Ending {
+    last_piece: Bytes,
+    trailers: HeaderMap,
+}
+
 impl Reply {
-    pub fn new(respond: SendResponse<Bytes>, patience: Duration) -> Self {
-        Self { respond, stream: None, unsent: Bytes::new(), patience, gzip: false }
+    /// Also returns the response, which is ready once it has headers.
+    pub fn new(
+        timeouts: Timeouts,
+    ) -> (Self, impl Future<Output = Response<Body>> + Send + 'static) {
+        let ((head, response), (pieces, receiver), (ending, ended)) =
+            (oneshot::channel(), mpsc::channel(1), oneshot::channel());
+        let body = ReplyBody { pieces: receiver, ending: Some(ended), trailers: None };
+        let unopened = Some((head, body));
+        let reply = Self { unopened, pieces, ending, unsent: Bytes::new(), timeouts, gzip: false };
+        (reply, async {
+            response.await.unwrap_or_else(|_| CallError::Panic.to_status().into_http())
+        })
     }
 
     /// Sends the headers, if they have not gone yet. A call that fails later cannot be retried by
     /// a client's standard policy.
-    pub fn open(&mut self) -> Result<&mut SendStream<Bytes>, CallError> {
-        match self.stream.take() {
-            Some(stream) => Ok(self.stream.insert(stream)),
-            None => {
-                let stream = self.respond.send_response(self.response(HeaderMap::new()), false);
-                Ok(self.stream.insert(stream.map_err(|_| CallError::HungUp)?))
-            }
+    pub fn open(&mut self) {
+        if let Some((head, body)) = self.unopened.take() {
+            let _ = head.send(response(HeaderMap::new(), Body::new(body), self.gzip));
         }
     }
 
-    /// Sends whole messages, as fast as the reader takes them.
-    pub async fn send(&mut self, chunk: Bytes) -> Result<(), CallError> {
+    /// Sends whole messages, as fast as the reader takes them. A reader that stalls is given up
+    /// sooner if another call wants its `memory`.
+    pub async fn send(&mut self, chunk: Bytes, memory: Option<&Memory>) -> Result<(), CallError> {
+        self.open();
+        let is_whole = chunk.len() <= LARGEST_WHOLE;
         self.unsent = chunk;
-        self.send_rest(self.patience).await
-    }
-
-    async fn send_rest(&mut self, patience: Duration) -> Result<(), CallError> {
         while !self.unsent.is_empty() {
-            let wanted = self.unsent.len();
-            let stream = self.open()?;
-            stream.reserve_capacity(wanted);
-            while stream.capacity() == 0 {
-                let more =
-                    timeout(patience, poll_fn(|context| stream.poll_capacity(context))).await;
-                more.map_err(|_| CallError::SlowReader(patience))?
-                    .and_then(Result::ok)
-                    .ok_or(CallError::HungUp)?;
-            }
-            let len = stream.capacity().min(wanted);
-            let piece = self.unsent.split_to(len);
-            self.open()?.send_data(piece, false).map_err(|_| CallError::HungUp)?;
+            let place = reserve(&self.pieces, self.timeouts, memory).await?;
+            place.send(match is_whole {
+                true => std::mem::take(&mut self.unsent),
+                false => {
+                    Bytes::copy_from_slice(&self.unsent.split_to(PIECE.min(self.unsent.len())))
+                }
+            });
         }
-        // Even an empty view would keep the chunk's memory reserved.
+        // Even an empty view would keep the chunk's memory.
         self.unsent = Bytes::new();
         Ok(())
     }
 
-    /// Sends a message with no fields, unless earlier ones are still on their way.
-    pub fn send_empty_message(&mut self) -> Result<(), CallError> {
-        let stream = self.open()?;
-        stream.reserve_capacity(PREFIX_LEN);
-        if stream.capacity() < PREFIX_LEN {
-            return Ok(());
-        }
-        stream.send_data(Bytes::from_static(&[0; PREFIX_LEN]), false).map_err(|_| CallError::HungUp)
+    /// Sends a message, unless earlier ones are still on their way.
+    pub fn offer(&mut self, message: Bytes) {
+        let _ = self.pieces.try_send(message);
     }
 
-    /// Completes when the caller cancels or disconnects.
-    pub async fn hung_up(&mut self) -> CallError {
-        let _ = poll_fn(|context| match &mut self.stream {
-            Some(stream) => stream.poll_reset(context),
-            None => self.respond.poll_reset(context),
-        })
-        .await;
-        CallError::HungUp
+    /// Waits until the transport has come back for more after all that was sent.
+    pub async fn flush(&mut self, memory: Option<&Memory>) -> Result<(), CallError> {
+        reserve(&self.pieces, self.timeouts, memory).await?.send(Bytes::new());
+        reserve(&self.pieces, self.timeouts, memory).await.map(drop)
     }
 
-    /// Does `work`, unless the caller hangs up first.
-    pub async fn unless_hung_up<T>(
-        &mut self,
-        work: impl Future<Output = Result<T, CallError>>,
-    ) -> Result<T, CallError> {
-        tokio::select! {
-            biased;
-            done = work => done,
-            error = self.hung_up() => Err(error),
-        }
+    /// Completes when the transport drops the response, as it does on a cancel or a disconnect.
+    pub fn hung_up(&self) -> impl Future<Output = ()> + use<> {
+        let pieces = self.pieces.clone();
+        async move { pieces.closed().await }
     }
 
-    pub fn succeed(&mut self) -> Result<(), CallError> {
+    /// Sends the status, with the headers if nothing else was sent. It may follow part of a large
+    /// message, which some clients report as INTERNAL.
+    pub fn finish(self, status: &Status) {
         let mut trailers = HeaderMap::new();
-        trailers.insert("grpc-status", HeaderValue::from_static("0"));
-        self.end(trailers)
-    }
-
-    pub async fn fail(&mut self, error: &CallError) {
-        if self.unsent.len() > LARGEST_ABANDONED {
-            let _ = timeout(LAST_CHANCE, self.send_rest(LAST_CHANCE)).await;
+        if status.add_header(&mut trailers).is_err() {
+            trailers.insert(Status::GRPC_STATUS, (status.code() as i32).into());
         }
-        if let Some(stream) = self.stream.as_mut().filter(|_| !self.unsent.is_empty()) {
-            if self.unsent.len() > LARGEST_ABANDONED {
-                return stream.send_reset(h2::Reason::CANCEL);
-            }
-            let _ = stream.send_data(Bytes::copy_from_slice(&self.unsent), false);
+        if let Some((head, _)) = self.unopened {
+            let _ = head.send(response(trailers, Body::empty(), self.gzip));
+            return;
         }
-        let mut trailers = HeaderMap::new();
-        if error.to_status().add_header(&mut trailers).is_ok() {
-            let _ = self.end(trailers);
-        }
-    }
-
-    /// Sends the status, with the headers if nothing else was sent.
-    pub fn end(&mut self, trailers: HeaderMap) -> Result<(), CallError> {
-        match &mut self.stream {
-            Some(stream) => stream.send_trailers(trailers),
-            None => self.respond.send_response(self.response(trailers), true).map(drop),
-        }
-        .map_err(|_| CallError::HungUp)
+        let rest = if self.unsent.len() <= LARGEST_WHOLE { &self.unsent[..] } else { &[] };
+        let _ = self.ending.send(Ending { last_piece: Bytes::copy_from_slice(rest), trailers });
     }
 
     /// Answers a request that is not gRPC, so that nothing takes the answer for success.
-    pub fn refuse_plain_http(&mut self) {
-        let mut response = Response::new(());
+    pub fn refuse_plain_http(self) {
+        let mut response = Response::new(Body::empty());
         *response.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
-        let _ = self.respond.send_response(response, true);
+        let _ = self.unopened.map(|(head, _)| head.send(response));
     }
+}
 
-    fn response(&self, mut headers: HeaderMap) -> Response<()> {
-        headers.insert(http::header::CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
-        headers.insert("grpc-accept-encoding", HeaderValue::from_static("gzip,identity"));
-        if self.gzip {
-            headers.insert("grpc-encoding", HeaderValue::from_static("gzip"));
+/// Waits until the transport has taken the piece before.
+async fn reserve<'a>(
+    pieces: &'a mpsc::Sender<Bytes>,
+    timeouts: Timeouts,
+    memory: Option<&Memory>,
+) -> Result<mpsc::Permit<'a, Bytes>, CallError> {
+    if let Ok(place) = pieces.try_reserve() {
+        return Ok(place);
+    }
+    let (began, mut wait) = (Instant::now(), timeouts.contended_reader.min(timeouts.reader));
+    loop {
+        match timeout(wait, pieces.reserve()).await {
+            Ok(place) => return place.map_err(|_| CallError::HungUp),
+            Err(_) if began.elapsed() >= timeouts.reader => {
+                return Err(CallError::SlowReader(timeouts.reader));
+            }
+            Err(_) if memory.is_some_and(Memory::is_wanted) => {
+                return Err(CallError::Evicted(timeouts.contended_reader));
+            }
+            Err(_) => wait = LOOK_INTERVAL,
         }
-        let mut response = Response::new(());
-        *response.headers_mut() = headers;
-        response
+    }
+}
+
+fn response(mut headers: HeaderMap, body: Body, gzip: bool) -> Response<Body> {
+    headers.insert(http::header::CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
+    headers.insert("grpc-accept-encoding", HeaderValue::from_static("gzip,identity"));
+    if gzip {
+        headers.insert("grpc-encoding", HeaderValue::from_static("gzip"));
+    }
+    let mut response = Response::new(body);
+    *response.headers_mut() = headers;
+    response
+}
+
+struct ReplyBody {
+    pieces: mpsc::Receiver<Bytes>,
+    ending: Option<oneshot::Receiver<Ending>>,
+    trailers: Option<HeaderMap>,
+}
+
+impl http_body::Body for ReplyBody {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        while let Some(piece) = ready!(self.pieces.poll_recv(context)) {
+            if !piece.is_empty() {
+                return Poll::Ready(Some(Ok(Frame::data(piece))));
+            }
+        }
+        if let Some(mut ending) = self.ending.take() {
+            // A call that vanished, as by a panic, must not look like one that succeeded.
+            let Ending { last_piece, trailers } = ending.try_recv().unwrap_or_else(|_| {
+                let trailers =
+                    CallError::Panic.to_status().into_http::<()>().into_parts().0.headers;
+                Ending { last_piece: Bytes::new(), trailers }
+            });
+            self.trailers = Some(trailers);
+            if !last_piece.is_empty() {
+                return Poll::Ready(Some(Ok(Frame::data(last_piece))));
+            }
+        }
+        Poll::Ready(self.trailers.take().map(|trailers| Ok(Frame::trailers(trailers))))
     }
 }

@@ -1,74 +1,118 @@
-//! The receiving half of a call: cuts its bytes into messages, and reads each only once it has room.
+//! The receiving half of a call: cuts its bytes into messages, and reads each only as it has memory.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
-use h2::RecvStream;
-use http::Request;
-use tokio::time::{timeout, timeout_at};
+use http_body::Body as _;
+use http_body_util::BodyExt;
+use tokio::time::{Instant, timeout};
+use tonic::body::Body;
 
-use super::Resources;
+use super::config::Timeouts;
+use crate::engine::{Memory, Message};
 use crate::hints::prefer_huge_pages;
-use crate::schedule::{Purpose, Reservation};
-use crate::wire::{CallError, PREFIX_LEN};
+use crate::schedule::Reservation;
+use crate::wire::{CallError, Oversized, PREFIX_LEN};
 
-/// What a caller must send within the server's patience, to keep its message's room.
+/// What a caller must send within the upload timeout.
 const LEAST_PROGRESS: usize = 64 << 10;
+/// A message begins with all of its memory, so that quick ones never wait halfway. After this
+/// long it keeps only what it has filled, and gets the rest in steps as that arrives.
+const QUICK_UPLOAD: Duration = Duration::from_millis(250);
+const GROWTH_STEP: usize = 1 << 20;
+/// What a call costs the server besides its message, which a tiny message is rounded up to.
+const CALL_OVERHEAD: usize = 8 << 10;
+/// The most that is discarded of a request that has been refused.
+const MOST_DISCARDED: usize = 256 << 20;
 
-/// A whole message, and its room in the budget.
-pub(super) struct Message {
-    pub bytes: Vec<u8>,
-    pub compressed: bool,
-    pub arrived: Instant,
-    pub room: Reservation,
-}
-
-pub(super) struct Incoming<'a> {
-    body: RecvStream,
+/// A request's bytes.
+pub(super) struct Incoming {
+    body: Body,
     /// Received, and not yet part of a message.
     unread: Bytes,
-    resources: &'a Resources,
-    gzip: bool,
-    /// The caller compresses its messages, and accepts compressed ones.
-    pub wants_gzip: bool,
+    discarded: usize,
 }
 
-impl<'a> Incoming<'a> {
-    pub fn new(request: Request<RecvStream>, resources: &'a Resources) -> Result<Self, CallError> {
-        let gzip = match request.headers().get("grpc-encoding").map(|value| value.as_bytes()) {
-            None | Some(b"identity") => false,
-            Some(b"gzip") => true,
-            Some(_) => return Err(CallError::UnknownEncoding),
-        };
-        let accepted = request
-            .headers()
-            .get_all("grpc-accept-encoding")
-            .iter()
-            .filter_map(|value| value.to_str().ok());
-        let wants_gzip =
-            gzip && accepted.flat_map(|names| names.split(',')).any(|name| name.trim() == "gzip");
-        Ok(Self { body: request.into_body(), unread: Bytes::new(), resources, gzip, wants_gzip })
+impl Incoming {
+    pub fn new(body: Body) -> Self {
+        Self { body, unread: Bytes::new(), discarded: 0 }
     }
 
     /// Waits for more of the request. False at its end, which a reset never looks like.
     pub async fn has_more(&mut self) -> Result<bool, CallError> {
         while self.unread.is_empty() {
-            let Some(data) = self.body.data().await else { return Ok(false) };
-            self.unread = data.map_err(|_| CallError::HungUp)?;
-            let _ = self.body.flow_control().release_capacity(self.unread.len());
+            match self.body.frame().await {
+                Some(Ok(frame)) => self.unread = frame.into_data().unwrap_or_default(),
+                end => {
+                    self.body = Body::empty();
+                    return end.map_or(Ok(false), |_| Err(CallError::HungUp));
+                }
+            }
         }
         Ok(true)
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    pub fn take_body(&mut self) -> Body {
+        std::mem::take(&mut self.body)
+    }
+
+    /// Drops the rest as it arrives, up to a limit.
+    pub async fn discard(&mut self) {
+        while self.discarded < MOST_DISCARDED && self.has_more().await == Ok(true) {
+            self.discarded += std::mem::take(&mut self.unread).len();
+            tokio::task::consume_budget().await;
+        }
+        self.body = Body::empty();
+    }
+}
+
+/// A request's messages.
+pub(super) struct Messages<'a> {
+    pub incoming: &'a mut Incoming,
+    memory: &'a Memory,
+    timeouts: Timeouts,
+    may_be_compressed: bool,
+    is_one_job: bool,
+}
+
+/// A message that is arriving.
+struct Upload {
+    began: Instant,
+    reservation: Reservation,
+    is_slow: bool,
+}
+
+impl Upload {
+    fn note_progress(&mut self, filled: usize) {
+        if !self.is_slow && self.began.elapsed() >= QUICK_UPLOAD {
+            self.is_slow = true;
+            self.reservation.defer(filled.max(CALL_OVERHEAD));
+        }
+    }
+}
+
+impl<'a> Messages<'a> {
+    pub fn new(
+        incoming: &'a mut Incoming,
+        memory: &'a Memory,
+        timeouts: Timeouts,
+        may_be_compressed: bool,
+        is_one_job: bool,
+    ) -> Self {
+        Self { incoming, memory, timeouts, may_be_compressed, is_one_job }
+    }
+
     /// The one message of a call that is not a stream.
-    pub async fn only_message(&mut self) -> Result<Message, CallError> {
-        let patience = self.resources.config.patience;
-        if !self.has_more_within(patience.upload).await? {
+    pub async fn only(&mut self) -> Result<Message, CallError> {
+        if !self.has_more_since(Instant::now(), || {}).await? {
             return Err(CallError::Framing("it has no message"));
         }
-        let message = self.message(patience.admission).await?;
-        let began = tokio::time::Instant::now();
-        match self.has_more_since(began).await? {
+        let message = self.read_message(CALL_OVERHEAD, self.timeouts.admission).await?;
+        match self.has_more_since(Instant::now(), || {}).await? {
             true => Err(CallError::Framing(
                 "it has more than one message; only SolveStream takes several",
             )),
@@ -76,73 +120,112 @@ impl<'a> Incoming<'a> {
         }
     }
 
-    /// Reads the message that has begun to arrive, waiting up to `patience` for room.
-    pub async fn message(&mut self, patience: Duration) -> Result<Message, CallError> {
-        let mut prefix = Vec::with_capacity(PREFIX_LEN);
-        self.read(&mut prefix, PREFIX_LEN).await?;
-        let compressed = match (prefix[0], self.gzip) {
-            (0, _) => false,
-            (1, true) => true,
+    /// Reads the message that has begun to arrive, waiting up to `limit` for its memory.
+    pub async fn next(&mut self, limit: Duration) -> Result<Message, CallError> {
+        self.read_message(0, limit).await
+    }
+
+    async fn read_message(
+        &mut self,
+        least_charge: usize,
+        limit: Duration,
+    ) -> Result<Message, CallError> {
+        let (is_compressed, len) = self.read_prefix().await?;
+        let reservation = self.memory.reserve(len.max(least_charge), is_compressed, limit).await?;
+        let mut upload = Upload { began: Instant::now(), reservation, is_slow: false };
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(len).map_err(|_| CallError::OutOfBudget)?;
+        prefer_huge_pages(&mut bytes);
+        while bytes.len() < len {
+            let (mut began, milestone) = (Instant::now(), len.min(bytes.len() + LEAST_PROGRESS));
+            while bytes.len() < milestone {
+                let piece = self
+                    .piece(len - bytes.len(), began, || upload.note_progress(bytes.len()))
+                    .await?;
+                let (held, needed) = (upload.reservation.bytes(), bytes.len() + piece.len());
+                if held < needed {
+                    let growth = upload.reservation.grow(len.min(needed + GROWTH_STEP) - held);
+                    self.memory.wait_up_to(self.timeouts.upload, growth).await?;
+                    // That wait was not the caller's fault.
+                    began = Instant::now();
+                }
+                bytes.extend_from_slice(&piece);
+            }
+            if bytes.len() < len {
+                upload.note_progress(bytes.len());
+                // Receiving never yields by itself, and a large message must not hog the thread.
+                tokio::task::consume_budget().await;
+            }
+        }
+        let (arrived, reservation) = (std::time::Instant::now(), upload.reservation);
+        Ok(Message { bytes, is_compressed, arrived, reservation })
+    }
+
+    /// Whether the message is compressed, and its length.
+    async fn read_prefix(&mut self) -> Result<(bool, usize), CallError> {
+        let (began, mut prefix, mut filled) = (Instant::now(), [0; PREFIX_LEN], 0);
+        while filled < PREFIX_LEN {
+            let piece = self.piece(PREFIX_LEN - filled, began, || {}).await?;
+            prefix[filled..][..piece.len()].copy_from_slice(&piece);
+            filled += piece.len();
+        }
+        let is_compressed = match prefix[0] {
+            0 => false,
+            1 if self.may_be_compressed => true,
             _ => {
                 return Err(CallError::Framing(
                     "a message is marked as compressed, but not with grpc-encoding gzip",
                 ));
             }
         };
-        let (len, limit) =
-            ((&prefix[1..]).get_u32() as usize, self.resources.config.max_request_bytes);
-        if len > limit {
-            return Err(CallError::MessageTooLarge { bytes: len, limit, expanded: false });
+        let (bytes, limit) =
+            ((&prefix[1..]).get_u32() as usize, self.memory.limits().max_request_bytes);
+        if bytes > limit {
+            let is_one_job = self.is_one_job;
+            return Err(CallError::MessageTooLarge(Oversized {
+                bytes,
+                limit,
+                expanded: false,
+                is_one_job,
+            }));
         }
-        // Large compressed messages could fill the budget and leave each other no room to expand.
-        let admission = &self.resources.admission;
-        let ample = (len + limit).min(admission.budget.capacity(Purpose::Request));
-        let room = admission
-            .reserve(if compressed && len > LEAST_PROGRESS { ample } else { len }, patience)
-            .await?;
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(len).map_err(|_| CallError::Overloaded)?;
-        prefer_huge_pages(&mut bytes);
-        self.read(&mut bytes, len).await?;
-        Ok(Message { bytes, compressed, arrived: Instant::now(), room })
+        Ok((is_compressed, bytes))
     }
 
-    async fn read(&mut self, bytes: &mut Vec<u8>, len: usize) -> Result<(), CallError> {
-        while bytes.len() < len {
-            let (began, milestone) =
-                (tokio::time::Instant::now(), len.min(bytes.len() + LEAST_PROGRESS));
-            while bytes.len() < milestone {
-                if !self.has_more_since(began).await? {
-                    return Err(CallError::Framing("it ends in the middle of a message"));
-                }
-                bytes.extend_from_slice(
-                    &self.unread.split_to(self.unread.len().min(len - bytes.len())),
-                );
+    /// Up to `most` bytes of a message.
+    async fn piece(
+        &mut self,
+        most: usize,
+        began: Instant,
+        on_wait: impl FnMut(),
+    ) -> Result<Bytes, CallError> {
+        if !self.has_more_since(began, on_wait).await? {
+            return Err(CallError::Framing("it ends in the middle of a message"));
+        }
+        let unread = &mut self.incoming.unread;
+        // Even an empty view would keep the transport's buffer alive.
+        Ok(if most < unread.len() { unread.split_to(most) } else { std::mem::take(unread) })
+    }
+
+    /// Gives up on a caller who has stalled since `began`, and sooner if others need its memory.
+    async fn has_more_since(
+        &mut self,
+        began: Instant,
+        mut on_wait: impl FnMut(),
+    ) -> Result<bool, CallError> {
+        while self.incoming.unread.is_empty() {
+            let look = QUICK_UPLOAD.min(self.timeouts.upload);
+            let more = timeout(look, self.incoming.has_more()).await;
+            on_wait();
+            let stalled = began.elapsed();
+            // A caller who sends a byte now and then has stalled too.
+            if stalled >= self.timeouts.upload
+                || (stalled >= self.timeouts.contended_upload && self.memory.is_wanted())
+            {
+                return Err(CallError::SlowUpload);
             }
-            // h2's receiving never yields by itself, and a large message must not hog the thread.
-            tokio::task::consume_budget().await;
-        }
-        Ok(())
-    }
-
-    async fn has_more_within(&mut self, patience: Duration) -> Result<bool, CallError> {
-        timeout(patience, self.has_more()).await.unwrap_or(Err(CallError::SlowUpload))
-    }
-
-    /// Gives up on a caller who has stalled since `began`, and sooner if others need its room.
-    async fn has_more_since(&mut self, began: tokio::time::Instant) -> Result<bool, CallError> {
-        let patience = self.resources.config.patience;
-        let mut next_look = began + patience.contended_upload.min(patience.upload);
-        while self.unread.is_empty() {
-            match timeout_at(next_look, self.has_more()).await {
-                Ok(more) => return more,
-                Err(_)
-                    if began.elapsed() >= patience.upload
-                        || self.resources.admission.budget.is_contended(Purpose::Request) =>
-                {
-                    return Err(CallError::SlowUpload);
-                }
-                Err(_) => next_look += patience.contended_upload / 4,
+            if let Ok(more) = more {
+                return more;
             }
         }
         Ok(true)

@@ -2,49 +2,70 @@
 
 use std::ops::Range;
 
+use prost::Message;
+
+use super::failure::{CallError, Malformed};
 use super::fields::{Fields, Value};
-use super::{CallError, Malformed};
-use crate::checkpoint::Meter;
+use super::numbers::batch::JOBS;
+use crate::proto;
 
 /// Finding the next job must be quick, because the scheduler waits for it.
 const MOST_FIELDS_BETWEEN_JOBS: usize = 1000;
+/// The fields that one step reads, in a few tenths of a millisecond.
+const FIELDS_PER_STEP: usize = 30_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Batch {
+/// What has been found in a batch so far. It goes in steps, so that a worker can set it aside.
+#[derive(Debug, Default)]
+pub(crate) struct BatchScan {
     pub jobs: usize,
-    pub max_concurrency: u32,
-    pub stop_on_error: bool,
+    /// The batch without its jobs.
+    pub options: proto::Batch,
+    offset: usize,
 }
 
-impl Batch {
-    pub fn scan(message: &[u8], most_jobs: usize, meter: &mut Meter) -> Result<Self, CallError> {
-        let (mut batch, mut fields, mut since_job) = (Self::default(), Fields(message), 0);
-        while let Some((number, value)) = fields.next()? {
-            since_job += 1;
-            match number {
-                1 => (batch.jobs, since_job) = value.bytes().map(|_| (batch.jobs + 1, 0))?,
-                2 => batch.max_concurrency = value.uint32()?,
-                3 => batch.stop_on_error = value.bool()?,
-                _ => {}
+impl BatchScan {
+    /// Reads on in `message`, and returns whether it has come to the end.
+    pub fn step(&mut self, message: &[u8], most_jobs: usize) -> Result<bool, CallError> {
+        let (mut fields, mut since_job) = (Fields::new(&message[self.offset..]), 0);
+        for read in 0.. {
+            let others = &message[self.offset..message.len() - fields.rest.len()];
+            match fields.next()? {
+                None => return self.merge_options(others).map(|()| true),
+                Some((JOBS, Value::Bytes(_))) => self.merge_options(others)?,
+                Some(_) if since_job == MOST_FIELDS_BETWEEN_JOBS => {
+                    return Err(
+                        Malformed::Protobuf("over 1000 fields in a row are not jobs").into()
+                    );
+                }
+                Some(_) => {
+                    since_job += 1;
+                    continue;
+                }
             }
-            if batch.jobs > most_jobs {
+            (self.jobs, self.offset, since_job) =
+                (self.jobs + 1, message.len() - fields.rest.len(), 0);
+            if self.jobs > most_jobs {
                 return Err(CallError::TooManyJobs { limit: most_jobs });
             }
-            if since_job > MOST_FIELDS_BETWEEN_JOBS {
-                return Err(Malformed::Protobuf("over 1000 fields in a row are not jobs").into());
+            if read >= FIELDS_PER_STEP {
+                break;
             }
-            meter.tick(20)?;
         }
-        Ok(batch)
+        Ok(false)
+    }
+
+    #[inline]
+    fn merge_options(&mut self, fields: &[u8]) -> Result<(), CallError> {
+        Ok(self.options.merge(fields).map_err(Malformed::Decode)?)
     }
 }
 
 /// Where the first job from `offset` on lies, in a message that has been scanned.
 pub(crate) fn next_job(message: &[u8], offset: usize) -> Option<Range<usize>> {
-    let mut fields = Fields(&message[offset..]);
+    let mut fields = Fields::new(&message[offset..]);
     loop {
-        if let (1, Value::Bytes(job)) = fields.next().ok()?? {
-            let end = message.len() - fields.0.len();
+        if let (JOBS, Value::Bytes(job)) = fields.next().ok()?? {
+            let end = message.len() - fields.rest.len();
             return Some(end - job.len()..end);
         }
     }

@@ -14,6 +14,8 @@ use crate::{Error, Stopped, proto};
 pub(crate) enum Malformed {
     #[error("the message is not valid protobuf: {0}")]
     Protobuf(&'static str),
+    #[error("the message is not valid protobuf: {}", .0.to_string().trim_start_matches("failed to decode Protobuf message: "))]
+    Decode(prost::DecodeError),
     #[error("the id has {0} bytes, but at most 1024 are allowed")]
     LongId(usize),
     #[error(
@@ -111,11 +113,8 @@ pub(crate) enum CallError {
         "the call needs the header `authorization: Bearer TOKEN`, with a token that the server knows"
     )]
     Unauthenticated,
-    #[error(
-        "the message has {}{bytes} bytes, past the server's --max-request-size of {}; send smaller batches through SolveStream",
-        if *expanded { "expanded to at least " } else { "" }, size(*limit)
-    )]
-    MessageTooLarge { bytes: usize, limit: usize, expanded: bool },
+    #[error(transparent)]
+    MessageTooLarge(Oversized),
     #[error(
         "the message does not fit the server's --memory-budget both compressed and expanded; send it without gzip"
     )]
@@ -125,13 +124,17 @@ pub(crate) enum CallError {
     )]
     TooManyJobs { limit: usize },
     #[error("the server's memory budget is in use by other calls; try again")]
-    Overloaded,
+    OutOfBudget,
+    #[error("the server is overloaded, and would not finish in the call's deadline; try again")]
+    Shed,
     #[error("the server is shutting down; try again")]
     ShuttingDown,
     #[error("the request arrived too slowly")]
     SlowUpload,
     #[error("the caller took no results for {0:?}")]
     SlowReader(Duration),
+    #[error("the caller took no results for {0:?}, and another call needs its memory")]
+    Evicted(Duration),
     #[error("the call's deadline has passed")]
     Deadline,
     #[error("the caller hung up")]
@@ -140,10 +143,19 @@ pub(crate) enum CallError {
     Panic,
 }
 
-impl From<Stopped> for CallError {
-    fn from(Stopped: Stopped) -> Self {
-        Self::HungUp
-    }
+/// A message past the server's limit.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "the message has {}{bytes} bytes, past the server's --max-request-size of {}; {}, raise that limit or pack the cells in a narrower type",
+    if *expanded { "expanded to at least " } else { "" },
+    size(*limit),
+    if *is_one_job { "not even SolveStream can split a job, so to solve it" } else { "send fewer jobs in each batch of a SolveStream or, if one job is that large" }
+)]
+pub(crate) struct Oversized {
+    pub bytes: usize,
+    pub limit: usize,
+    pub expanded: bool,
+    pub is_one_job: bool,
 }
 
 impl CallError {
@@ -155,12 +167,15 @@ impl CallError {
             Self::Malformed(_) | Self::Framing(_) => Code::InvalidArgument,
             Self::UnknownMethod | Self::UnknownEncoding => Code::Unimplemented,
             Self::Unauthenticated => Code::Unauthenticated,
-            Self::MessageTooLarge { .. } | Self::NoRoomToExpand | Self::TooManyJobs { .. } => {
+            Self::MessageTooLarge(_) | Self::NoRoomToExpand | Self::TooManyJobs { .. } => {
                 Code::ResourceExhausted
             }
-            Self::Overloaded | Self::ShuttingDown | Self::SlowUpload | Self::SlowReader(_) => {
-                Code::Unavailable
-            }
+            Self::OutOfBudget
+            | Self::Shed
+            | Self::ShuttingDown
+            | Self::SlowUpload
+            | Self::SlowReader(_)
+            | Self::Evicted(_) => Code::Unavailable,
             Self::Deadline => Code::DeadlineExceeded,
             Self::HungUp => Code::Cancelled,
             Self::Panic => Code::Internal,

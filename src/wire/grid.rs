@@ -1,84 +1,101 @@
-//! Decodes a `Grid`. Packed and real cells stay where they are, in the request.
+//! Decodes a `Grid`. Packed cells, real cells and text stay where they are, in the request.
 
 use std::borrow::Cow;
 
-use super::fields::Value;
-use super::job::{each_field, each_varint};
-use super::{JobError, Malformed};
+use super::decode::merge_except;
+use super::failure::{JobError, Malformed};
+use super::fields::{Fields, Value};
+use super::numbers::grid::{CELLS, PACKED, REAL_CELLS, TEXT};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::whole_rows;
-use crate::{CellType, Grid, formats};
+use crate::{CellType, Grid, formats, proto};
 
-/// In the order of their numbers in the proto file, from 1.
-pub(crate) const CELL_TYPES: [CellType; 9] = {
-    use CellType::*;
-    [U8, I8, U16, I16, U32, I32, I64, F32, F64]
-};
-
+/// A `Grid` message whose cells are read by hand.
 #[derive(Default)]
 pub(super) struct GridFields<'a> {
-    rows: u32,
-    cols: u32,
-    cells: Vec<[u8; 4]>,
-    real_cells: Cow<'a, [[u8; 8]]>,
+    cells: Cells<'a>,
+    /// All but the cells.
+    rest: proto::Grid,
+}
+
+/// The four forms of a grid's cells, the numbers as little-endian bytes.
+#[derive(Default)]
+struct Cells<'a> {
+    whole: Cow<'a, [[u8; 4]]>,
+    real: Cow<'a, [[u8; 8]]>,
     packed: &'a [u8],
-    packed_type: i32,
     text: &'a [u8],
-    wall: Option<f64>,
-    transpose: bool,
 }
 
 impl<'a> GridFields<'a> {
     pub fn merge(&mut self, message: &'a [u8], meter: &mut Meter) -> Result<(), JobError> {
-        each_field(message, meter, |number, value, meter| {
-            match number {
-                1 => self.rows = value.uint32()?,
-                2 => self.cols = value.uint32()?,
-                3 => self.add_cells(value, meter)?,
-                4 => self.add_real_cells(value, meter)?,
-                5 => self.packed = value.bytes()?,
-                6 => self.packed_type = value.uint32()? as i32,
-                7 => self.text = value.bytes()?,
-                8 => self.wall = Some(value.double()?),
-                9 => self.transpose = value.bool()?,
-                _ => {}
+        let cells = &mut self.cells;
+        merge_except(&mut self.rest, message, meter, |number, value, meter| {
+            match (number, value) {
+                (CELLS, Value::Varint(zigzag)) => {
+                    meter.push(cells.whole.to_mut(), unzigzag(zigzag))?
+                }
+                (CELLS, Value::Bytes(packed)) => cells.add_whole(packed, meter)?,
+                (REAL_CELLS, Value::Fixed64(cell)) => cells.append_real(&[cell], meter)?,
+                (REAL_CELLS, Value::Bytes(packed)) => cells.add_real(packed, meter)?,
+                (PACKED, Value::Bytes(packed)) => cells.packed = packed,
+                (TEXT, Value::Bytes(text)) => cells.text = text,
+                _ => return Ok(false),
             }
-            Ok(())
+            Ok(true)
         })
     }
 
-    fn add_cells(&mut self, value: Value, meter: &mut Meter) -> Result<(), JobError> {
-        if let (Value::Bytes(packed), 0) = (value, self.cells.capacity()) {
+    pub fn into_grid(self, meter: &mut Meter) -> Result<Grid<'a>, JobError> {
+        self.cells.into_grid(&self.rest, meter)
+    }
+}
+
+/// The grid of a message that prost has decoded whole.
+pub(crate) fn read_decoded<'a>(
+    message: &'a proto::Grid,
+    meter: &mut Meter,
+) -> Result<Grid<'a>, JobError> {
+    let cells = Cells {
+        whole: bytemuck::cast_slice(&message.cells).into(),
+        real: bytemuck::cast_slice(&message.real_cells).into(),
+        packed: &message.packed,
+        text: message.text.as_bytes(),
+    };
+    cells.into_grid(message, meter)
+}
+
+impl<'a> Cells<'a> {
+    fn add_whole(&mut self, packed: &[u8], meter: &mut Meter) -> Result<(), JobError> {
+        let cells = self.whole.to_mut();
+        if cells.capacity() == 0 {
             let mut count = 0;
             for piece in packed.chunks(STRIDE) {
                 count += piece.iter().filter(|&&byte| byte < 0x80).count();
                 meter.tick(piece.len())?;
             }
-            self.cells = meter.with_capacity(count)?;
+            *cells = meter.with_capacity(count)?;
         }
-        each_varint(value, meter, |zigzag, meter| {
-            let cell = (zigzag >> 1) as i32 ^ -((zigzag & 1) as i32);
-            meter.push(&mut self.cells, cell.to_le_bytes())
-        })
+        let mut numbers = Fields::new(packed);
+        while !numbers.rest.is_empty() {
+            meter.push(cells, unzigzag(numbers.varint()?))?;
+            meter.tick(4)?;
+        }
+        Ok(())
     }
 
-    fn add_real_cells(&mut self, value: Value<'a>, meter: &mut Meter) -> Result<(), JobError> {
-        let lone;
-        let more = match value {
-            Value::Bytes(packed) => match packed.as_chunks() {
-                (cells, []) if self.real_cells.is_empty() => {
-                    self.real_cells = Cow::Borrowed(cells);
-                    return Ok(());
-                }
-                (cells, []) => cells,
-                _ => return Err(Malformed::Protobuf("real_cells ends within a number").into()),
-            },
-            _ => {
-                lone = [value.double()?.to_le_bytes()];
-                &lone
-            }
-        };
-        let (mut owned, borrowed) = match std::mem::take(&mut self.real_cells) {
+    fn add_real(&mut self, packed: &'a [u8], meter: &mut Meter) -> Result<(), JobError> {
+        match packed.as_chunks() {
+            (cells, []) if self.real.is_empty() => self.real = Cow::Borrowed(cells),
+            (cells, []) => self.append_real(cells, meter)?,
+            _ => return Err(Malformed::Protobuf("real_cells ends within a number").into()),
+        }
+        Ok(())
+    }
+
+    /// Cells that come in several parts have to be copied together.
+    fn append_real(&mut self, more: &[[u8; 8]], meter: &mut Meter) -> Result<(), JobError> {
+        let (mut owned, borrowed) = match std::mem::take(&mut self.real) {
             Cow::Owned(owned) => (owned, &[][..]),
             Cow::Borrowed(borrowed) => (Vec::new(), borrowed),
         };
@@ -86,54 +103,56 @@ impl<'a> GridFields<'a> {
             meter.push(&mut owned, cell)?;
             meter.tick(4)?;
         }
-        self.real_cells = Cow::Owned(owned);
+        self.real = Cow::Owned(owned);
         Ok(())
     }
 
-    pub fn into_grid(self, meter: &mut Meter) -> Result<Grid<'a>, JobError> {
-        let (form, rows, cols) = (self.only_form()?, self.rows as usize, self.cols as usize);
+    fn into_grid(self, message: &proto::Grid, meter: &mut Meter) -> Result<Grid<'a>, JobError> {
+        let proto::Grid {
+            rows,
+            cols,
+            cells: _,
+            real_cells: _,
+            packed: _,
+            packed_type,
+            text: _,
+            wall,
+            transpose,
+        } = *message;
+        let form = self.only_form()?;
         let missing = |needed| Malformed::Missing { form, needed };
         let listed = |bytes: Cow<'a, [u8]>, cell_type: CellType| -> Result<_, JobError> {
-            let cols = Some(cols).filter(|&cols| cols > 0).ok_or(missing("cols"))?;
+            let cols = Some(cols as usize).filter(|&cols| cols > 0).ok_or(missing("cols"))?;
             let rows = whole_rows(bytes.len() / cell_type.size(), cols)?;
             Ok(Grid::from_packed(bytes, cell_type, rows, cols)?)
         };
-        let mut grid = match (form, self.packed_type) {
-            (_, value) if !(0..=9).contains(&value) => {
-                return Err(
-                    Malformed::UnknownEnum { field: "grid.packed_type", value, last: 9 }.into()
-                );
-            }
-            ("packed", 0) => return Err(missing("packed_type").into()),
+        let mut grid = match (form, cell_type(packed_type)?) {
+            ("packed", None) => return Err(missing("packed_type").into()),
             ("packed", _) if rows == 0 || cols == 0 => return Err(missing("rows and cols").into()),
-            ("packed", number) => {
-                Grid::from_packed(self.packed, CELL_TYPES[number as usize - 1], rows, cols)?
+            ("packed", Some(cell_type)) => {
+                Grid::from_packed(self.packed, cell_type, rows as usize, cols as usize)?
             }
-            (_, 1..) => return Err(Malformed::StrayCellType(form).into()),
-            ("cells", _) => listed(self.cells.into_flattened().into(), CellType::I32)?,
-            ("real_cells", _) => match self.real_cells {
-                Cow::Borrowed(cells) => listed(cells.as_flattened().into(), CellType::F64)?,
-                Cow::Owned(cells) => listed(cells.into_flattened().into(), CellType::F64)?,
-            },
-            _ => formats::text::parse(self.text, self.wall, meter)?,
+            (_, Some(_)) => return Err(Malformed::StrayCellType(form).into()),
+            ("cells", _) => listed(flatten(self.whole), CellType::I32)?,
+            ("real_cells", _) => listed(flatten(self.real), CellType::F64)?,
+            _ => formats::text::parse(self.text, wall, meter)?,
         };
-        for (dimension, given, found) in
-            [("rows", self.rows, grid.rows()), ("cols", self.cols, grid.cols())]
+        for (dimension, given, found) in [("rows", rows, grid.rows()), ("cols", cols, grid.cols())]
         {
             if given != 0 && given as usize != found {
                 return Err(Malformed::Shape { dimension, given, found }.into());
             }
         }
-        if let Some(wall) = self.wall.filter(|_| form != "text") {
+        if let Some(wall) = wall.filter(|_| form != "text") {
             grid = grid.with_wall(wall);
         }
-        Ok(if self.transpose { grid.transposed() } else { grid })
+        Ok(if transpose { grid.transposed() } else { grid })
     }
 
     fn only_form(&self) -> Result<&'static str, Malformed> {
         let sizes = [
-            ("cells", self.cells.len()),
-            ("real_cells", self.real_cells.len()),
+            ("cells", self.whole.len()),
+            ("real_cells", self.real.len()),
             ("packed", self.packed.len()),
             ("text", self.text.len()),
         ];
@@ -144,4 +163,45 @@ impl<'a> GridFields<'a> {
             (Some(form), None) => Ok(form),
         }
     }
+}
+
+/// Like every protobuf decoder, this keeps the low bits of a number that is too large.
+fn unzigzag(varint: u64) -> [u8; 4] {
+    let zigzag = varint as u32;
+    ((zigzag >> 1) as i32 ^ -((zigzag & 1) as i32)).to_le_bytes()
+}
+
+fn flatten<const SIZE: usize>(cells: Cow<'_, [[u8; SIZE]]>) -> Cow<'_, [u8]> {
+    match cells {
+        Cow::Borrowed(cells) => cells.as_flattened().into(),
+        Cow::Owned(cells) => cells.into_flattened().into(),
+    }
+}
+
+fn cell_type(packed_type: i32) -> Result<Option<CellType>, Malformed> {
+    use proto::CellType::*;
+    let unknown = Malformed::UnknownEnum {
+        field: "grid.packed_type",
+        value: packed_type,
+        last: Float64 as i32,
+    };
+    Ok(Some(match proto::CellType::try_from(packed_type).map_err(|_| unknown)? {
+        Unspecified => return Ok(None),
+        Uint8 => CellType::U8,
+        Int8 => CellType::I8,
+        Uint16 => CellType::U16,
+        Int16 => CellType::I16,
+        Uint32 => CellType::U32,
+        Int32 => CellType::I32,
+        Int64 => CellType::I64,
+        Float32 => CellType::F32,
+        Float64 => CellType::F64,
+    }))
+}
+
+/// The value of `Grid.packed_type` that stands for `wanted`.
+#[cfg(feature = "cli")]
+pub(crate) fn packed_type(wanted: CellType) -> i32 {
+    let mut values = 1..=proto::CellType::Float64 as i32;
+    values.find(|&value| cell_type(value) == Ok(Some(wanted))).expect("every cell type has a value")
 }

@@ -1,22 +1,34 @@
 //! Between the bytes of protobuf messages and the library's types.
 //!
-//! Requests are read in place rather than by the generated code, which would copy text, expand a
-//! batch of empty jobs thirtyfold, and decode a large grid with no checkpoint.
+//! prost decodes all but two things. A batch is split by hand, because decoding it whole would
+//! expand empty jobs thirtyfold and let one malformed job fail the others. A grid's cells are read
+//! by hand, because prost would copy them.
 
 mod batch;
+mod decode;
 mod failure;
 mod fields;
+mod framing;
 mod grid;
 mod job;
+mod long_field;
 mod long_result;
-mod result;
+mod problems;
 #[cfg(all(test, feature = "cli"))]
 mod tests;
 
-pub(crate) use batch::{Batch, next_job};
-pub(crate) use failure::{CallError, JobError, Malformed};
+/// The number of each field, such as `job::GRID`.
+#[allow(dead_code, reason = "generated for every field")]
+pub(crate) mod numbers {
+    include!(concat!(env!("OUT_DIR"), "/field_numbers.rs"));
+}
+
+pub(crate) use batch::{BatchScan, next_job};
+pub(crate) use failure::{CallError, JobError, Oversized};
+pub(crate) use fields::{begin_field, field_len};
+pub(crate) use framing::{Framing, PREFIX_LEN};
 #[cfg(feature = "cli")]
-pub(crate) use grid::CELL_TYPES;
-pub(crate) use job::{Job, ProblemKind};
+pub(crate) use grid::{packed_type, read_decoded};
+pub(crate) use job::{Job, job_shape};
 pub(crate) use long_result::LongResult;
-pub(crate) use result::{Framing, PREFIX_LEN, path_steps};
+pub(crate) use problems::{PROBLEM_NAMES, path_steps};

@@ -205,3 +205,43 @@ fn long_results_decode_to_what_was_encoded() {
         assert_eq!(Results::decode(&message[PREFIX_LEN..]).unwrap().results, [result]);
     }
 }
+
+#[test]
+fn an_unknown_group_is_skipped_with_all_that_it_holds() {
+    // Field 15 is a group, which holds another and what would be a job, a grid or cells outside it.
+    let group = b"\x7b\x0a\x01x\x12\x01x\x18\x01\x73\x08\x01\x74\x7c";
+    let job = descent(Grid { cells: vec![1, 2], cols: 2, ..Default::default() }).encode_to_vec();
+    let in_grid = [&[0x12, group.len() as u8][..], group].concat();
+    assert_eq!(solve(&[group, &job[..], &in_grid].concat()).unwrap(), solve(&job).unwrap());
+
+    let batch = proto::Batch {
+        jobs: vec![Default::default(); 2],
+        max_concurrency: 3,
+        ..Default::default()
+    };
+    let (batch, mut scan) =
+        ([group, &batch.encode_to_vec()[..], group].concat(), BatchScan::default());
+    assert_eq!(scan.step(&batch, 10), Ok(true));
+    assert_eq!(
+        (scan.jobs, scan.options.max_concurrency, scan.options.stop_on_error),
+        (2, 3, false)
+    );
+    fuzzing::batch(&batch);
+    assert!(solve(&[&job[..], b"\x7b\x74"].concat()).is_err());
+}
+
+#[test]
+fn a_long_list_of_options_is_charged_and_can_be_stopped_as_it_is_decoded() {
+    let robots = Problem::Harvest(Harvest { start_cols: vec![0; 4_000_000] });
+    let job = proto::Job { problem: Some(robots), ..descent(text("1")) };
+    assert_eq!(solve(&job.encode_to_vec()), Err(crate::Stopped.into()));
+}
+
+#[test]
+fn a_long_id_is_echoed_as_far_as_it_may_be_even_by_a_job_that_is_cut_off() {
+    let mut checkpoint = crate::checkpoint::unwatched;
+    let encoded = proto::Job { id: "€".repeat(100_000), ..Default::default() }.encode_to_vec();
+    let (encoded, mut job) = ([&encoded[..], b"\x12\x7f"].concat(), Job::default());
+    assert!(job.decode(&encoded, &mut crate::checkpoint::Meter::new(&mut checkpoint)).is_err());
+    assert_eq!(job.id, "€".repeat(341));
+}

@@ -7,7 +7,8 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Jobs, describe};
+use super::jobs::Jobs;
+use super::json::{self, describe};
 use crate::client::Options;
 use crate::proto::Batch;
 
@@ -78,6 +79,15 @@ impl<'de> Visitor<'de> for &mut Scan<'_> {
         formatter.write_str("an array of jobs")
     }
 
+    /// In proto3 JSON, `null` is a field that is not set.
+    fn visit_none<E: Error>(self) -> Result<Batch, E> {
+        Ok(Batch::default())
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, jobs: D) -> Result<Batch, D::Error> {
+        jobs.deserialize_seq(self)
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Batch, A::Error> {
         let mut options = serde_json::Map::new();
         while let Some(name) = fields.next_key::<String>()? {
@@ -89,8 +99,11 @@ impl<'de> Visitor<'de> for &mut Scan<'_> {
                 return Err(A::Error::unknown_field(&name, FIELDS));
             }
         }
-        serde_json::from_value(options.into())
-            .map_err(|error| A::Error::custom(format_args!("in the batch's options: {error}")))
+        json::parse("Batch", serde_json::Value::from(options).to_string().as_bytes()).map_err(
+            |error| {
+                A::Error::custom(format_args!("in the batch's options: {}", json::cause(&error)))
+            },
+        )
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut jobs: A) -> Result<Batch, A::Error> {
@@ -106,6 +119,6 @@ impl<'de> DeserializeSeed<'de> for &mut Scan<'_> {
     type Value = Batch;
 
     fn deserialize<D: Deserializer<'de>>(self, jobs: D) -> Result<Batch, D::Error> {
-        jobs.deserialize_seq(self)
+        jobs.deserialize_option(self)
     }
 }

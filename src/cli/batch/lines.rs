@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead};
 
-use super::Jobs;
+use super::jobs::Jobs;
 
 pub(super) fn read(mut reader: impl BufRead, jobs: &mut Jobs) -> io::Result<()> {
     let (mut json, mut line) = (Vec::new(), 0);

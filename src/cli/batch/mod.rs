@@ -1,14 +1,16 @@
 //! Reads jobs in proto3 JSON, one at a time, however long the input is.
 
 mod document;
+mod jobs;
+mod json;
 mod lines;
 
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
+use self::jobs::Jobs;
 use super::feed::Feed;
 use super::input::Input;
 use crate::formats::file::Value;
-use crate::proto::Job;
 
 /// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
 const SPOOL_BYTES: usize = 8 << 20;
@@ -89,48 +91,4 @@ fn read_opening(reader: impl BufRead) -> io::Result<(Vec<u8>, Form)> {
         }
     }
     Ok((opening, Form::Lines))
-}
-
-/// Where the jobs of one input go.
-struct Jobs<'a> {
-    name: &'a str,
-    wall: Option<f64>,
-    feed: &'a mut Feed,
-}
-
-impl Jobs<'_> {
-    /// Submits the job in `json`, which starts on `line`, or says what is wrong with it.
-    fn submit(&mut self, json: &[u8], line: usize) {
-        match serde_json::from_slice::<Job>(json) {
-            Ok(mut job) => {
-                if let Some(grid) = &mut job.grid {
-                    grid.wall = grid.wall.or(self.wall);
-                }
-                self.feed.submit(job);
-            }
-            Err(error) => {
-                self.feed.reject(format_args!("{}: {}", self.name, describe(&error, line)))
-            }
-        }
-    }
-}
-
-/// The error with its line in the file. serde quotes input of any length, so a long cause is cut.
-fn describe(error: &serde_json::Error, first_line: usize) -> String {
-    const MAX_CAUSE_BYTES: usize = 300;
-    let text = error.to_string();
-    let cause = text.rsplit_once(" at line ").map_or(&text[..], |(cause, _)| cause);
-    // pbjson names a type of its own for any number field that holds something else.
-    let cause = if cause == "data did not match any variant of untagged enum Content" {
-        "expected a number that fits this field; a wall in realCells is \"NaN\""
-    } else {
-        cause
-    };
-    let shown = &cause[..cause.floor_char_boundary(MAX_CAUSE_BYTES)];
-    let line = first_line + error.line().saturating_sub(1);
-    format!(
-        "line {line}, column {}: {shown}{}",
-        error.column(),
-        if shown == cause { "" } else { "..." }
-    )
 }

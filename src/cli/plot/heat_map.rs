@@ -102,5 +102,5 @@ fn palette_range(bins: &[Bin]) -> Option<(f64, f64)> {
 
 /// Five of them: enough for a legend, and for any 16-bit value.
 fn significant_digits(number: f64) -> String {
-    crate::cli::human::total(None, format!("{number:.4e}").parse().unwrap_or(number))
+    crate::cli::answer::spell_real(format!("{number:.4e}").parse().unwrap_or(number))
 }

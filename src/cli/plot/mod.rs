@@ -9,8 +9,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use self::canvas::{Canvas, Colour, Point};
+use super::answer::Route;
 use super::packing::unpack;
-use super::routes::Route;
 use crate::proto;
 
 /// The longer side of a picture, unless the grid is so small that cells would pass `MAX_CELL_PIXELS`.

@@ -17,9 +17,15 @@ pub const GREETING: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0
 async fn a_socket_that_never_speaks_idles_or_ignores_pings_is_closed() {
     const BRIEF: Duration = Duration::from_millis(30);
     let servers = [
-        (start_with(|config| config.patience.handshake = BRIEF).await, &b""[..]),
-        (start_with(|config| config.patience.idle = BRIEF).await, GREETING),
-        (start_with(|config| config.patience.keepalive = BRIEF).await, GREETING),
+        (start_with(|config| config.timeouts.handshake = BRIEF).await, &b""[..]),
+        (start_with(|config| config.timeouts.idle = BRIEF).await, GREETING),
+        (
+            start_with(|config| {
+                (config.timeouts.keepalive, config.timeouts.reader) = (BRIEF, BRIEF)
+            })
+            .await,
+            GREETING,
+        ),
     ];
     for (server, sent) in servers {
         let mut socket = TcpStream::connect(server.address).await.unwrap();
@@ -32,7 +38,7 @@ async fn a_socket_that_never_speaks_idles_or_ignores_pings_is_closed() {
 
 #[tokio::test]
 async fn a_connection_with_a_long_job_is_not_idle() {
-    let server = start_with(|config| config.patience.idle = Duration::from_millis(200)).await;
+    let server = start_with(|config| config.timeouts.idle = Duration::from_millis(200)).await;
     let results = server.batch([job("hold")]).await;
     tokio::time::sleep(Duration::from_millis(600)).await;
     server.gate.release("hold");
@@ -163,7 +169,7 @@ mod reflection_describes_everything_in {
 
 #[test]
 fn listening_beyond_loopback_needs_tokens_or_client_certificates_to_be_safe() {
-    use crate::server::{Config, Tls, access::is_open_to_strangers};
+    use crate::server::{Config, Tls};
     let with_tls = |tls| Config { tls: Some(tls), ..Config::default() };
     for (address, config, open) in [
         ("127.0.0.1", Config::default(), false),
@@ -173,6 +179,6 @@ fn listening_beyond_loopback_needs_tokens_or_client_certificates_to_be_safe() {
         ("0.0.0.0", with_tls(Tls::new("", "").with_client_ca("")), false),
         ("0.0.0.0", Config { tokens: Some(vec!["token".into()]), ..Config::default() }, false),
     ] {
-        assert_eq!(is_open_to_strangers(address.parse().unwrap(), &config), open, "{address}");
+        assert_eq!(config.is_open_at(address.parse().unwrap()), open, "{address}");
     }
 }

@@ -12,13 +12,14 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Status, Streaming};
 
-use super::Gate;
+use crate::engine::Gate;
 use crate::proto::job::Problem;
 use crate::proto::job_result::Outcome;
 use crate::proto::solver_client::SolverClient;
 use crate::proto::{Batch, CellType, Descent, Grid, Job, JobError, JobResult};
 use crate::schedule::Load;
-use crate::server::{Config, Server, Shared};
+use crate::server::shared::Shared;
+use crate::server::{Config, Reloader, Server};
 
 pub struct Running {
     pub address: SocketAddr,
@@ -34,13 +35,34 @@ pub async fn start(workers: usize) -> Running {
 }
 
 pub async fn start_with(adjust: impl FnOnce(&mut Config)) -> Running {
+    start_on(adjust, |server, listener, shutdown| {
+        server.serve(listener, shutdown.cancelled_owned())
+    })
+    .await
+}
+
+/// The service alone, in a tonic server with its default settings.
+pub async fn start_mounted(adjust: impl FnOnce(&mut Config)) -> Running {
+    start_on(adjust, |server, listener, _| async move {
+        let incoming =
+            tonic::transport::server::TcpIncoming::from(listener).with_nodelay(Some(true));
+        let router = tonic::transport::Server::builder().add_service(server.service());
+        router.serve_with_incoming(incoming).await.unwrap();
+    })
+    .await
+}
+
+async fn start_on<Served: Future<Output = ()> + Send + 'static>(
+    adjust: impl FnOnce(&mut Config),
+    serve: impl FnOnce(Server, TcpListener, CancellationToken) -> Served,
+) -> Running {
     let gate = Arc::new(Gate::default());
     let mut config = Config { workers: 2, gate: Some(gate.clone()), ..Config::default() };
     adjust(&mut config);
     let (server, shutdown) = (Server::new(config).unwrap(), CancellationToken::new());
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (address, shared) = (listener.local_addr().unwrap(), server.shared.clone());
-    let served = tokio::spawn(server.serve(listener, shutdown.clone().cancelled_owned()));
+    let served = tokio::spawn(serve(server, listener, shutdown.clone()));
     Running { address, channel: endpoint(address).connect_lazy(), gate, shutdown, served, shared }
 }
 
@@ -58,12 +80,20 @@ impl Running {
         self.client().solve_batch(batch(jobs)).await.unwrap().into_inner()
     }
 
+    pub fn reloader(&self) -> Reloader {
+        Reloader(self.shared.clone())
+    }
+
+    pub fn metrics(&self) -> String {
+        self.shared.metrics.render(&self.shared.engine, &self.shared.config)
+    }
+
     pub fn load(&self) -> Load {
-        self.shared.scheduler.load()
+        self.shared.engine.load()
     }
 
     pub fn budget_in_use(&self) -> usize {
-        self.shared.resources.admission.budget.in_use()
+        self.shared.engine.budget_in_use()
     }
 
     pub async fn until_held(&self, jobs: usize) {
@@ -71,7 +101,7 @@ impl Running {
     }
 
     pub async fn until_idle(&self) {
-        until(|| self.load() == Load { running: 0, queued: 0 } && self.budget_in_use() == 0).await;
+        until(|| self.load() == Load::default() && self.budget_in_use() == 0).await;
     }
 
     /// Until a call's results have filled its windows and its outbox.
@@ -155,6 +185,21 @@ pub fn prefix(compressed: bool, len: usize) -> Vec<u8> {
     [&[compressed.into()][..], &(len as u32).to_be_bytes()].concat()
 }
 
+pub fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    let compressed = encoder.finish().unwrap();
+    [prefix(true, compressed.len()), compressed].concat()
+}
+
+pub fn with_headers<T>(message: T, headers: &[(&'static str, &str)]) -> tonic::Request<T> {
+    let mut request = tonic::Request::new(message);
+    for &(name, value) in headers {
+        request.metadata_mut().insert(name, value.parse().unwrap());
+    }
+    request
+}
+
 pub fn framed(message: &impl prost::Message) -> Vec<u8> {
     [prefix(false, message.encoded_len()), message.encode_to_vec()].concat()
 }
@@ -168,6 +213,14 @@ pub async fn until(mut reached: impl FnMut() -> bool) {
         tokio::time::sleep(Duration::from_millis(1)).await;
     }
     panic!("the state was never reached");
+}
+
+pub const MIB: usize = 1 << 20;
+
+/// Leaves 4 MiB for requests and 3 MiB for work.
+pub fn tight(config: &mut Config) {
+    (config.memory_budget_bytes, config.max_request_bytes, config.max_batch_jobs) =
+        (8 * MIB, 4 * MIB, 10_000);
 }
 
 pub fn batch(jobs: impl IntoIterator<Item = Job>) -> Batch {

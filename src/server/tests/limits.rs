@@ -1,6 +1,5 @@
 //! Memory holds, and limits refuse by name.
 
-use std::io::Write;
 use std::time::Duration;
 
 use prost::Message;
@@ -10,15 +9,6 @@ use super::harness::*;
 use crate::proto::job::Problem;
 use crate::proto::job_result::Outcome;
 use crate::proto::{ErrorCode, Harvest, Job};
-use crate::server::Config;
-
-const MIB: usize = 1 << 20;
-
-/// Leaves 4 MiB for requests and 3 MiB for work.
-fn tight(config: &mut Config) {
-    (config.memory_budget_bytes, config.max_request_bytes, config.max_batch_jobs) =
-        (8 * MIB, 4 * MIB, 10_000);
-}
 
 /// Takes 16 bytes of scratch space a cell.
 fn flow(id: &str, side: u32) -> Job {
@@ -26,13 +16,6 @@ fn flow(id: &str, side: u32) -> Job {
         problem: Some(Problem::Harvest(Harvest { start_cols: vec![0, 1, 2] })),
         ..ones(id, side, side)
     }
-}
-
-fn gzipped(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    let compressed = encoder.finish().unwrap();
-    [prefix(true, compressed.len()), compressed].concat()
 }
 
 #[tokio::test]
@@ -121,7 +104,7 @@ async fn jobs_that_fit_only_one_at_a_time_all_finish() {
 #[tokio::test]
 async fn overload_is_refused_before_any_header_with_a_retry_hint_and_spares_small_calls() {
     let server = start_with(|config| {
-        (tight(config), config.patience.admission = Duration::from_millis(20)).0
+        (tight(config), config.timeouts.admission = Duration::from_millis(20)).0
     })
     .await;
     let large = || batch([ones("hold", 3000, 1000)]);
@@ -154,7 +137,7 @@ async fn overload_is_refused_before_any_header_with_a_retry_hint_and_spares_smal
 #[tokio::test]
 async fn many_large_callers_take_turns_within_the_budget() {
     let server = start_with(|config| {
-        (tight(config), config.patience.admission = Duration::from_secs(600)).0
+        (tight(config), config.timeouts.admission = Duration::from_secs(600)).0
     })
     .await;
     let mut calls = tokio::task::JoinSet::new();
@@ -169,14 +152,14 @@ async fn many_large_callers_take_turns_within_the_budget() {
 }
 
 #[tokio::test]
-async fn a_caller_who_announces_a_large_message_and_stalls_blocks_nobody() {
+async fn a_caller_who_sends_most_of_a_large_message_and_stalls_blocks_nobody() {
     let server = start_with(|config| {
-        (tight(config), config.patience.admission = Duration::from_secs(600)).0
+        (tight(config), config.timeouts.admission = Duration::from_secs(600)).0
     })
     .await;
-    let raw = server.raw().await;
-    let (response, _stalled) = raw.open("Solve", &[], &prefix(false, 4 * MIB)).await;
-    until(|| server.budget_in_use() == 4 * MIB).await;
+    let (raw, most) = (server.raw().await, [prefix(false, 4 * MIB), vec![0; 4 * MIB - 1]].concat());
+    let (response, _stalled) = raw.open("Solve", &[], &most).await;
+    until(|| server.budget_in_use() >= 4 * MIB - 1).await;
     assert_eq!(
         highest(&server.client().solve(ones("", 2000, 1000)).await.unwrap().into_inner()),
         2000
@@ -186,7 +169,7 @@ async fn a_caller_who_announces_a_large_message_and_stalls_blocks_nobody() {
 
 #[tokio::test]
 async fn a_stalled_upload_is_timed_out_even_if_nobody_waits() {
-    let server = start_with(|config| config.patience.upload = Duration::from_millis(30)).await;
+    let server = start_with(|config| config.timeouts.upload = Duration::from_millis(30)).await;
     let raw = server.raw().await;
     for sent in [Vec::new(), prefix(false, MIB), framed(&job("unended"))] {
         let (response, _stalled) = raw.open("Solve", &[], &sent).await;
@@ -198,7 +181,7 @@ async fn a_stalled_upload_is_timed_out_even_if_nobody_waits() {
 #[tokio::test]
 async fn many_large_compressed_callers_leave_each_other_room_to_expand() {
     let server = start_with(|config| {
-        (tight(config), config.patience.admission = Duration::from_secs(600)).0
+        (tight(config), config.timeouts.admission = Duration::from_secs(600)).0
     })
     .await;
     let (mut noisy, mut rng) = (ones("", 1500, 1000), fastrand::Rng::with_seed(1));
@@ -214,9 +197,9 @@ async fn many_large_compressed_callers_leave_each_other_room_to_expand() {
 }
 
 #[tokio::test]
-async fn calls_past_the_last_seat_are_refused_without_waiting() {
+async fn calls_past_the_most_that_may_wait_are_refused_at_once() {
     let server = start_with(|config| {
-        (tight(config), config.patience.admission = Duration::from_secs(600)).0
+        (tight(config), config.timeouts.admission = Duration::from_secs(600)).0
     })
     .await;
     let _holder = server.batch([ones("hold", 3000, 1000)]).await;
@@ -233,8 +216,7 @@ async fn calls_past_the_last_seat_are_refused_without_waiting() {
 
 #[tokio::test]
 async fn a_silent_stream_holds_none_of_the_budget() {
-    let server =
-        start_with(|config| config.patience.contended_upload = Duration::from_millis(20)).await;
+    let server = start(2).await;
     let (sender, receiver) = tokio::sync::mpsc::channel(1);
     let batches = tokio_stream::wrappers::ReceiverStream::new(receiver);
     let mut results = server.client().solve_stream(batches).await.unwrap().into_inner();
@@ -246,8 +228,11 @@ async fn a_silent_stream_holds_none_of_the_budget() {
 }
 
 #[tokio::test]
-async fn a_job_that_waits_for_a_stalled_readers_room_lets_smaller_ones_pass() {
-    let server = start_with(tight).await;
+async fn a_job_that_waits_for_a_stalled_readers_memory_lets_smaller_ones_pass() {
+    let server = start_with(|config| {
+        (tight(config), config.timeouts.contended_reader = Duration::from_secs(600)).0
+    })
+    .await;
     let raw = server.raw().await;
     let tall = Job { with_path: true, ..ones("", 70_000, 17) };
     let _unread = raw.call("Solve", &[], &framed(&tall)).await.await.unwrap();

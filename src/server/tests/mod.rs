@@ -1,12 +1,14 @@
-//! The server's promises, each over a real socket. They live here to reach the [`Gate`].
+//! The server's promises, each over a real socket. They live here to reach the engine's `Gate`.
 
 mod connections;
-mod gate;
 mod harness;
 mod limits;
+mod memory;
+mod mounted;
+mod overload;
+mod protocol;
 mod results;
 mod sharing;
 mod shutdown;
 mod stopping;
-
-pub(crate) use gate::Gate;
+mod tenants;

@@ -159,7 +159,7 @@ async fn gzip_works_in_both_directions() {
 #[tokio::test]
 async fn a_stream_whose_jobs_are_slow_sends_empty_messages_meanwhile() {
     let server =
-        start_with(|config| config.patience.heartbeat = std::time::Duration::from_millis(10)).await;
+        start_with(|config| config.timeouts.heartbeat = std::time::Duration::from_millis(10)).await;
     let batches = tokio_stream::iter([batch([]), batch([job("hold")])]);
     let mut stream = server
         .client()

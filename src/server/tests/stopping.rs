@@ -71,7 +71,7 @@ async fn a_deadline_fires_while_the_reader_is_stalled() {
 
 #[tokio::test]
 async fn a_reader_that_takes_nothing_is_cut_off() {
-    let server = start_with(|config| config.patience.reader = Duration::from_millis(100)).await;
+    let server = start_with(|config| config.timeouts.reader = Duration::from_millis(100)).await;
     let stalled = server.batch(flood()).await;
     server.until_idle().await;
     assert_status(&collect(stalled).await.1, Code::Unavailable, "took no results");

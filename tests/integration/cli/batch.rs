@@ -156,9 +156,32 @@ fn a_large_wall_that_a_float_holds_walls_only_its_cell() {
 }
 
 #[test]
-fn a_number_field_that_holds_something_else_says_so() {
-    for grid in [json!({"realCells": [1, null]}), json!({"cells": [1.5]}), json!({"cols": true})] {
-        let ran = Workdir::new().pipe(lines([json!({"descent": {}, "grid": grid})]), "batch");
-        ran.assert_says(1, &["line 1", "expected a number", "\"NaN\""]);
+fn a_number_field_that_holds_something_else_says_so_and_speaks_of_walls_only_if_one_was_meant() {
+    for (grid, cause, was_wall) in [
+        (r#""realCells": [1, null]"#, "expected a 64-bit floating point", true),
+        (r#""realCells": [1, NaN]"#, "expected value", true),
+        (r#""realCells": [-Infinity, 1]"#, "invalid number", true),
+        (r#""cells": [1, "NaN"]"#, "invalid digit", true),
+        (r#""cells": [1.5]"#, "expected integer", false),
+        (r#""cols": true"#, "expected a 32-bit unsigned integer", false),
+    ] {
+        let ran =
+            Workdir::new().pipe(format!(r#"{{"descent": {{}}, "grid": {{{grid}}}}}"#), "batch");
+        ran.assert_says(1, &["line 1", cause]);
+        assert_eq!(ran.stderr.contains(r#"a wall is "NaN""#), was_wall, "{ran:?}");
     }
+}
+
+#[test]
+fn what_the_json_parsers_of_protobuf_accept_is_accepted() {
+    let job = r#"{"id": null, "booster": null, "harvest": {"startCols": [0.0, 1e0]}, "descent": null,
+        "withPath": null, "timeout": null,
+        "grid": {"rows": null, "cols": 2.0, "cells": [1.0, 1e2, "3", 4], "text": null, "wall": null}}"#
+        .replace('\n', "");
+    for input in
+        [job.clone(), format!(r#"{{"jobs": [{job}], "maxConcurrency": 1.0, "stopOnError": null}}"#)]
+    {
+        assert_eq!(Workdir::new().pipe(input, "batch --judge").answer(), "108\n");
+    }
+    assert_eq!(Workdir::new().pipe(r#"{"jobs": null}"#, "batch --judge").answer(), "");
 }

@@ -13,7 +13,7 @@ use crate::proto::{JobResult, job_result::Outcome};
 ///
 /// This is how a slow reader pauses the run. Open calls are always read to their end: a server
 /// cuts off a reader that stalls, and h2 ends a connection that buffers many small frames.
-pub(super) struct Room {
+pub(super) struct Permits {
     pub(super) _call: OwnedSemaphorePermit,
     pub(super) _bytes: OwnedSemaphorePermit,
 }
@@ -21,24 +21,24 @@ pub(super) struct Room {
 /// Results that arrived together.
 pub(super) struct Arrival {
     pub(super) results: std::vec::IntoIter<JobResult>,
-    _room: Arc<Room>,
+    _permits: Arc<Permits>,
 }
 
-pub(super) struct Outbox {
-    /// Has a place for every job that has room, so it is never full.
+pub(super) struct ResultSender {
+    /// Has a place for every job under way, so it is never full.
     reader: mpsc::Sender<Arrival>,
     stop_on_error: bool,
     ending: Mutex<Option<Error>>,
     ended: CancellationToken,
 }
 
-impl Outbox {
+impl ResultSender {
     pub(super) fn new(reader: mpsc::Sender<Arrival>, stop_on_error: bool) -> Self {
         Self { reader, stop_on_error, ending: Mutex::new(None), ended: CancellationToken::new() }
     }
 
     /// Hands results to the reader. Returns how many, from the front, went before the run ended.
-    pub(super) fn post(&self, mut results: Vec<JobResult>, room: &Arc<Room>) -> usize {
+    pub(super) fn post(&self, mut results: Vec<JobResult>, permits: &Arc<Permits>) -> usize {
         // Held throughout, so that no other call's result follows the one that stops the run.
         let mut ending = self.ending.lock();
         if ending.is_some() || results.is_empty() {
@@ -56,7 +56,9 @@ impl Outbox {
         }
         let posted = results.len();
         // It fails only when the reader has gone, and that aborts the run.
-        _ = self.reader.try_send(Arrival { results: results.into_iter(), _room: Arc::clone(room) });
+        _ = self
+            .reader
+            .try_send(Arrival { results: results.into_iter(), _permits: Arc::clone(permits) });
         posted
     }
 

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use bytes::Bytes;
-
 use crate::schedule::Reservation;
 use crate::wire::{CallError, Framing};
 
@@ -15,34 +13,51 @@ const SHORTEST_FRAME: usize = 256;
 /// The short frames that a call may send as they are.
 const UNPADDED_FRAMES: usize = 32;
 
-/// Results that are ready to be sent.
-pub(super) enum Parcel {
+/// How a call's results are framed, and what a job's error does to it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    /// One job, whose error is the call's.
+    Unary,
+    /// A message for each result.
+    Batch,
+    /// Results that are ready together share a message.
+    Stream,
+}
+
+impl Mode {
+    pub(super) fn framing(self) -> Framing {
+        match self {
+            Self::Unary | Self::Batch => Framing::Single,
+            Self::Stream => Framing::Grouped,
+        }
+    }
+}
+
+/// Whole messages, each with its prefix.
+pub(crate) struct Chunk {
+    pub bytes: Vec<u8>,
+    /// A large result has its own. Small ones share that of their call.
+    pub(super) _reservation: Option<Reservation>,
+}
+
+/// Results that a worker hands over.
+pub(super) enum Finished {
     /// Whole messages, which hold this many results.
     Small(Vec<u8>, u64),
-    Large(LargeMessage),
-}
-
-/// Keeps its room in the budget until the transport drops its last byte.
-pub(super) struct LargeMessage {
-    pub bytes: Vec<u8>,
-    pub _room: Option<Reservation>,
-}
-
-impl AsRef<[u8]> for LargeMessage {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
+    Large(Chunk),
 }
 
 pub(super) struct Outbox {
     framing: Framing,
-    chunks: VecDeque<Bytes>,
+    chunks: VecDeque<Chunk>,
     gathering: Vec<u8>,
     short_frames: usize,
     /// Including the chunk that is being sent.
     pub unsent_bytes: usize,
     pub answered: u64,
     pub failures: u64,
+    /// Whether the first result that is an error ends the call.
+    pub stops_on_error: bool,
     /// Ends the call once the chunks before it are sent. Later results are dropped.
     pub ending: Option<CallError>,
 }
@@ -57,13 +72,14 @@ impl Outbox {
             unsent_bytes: 0,
             answered: 0,
             failures: 0,
+            stops_on_error: false,
             ending: None,
         }
     }
 
-    pub fn push(&mut self, parcel: Parcel) {
-        match parcel {
-            Parcel::Small(chunk, results) => {
+    pub fn push(&mut self, finished: Finished) {
+        match finished {
+            Finished::Small(chunk, results) => {
                 self.answered += results;
                 if self.gathering.len() + chunk.len() > CHUNK {
                     self.seal();
@@ -72,16 +88,16 @@ impl Outbox {
                 self.framing.join(&mut self.gathering, chunk);
                 self.unsent_bytes += self.gathering.len() - before;
             }
-            Parcel::Large(message) => {
+            Finished::Large(message) => {
                 self.answered += 1;
                 self.seal();
                 self.unsent_bytes += message.bytes.len();
-                self.chunks.push_back(Bytes::from_owner(message));
+                self.chunks.push_back(message);
             }
         }
     }
 
-    pub fn pop(&mut self) -> Option<Bytes> {
+    pub fn pop(&mut self) -> Option<Chunk> {
         if self.chunks.is_empty() {
             self.seal();
         }
@@ -99,6 +115,6 @@ impl Outbox {
             chunk = self.framing.pad(&chunk, SHORTEST_FRAME);
             self.unsent_bytes += chunk.len() - len;
         }
-        self.chunks.push_back(chunk.into());
+        self.chunks.push_back(Chunk { bytes: chunk, _reservation: None });
     }
 }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use super::error::{Error, ErrorKind};
 
-pub(super) struct Patience {
+pub(super) struct Progress {
     limit: Duration,
     state: watch::Sender<State>,
 }
@@ -29,9 +29,9 @@ struct Stall {
 }
 
 /// Counts as an open call until it is dropped.
-pub(super) struct OpenCall<'a>(&'a Patience);
+pub(super) struct OpenCall<'a>(&'a Progress);
 
-impl Patience {
+impl Progress {
     pub(super) fn new(limit: Duration) -> Self {
         let state = State { open_calls: 0, last_message: Instant::now(), stall: None };
         Self { limit, state: watch::Sender::new(state) }

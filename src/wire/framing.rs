@@ -1,61 +1,14 @@
-//! Turns solutions into results, and results into the bytes of a response.
+//! Puts results into the messages of a response.
 
 use prost::Message;
-use prost::encoding::{encode_varint, encoded_len_varint};
 
-use super::fields::Fields;
-use crate::checkpoint::{Meter, STRIDE};
-use crate::proto::job_result::Outcome;
-use crate::{BoosterSolution, DescentSolution, Error, HarvestSolution, ScoredPath, proto};
+use super::fields::{Fields, Value, begin_field, field_len};
+use super::numbers::job_result::ID;
+use super::numbers::results::RESULTS;
+use crate::proto;
 
 /// A gRPC message begins with a flag for compression, and its length in four bytes.
 pub(crate) const PREFIX_LEN: usize = 5;
-/// The key of field 1 with a length: `Results.results`, and also `JobResult.id`.
-const FIRST_FIELD: u8 = 0x0a;
-
-pub(super) fn booster(solution: BoosterSolution, meter: &mut Meter) -> Result<Outcome, Error> {
-    let stops = solution.path.len();
-    let (mut rows, mut cols) = (meter.with_capacity(stops)?, meter.with_capacity(stops)?);
-    for piece in solution.path.chunks(STRIDE) {
-        rows.extend(piece.iter().map(|stop| stop.0));
-        cols.extend(piece.iter().map(|stop| stop.1));
-        meter.tick(4 * piece.len())?;
-    }
-    Ok(Outcome::Booster(proto::BoosterSolution { jumps: Some(solution.jumps), rows, cols }))
-}
-
-pub(super) fn descent(solution: DescentSolution) -> Outcome {
-    let path = |ScoredPath { total, cols }| proto::ScoredPath {
-        total: Some(total.to_f64()),
-        exact_total: total.exact(),
-        cols,
-    };
-    Outcome::Descent(proto::DescentSolution {
-        max: solution.max.map(path),
-        min: solution.min.map(path),
-    })
-}
-
-pub(super) fn harvest(HarvestSolution { total, paths }: HarvestSolution) -> Outcome {
-    let paths = paths.into_iter().map(|cols| proto::RobotPath { cols }).collect();
-    Outcome::Harvest(proto::HarvestSolution {
-        total: Some(total.to_f64()),
-        exact_total: total.exact(),
-        paths,
-    })
-}
-
-/// The numbers in the paths of an outcome. Encoded, each takes at least a byte.
-pub(crate) fn path_steps(outcome: &Outcome) -> usize {
-    match outcome {
-        Outcome::Booster(booster) => booster.rows.len() + booster.cols.len(),
-        Outcome::Descent(descent) => {
-            descent.max.iter().chain(&descent.min).map(|path| path.cols.len()).sum()
-        }
-        Outcome::Harvest(harvest) => harvest.paths.iter().map(|path| path.cols.len()).sum(),
-        Outcome::NoPath(_) | Outcome::Error(_) => 0,
-    }
-}
 
 /// How results travel in a response.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,13 +24,13 @@ impl Framing {
     pub fn message_len(self, result_len: usize) -> usize {
         match self {
             Self::Single => result_len,
-            Self::Grouped => 1 + encoded_len_varint(result_len as u64) + result_len,
+            Self::Grouped => field_len(RESULTS, result_len),
         }
     }
 
     /// Adds a result of `len` bytes to a chunk of whole messages.
     pub fn append(self, chunk: &mut Vec<u8>, result: &proto::JobResult, len: usize) {
-        self.append_with(chunk, len, |chunk| result.encode_raw(chunk));
+        self.append_with(chunk, len, |chunk| result.encode(chunk).expect("a vector grows"));
     }
 
     pub(super) fn append_with<T>(
@@ -91,8 +44,7 @@ impl Framing {
             chunk.extend([0; PREFIX_LEN]);
         }
         if self == Self::Grouped {
-            chunk.push(FIRST_FIELD);
-            encode_varint(len as u64, chunk);
+            begin_field(RESULTS, len, chunk);
         }
         let written = write(chunk);
         Self::set_prefix(&mut chunk[start..], false);
@@ -129,19 +81,20 @@ impl Framing {
                 rest.split_at(u32::from_be_bytes(prefix[1..].as_chunks().0[0]) as usize)
             }
             Self::Grouped => {
-                let mut fields = Fields(rest);
-                let first = fields.next().ok().flatten().and_then(|(_, value)| value.bytes().ok());
-                (first.expect("a chunk begins with a result"), fields.0)
+                let mut fields = Fields::new(rest);
+                let Ok(Some((_, Value::Bytes(first)))) = fields.next() else {
+                    unreachable!("a chunk begins with a result")
+                };
+                (first, fields.rest)
             }
         };
         let filler = len.saturating_sub(chunk.len());
         let mut padded = Vec::with_capacity(len + 8);
-        let result_len = 1 + encoded_len_varint(filler as u64) + filler + 2 + first.len();
+        let result_len = field_len(ID, filler) + field_len(ID, 0) + first.len();
         self.append_with(&mut padded, result_len, |padded| {
-            padded.push(FIRST_FIELD);
-            encode_varint(filler as u64, padded);
+            begin_field(ID, filler, padded);
             padded.resize(padded.len() + filler, b' ');
-            padded.extend([FIRST_FIELD, 0]);
+            begin_field(ID, 0, padded);
             padded.extend(first);
         });
         padded.extend(rest);

@@ -1,20 +1,17 @@
-//! Who gets in: TLS, client certificates and bearer tokens.
+//! TLS, with or without client certificates.
 
 use std::fmt::Display;
-use std::net::IpAddr;
 use std::sync::Arc;
 
-use http::HeaderMap;
-use subtle::{Choice, ConstantTimeEq};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
-use tokio_rustls::rustls::{RootCertStore, ServerConfig, crypto};
+use tokio_rustls::rustls::{self, RootCertStore, ServerConfig, crypto};
 
-use super::{Config, ConfigError, Tls};
+use super::config::{ConfigError, Tls};
 
-pub(super) fn tls_acceptor(tls: &Tls) -> Result<TlsAcceptor, ConfigError> {
+pub(super) fn acceptor(tls: &Tls) -> Result<TlsAcceptor, ConfigError> {
     #[allow(
         deprecated,
         reason = "ring lacks post-quantum ciphers, but tonic's client uses it too, and it builds anywhere"
@@ -61,17 +58,10 @@ fn unusable<Cause: Display>(flag: &'static str) -> impl Fn(Cause) -> ConfigError
     move |cause| ConfigError(format!("cannot use {flag}: {cause}"))
 }
 
-/// Compares with every token, in a time that does not depend on how much of one matches.
-pub(super) fn has_token(headers: &HeaderMap, tokens: &[String]) -> bool {
-    let value = headers.get(http::header::AUTHORIZATION).map_or(&[][..], |value| value.as_bytes());
-    let Some((scheme, given)) = value.split_at_checked("Bearer ".len()) else { return false };
-    let known = tokens
-        .iter()
-        .fold(Choice::from(0), |known, token| known | token.as_bytes().ct_eq(given.trim_ascii()));
-    scheme.eq_ignore_ascii_case(b"Bearer ") && known.into()
-}
-
-pub(super) fn is_open_to_strangers(address: IpAddr, config: &Config) -> bool {
-    let checks_certificates = config.tls.as_ref().is_some_and(|tls| tls.client_ca.is_some());
-    !address.to_canonical().is_loopback() && config.tokens.is_none() && !checks_certificates
+/// Why a caller's certificate was refused, and how to make one that works. `None` for other failures.
+pub(super) fn explain_refusal(error: &std::io::Error) -> Option<String> {
+    let error @ rustls::Error::InvalidCertificate(_) = error.get_ref()?.downcast_ref()? else {
+        return None;
+    };
+    Some(crate::tls_advice::explain(&error.to_string()))
 }

@@ -21,11 +21,7 @@ struct State {
 }
 
 impl Gate {
-    pub(in crate::server) fn pass(
-        &self,
-        id: &str,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<(), Stopped> {
+    pub(super) fn pass(&self, id: &str, checkpoint: &mut dyn Checkpoint) -> Result<(), Stopped> {
         assert!(id != "panic", "a test asked for this panic");
         if !id.starts_with("hold") {
             return Ok(());

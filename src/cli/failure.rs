@@ -1,0 +1,23 @@
+//! How a command fails.
+
+use std::io;
+
+use crate::client;
+
+/// The exit status for a wrong command line, as clap has it.
+pub(super) const USAGE: u8 = 2;
+
+/// Why a command ends before its input does.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Client(#[from] client::Error),
+    #[error("cannot write the results: {0}")]
+    Output(#[from] io::Error),
+    #[error("cannot start: {0}")]
+    Start(io::Error),
+    #[error("the input was not read to its end")]
+    ReaderPanicked,
+}

@@ -1,0 +1,60 @@
+//! The log on stderr. A thread of its own writes it, so a reader that stalls stops nothing.
+
+use std::io::{self, BufWriter, IsTerminal, Stderr, Write};
+use std::time::Duration;
+
+use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
+
+/// A few megabytes. Lines past these are dropped.
+const MOST_WAITING_LINES: usize = 8192;
+/// The writer rests for this long after each write, so that busy calls do not wake it line by line.
+const REST: Duration = Duration::from_millis(2);
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum LogFormat {
+    Text,
+    Json,
+}
+
+/// Dropping the guard writes the waiting lines, for up to a second.
+pub(super) fn start(format: LogFormat) -> (WorkerGuard, ErrorCounter) {
+    let (writer, guard) = NonBlockingBuilder::default()
+        .lossy(true)
+        .buffered_lines_limit(MOST_WAITING_LINES)
+        .thread_name("gridpath-log")
+        .finish(Resting(BufWriter::new(io::stderr())));
+    let dropped = writer.error_counter();
+    let filter =
+        EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
+    let log = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(writer)
+        .with_target(false)
+        .log_internal_errors(false);
+    match format {
+        LogFormat::Text => log
+            .with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
+            .init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
+    // The default hook would put lines into the log that are not in its format.
+    std::panic::set_hook(Box::new(|panic| tracing::error!(cause = ?panic.to_string(), "panic")));
+    (guard, dropped)
+}
+
+struct Resting(BufWriter<Stderr>);
+
+impl Write for Resting {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    /// If stderr is closed, there is nobody to tell.
+    fn flush(&mut self) -> io::Result<()> {
+        let _ = self.0.flush();
+        std::thread::sleep(REST);
+        Ok(())
+    }
+}

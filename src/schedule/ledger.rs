@@ -1,0 +1,251 @@
+//! The books of the memory budget: three shares, who holds what, and who waits.
+//!
+//! Requests have one share and the work on them another, so that requests can never take the
+//! memory that solving them needs. The third is a reserve for small things of both kinds, so that
+//! they do not queue behind large ones.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::Waker;
+use std::time::{Duration, Instant};
+
+/// Up to this size, and 1/16 of the reserve, a reservation tries the reserve first.
+const LARGEST_SMALL: usize = 4 << 20;
+/// How long a job that waits for memory lets others pass, and then how long it holds them up.
+///
+/// A strict queue would let one job that needs nearly everything hold up all others for as long as
+/// one result stays unread. No queue would starve that job.
+const PHASE: Duration = Duration::from_secs(2);
+/// Ending a call that holds less than this would help nobody.
+const LEAST_WORTH_EVICTING: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose {
+    Request,
+    /// Scratch space, and results until they are sent.
+    Work,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Share {
+    Requests,
+    Work,
+    Reserve,
+}
+
+impl From<Purpose> for Share {
+    fn from(purpose: Purpose) -> Self {
+        match purpose {
+            Purpose::Request => Self::Requests,
+            Purpose::Work => Self::Work,
+        }
+    }
+}
+
+/// What one call, or one tenant, holds of each share. It changes only under the ledger's lock.
+#[derive(Debug, Default)]
+pub(crate) struct Account {
+    held: [AtomicUsize; 3],
+    tenant: Option<Arc<Account>>,
+    /// For a tenant: there may be others, so it must leave them some of the share for requests.
+    has_neighbours: bool,
+}
+
+impl Account {
+    pub fn of_tenant(has_neighbours: bool) -> Arc<Self> {
+        Arc::new(Self { has_neighbours, ..Self::default() })
+    }
+
+    pub fn of_call(tenant: &Arc<Self>) -> Arc<Self> {
+        Arc::new(Self { tenant: Some(tenant.clone()), ..Self::default() })
+    }
+
+    fn held(&self, share: Share) -> usize {
+        self.held[share as usize].load(Relaxed)
+    }
+
+    fn tenant(&self) -> &Self {
+        self.tenant.as_deref().unwrap_or(self)
+    }
+
+    fn and_tenant(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.tenant.as_deref())
+    }
+}
+
+/// What somebody asks of the budget.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Demand {
+    pub purpose: Purpose,
+    pub bytes: usize,
+    /// What the request may need on top, before it can be solved and give all of it back.
+    pub claim: usize,
+    /// It adds to a reservation in the share for its purpose, and so must come from there too.
+    pub is_growth: bool,
+}
+
+pub(super) struct Waiter {
+    pub ticket: u64,
+    pub account: Arc<Account>,
+    pub demand: Demand,
+    pub since: Instant,
+    pub waker: Waker,
+    pub granted: Option<Share>,
+}
+
+pub(super) struct Ledger {
+    pub capacity: [usize; 3],
+    free: [usize; 3],
+    largest_request: usize,
+    /// What requests hold that need more before they can give anything back.
+    unfinished: usize,
+    pub waiters: Vec<Waiter>,
+    pub next_ticket: u64,
+}
+
+impl Ledger {
+    /// `largest_request` must be at most half of `bytes`.
+    pub fn new(bytes: usize, largest_request: usize) -> Self {
+        let reserve = bytes / 8;
+        let requests = largest_request.max(3 * reserve);
+        let capacity = [requests, bytes - requests - reserve, reserve];
+        Self {
+            capacity,
+            free: capacity,
+            largest_request,
+            unfinished: 0,
+            waiters: Vec::new(),
+            next_ticket: 0,
+        }
+    }
+
+    pub fn in_use(&self) -> usize {
+        self.capacity.iter().sum::<usize>() - self.free.iter().sum::<usize>()
+    }
+
+    /// Takes what is asked for, unless it is not there or somebody is ahead in the queue for it.
+    pub fn try_take(&mut self, account: &Account, demand: Demand) -> Option<Share> {
+        let is_ahead = |waiter: &Waiter| {
+            waiter.demand.purpose == demand.purpose
+                && self.rank(&waiter.account, waiter.demand) <= self.rank(account, demand)
+                && self.holds_up_others(waiter)
+        };
+        let is_held_up = !demand.is_growth && self.waiters.iter().any(is_ahead);
+        self.take(account, demand, is_held_up)
+    }
+
+    pub fn give_back(&mut self, account: &Account, share: Share, bytes: usize) {
+        self.free[share as usize] += bytes;
+        for account in account.and_tenant() {
+            account.held[share as usize].fetch_sub(bytes, Relaxed);
+        }
+    }
+
+    /// Notes that what a request holds while it has a claim went from `before` to `after`.
+    pub fn restate_unfinished(&mut self, before: usize, after: usize) {
+        self.unfinished = self.unfinished + after - before;
+    }
+
+    /// Serves the waiters: first the requests that are under way, then the tenants that hold least.
+    pub fn serve_waiters(&mut self) {
+        if self.waiters.is_empty() {
+            return;
+        }
+        let mut waiters = std::mem::take(&mut self.waiters);
+        waiters.sort_by_key(|waiter| (self.rank(&waiter.account, waiter.demand), waiter.ticket));
+        let mut is_held_up = [false; 2];
+        for waiter in waiters.iter_mut().filter(|waiter| waiter.granted.is_none()) {
+            let is_held_up = &mut is_held_up[waiter.demand.purpose as usize];
+            waiter.granted =
+                self.take(&waiter.account, waiter.demand, *is_held_up && !waiter.demand.is_growth);
+            match waiter.granted {
+                Some(_) => waiter.waker.wake_by_ref(),
+                None => *is_held_up |= self.holds_up_others(waiter),
+            }
+        }
+        self.waiters = waiters;
+    }
+
+    /// Whether another call waits for memory of a kind that `account` has a fair amount of.
+    pub fn is_wanted(&self, account: &Arc<Account>) -> bool {
+        let holds = |share| account.held(share) >= LEAST_WORTH_EVICTING;
+        self.waiters.iter().any(|Waiter { account: other, demand, granted, .. }| {
+            granted.is_none()
+                && !Arc::ptr_eq(other, account)
+                && (holds(demand.purpose.into())
+                    || (holds(Share::Reserve) && self.suits_reserve(*demand)))
+        })
+    }
+
+    fn take(&mut self, account: &Account, demand: Demand, is_held_up: bool) -> Option<Share> {
+        let (own, bytes) = (Share::from(demand.purpose), demand.bytes);
+        let fits_own = !is_held_up
+            && bytes + self.kept_for_neighbours(account, demand) <= self.free[own as usize]
+            && self.could_finish(demand);
+        let is_small = bytes <= LARGEST_SMALL.min(self.capacity[Share::Reserve as usize] / 16);
+        let share = match (fits_own, self.fits_reserve(account, demand)) {
+            (true, true) if is_small => Share::Reserve,
+            (true, _) => own,
+            (false, true) => Share::Reserve,
+            (false, false) => return None,
+        };
+        self.free[share as usize] -= bytes;
+        for account in account.and_tenant() {
+            account.held[share as usize].fetch_add(bytes, Relaxed);
+        }
+        if share == Share::Requests && demand.claim > 0 {
+            self.unfinished += bytes;
+        }
+        Some(share)
+    }
+
+    /// The banker's rule: once the whole requests have been solved, this one can have all that it
+    /// claims. The last request to pass this test can always finish, so none wait for each other.
+    fn could_finish(&self, demand: Demand) -> bool {
+        demand.purpose == Purpose::Work
+            || self.unfinished + demand.bytes + demand.claim
+                <= self.capacity[Share::Requests as usize]
+    }
+
+    /// A tenant that has requests under way leaves enough for another tenant to begin.
+    fn kept_for_neighbours(&self, account: &Account, demand: Demand) -> usize {
+        let tenant = account.tenant();
+        let applies = tenant.has_neighbours
+            && demand.purpose == Purpose::Request
+            && !demand.is_growth
+            && tenant.held(Share::Requests) > account.held(Share::Requests);
+        if applies {
+            self.largest_request.min(self.capacity[Share::Requests as usize] / 3)
+        } else {
+            0
+        }
+    }
+
+    fn suits_reserve(&self, demand: Demand) -> bool {
+        !demand.is_growth && demand.bytes <= self.capacity[Share::Reserve as usize] / 8
+    }
+
+    /// A tenant may hold as much of the reserve as it leaves free, so it never runs out for others.
+    /// Something tiny gets more leeway, so that it passes the tenant's own larger things too.
+    fn fits_reserve(&self, account: &Account, demand: Demand) -> bool {
+        let Some(left) = self.free[Share::Reserve as usize].checked_sub(demand.bytes) else {
+            return false;
+        };
+        let is_tiny = demand.bytes <= self.capacity[Share::Reserve as usize] / 1024;
+        let most = if is_tiny { left.saturating_mul(7) } else { left };
+        self.suits_reserve(demand) && account.tenant().held(Share::Reserve) + demand.bytes <= most
+    }
+
+    fn holds_up_others(&self, waiter: &Waiter) -> bool {
+        waiter.granted.is_none()
+            && match waiter.demand.purpose {
+                Purpose::Request => self.could_finish(waiter.demand),
+                Purpose::Work => waiter.since.elapsed().div_duration_f64(PHASE) as u64 % 2 == 1,
+            }
+    }
+
+    /// Lower goes first.
+    fn rank(&self, account: &Account, demand: Demand) -> (bool, usize) {
+        (!demand.is_growth, account.tenant().held(demand.purpose.into()))
+    }
+}

@@ -1,0 +1,86 @@
+//! Reads what a request's headers say about its call.
+
+use std::time::Duration;
+
+use http::HeaderMap;
+
+use super::config::LONGEST_TIME;
+use crate::wire::CallError;
+
+/// The most of a caller's text that is kept.
+const LONGEST_TEXT: usize = 128;
+
+fn value<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a [u8]> {
+    headers.get(name).map(|value| value.as_bytes())
+}
+
+pub(super) fn is_grpc(head: &http::request::Parts) -> bool {
+    let content_type = value(&head.headers, "content-type");
+    let suffix = content_type.and_then(|value| value.strip_prefix(b"application/grpc"));
+    head.method == http::Method::POST
+        && suffix.is_some_and(|suffix| matches!(suffix, b"" | b"+proto" | [b';', ..]))
+}
+
+pub(super) fn timeout(headers: &HeaderMap) -> Result<Option<Duration>, CallError> {
+    let parse = |value: &[u8]| {
+        let (unit, digits) = value.split_last()?;
+        let count: u32 = str::from_utf8(digits).ok()?.parse().ok()?;
+        let unit = match unit {
+            b'H' => Duration::from_secs(3600),
+            b'M' => Duration::from_secs(60),
+            b'S' => Duration::from_secs(1),
+            b'm' => Duration::from_millis(1),
+            b'u' => Duration::from_micros(1),
+            b'n' => Duration::from_nanos(1),
+            _ => return None,
+        };
+        Some((unit * count).min(LONGEST_TIME))
+    };
+    let invalid =
+        CallError::Framing("grpc-timeout is not a number followed by one of H, M, S, m, u and n");
+    value(headers, "grpc-timeout").map(|value| parse(value).ok_or(invalid)).transpose()
+}
+
+/// Whether the request's messages may be compressed.
+pub(super) fn sends_gzip(headers: &HeaderMap) -> Result<bool, CallError> {
+    match value(headers, "grpc-encoding") {
+        None | Some(b"identity") => Ok(false),
+        Some(b"gzip") => Ok(true),
+        Some(_) => Err(CallError::UnknownEncoding),
+    }
+}
+
+pub(super) fn accepts_gzip(headers: &HeaderMap) -> bool {
+    let lists =
+        headers.get_all("grpc-accept-encoding").iter().filter_map(|list| list.to_str().ok());
+    lists.flat_map(|names| names.split(',')).any(|name| name.trim() == "gzip")
+}
+
+pub(super) fn is_bulk(headers: &HeaderMap) -> bool {
+    value(headers, "gridpath-priority")
+        .is_some_and(|priority| priority.eq_ignore_ascii_case(b"bulk"))
+}
+
+/// The trace of a W3C `traceparent`, if that is well formed.
+pub(super) fn trace_id(headers: &HeaderMap) -> Option<String> {
+    let mut parts = headers.get("traceparent")?.to_str().ok()?.split('-');
+    let mut hex = |len| {
+        let is_digit = |digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f');
+        parts.next().filter(|part| part.len() == len && part.bytes().all(is_digit))
+    };
+    let (_version, trace, _parent, _flags) = (hex(2)?, hex(32)?, hex(16)?, hex(2)?);
+    trace.bytes().any(|digit| digit != b'0').then(|| trace.to_owned())
+}
+
+pub(super) fn request_id(headers: &HeaderMap) -> Option<String> {
+    value(headers, "x-request-id").map(printable)
+}
+
+/// The start of a caller's text, with all but printable ASCII as `\xNN`.
+pub(super) fn printable(text: &[u8]) -> String {
+    let spell = |&byte: &u8| match byte {
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\x{byte:02x}"),
+    };
+    text.iter().take(LONGEST_TEXT).map(spell).collect()
+}
