@@ -1,16 +1,54 @@
 //! How a caller watches over long work: its time and its memory.
 
-use crate::Error;
+use crate::error::{Error, Stopped};
 use crate::hints::prefer_huge_pages;
 
-/// The caller's hook into a running solver.
+/// The caller's hook into a running solver: it can pause the solver, stop it, and cap its memory.
 ///
-/// A closure that returns `Result<(), Stopped>` is a checkpoint.
+/// The solver calls both methods on the thread that is solving, and only during
+/// [`solve_with`](crate::Solver::solve_with). Either may block for as long as it likes, which
+/// pauses the solver. Either may return [`Stopped`]. The solver then frees its memory and returns
+/// [`Error::Stopped`], without calling the checkpoint again. A checkpoint that never stops the
+/// solver has no effect on the answer.
+///
+/// A closure that returns `Result<(), Stopped>` is a checkpoint with no limit on memory.
+///
+/// ```
+/// use std::time::{Duration, Instant};
+///
+/// use gridpath::{Checkpoint, Descent, Error, Grid, Stopped};
+///
+/// struct Limits {
+///     deadline: Instant,
+///     max_bytes: usize,
+/// }
+///
+/// impl Checkpoint for Limits {
+///     fn check(&mut self) -> Result<(), Stopped> {
+///         if Instant::now() < self.deadline { Ok(()) } else { Err(Stopped) }
+///     }
+///
+///     fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
+///         if total_bytes <= self.max_bytes { Ok(()) } else { Err(Stopped) }
+///     }
+/// }
+///
+/// // Rows this wide need more than a kilobyte.
+/// let grid = Grid::from_vec(vec![1u8; 20_000], 10_000)?;
+/// let deadline = Instant::now() + Duration::from_secs(60);
+/// let mut limits = Limits { deadline, max_bytes: 1024 };
+/// assert_eq!(Descent::new().solve_with(&grid, &mut limits), Err(Error::Stopped));
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Checkpoint {
-    /// Called at least once per millisecond of work, page faults aside. It may block, to pause the solver.
+    /// Called at least once per millisecond of work, page faults aside, and usually far more often,
+    /// so it should be cheap. A shorter job may finish without a call.
     fn check(&mut self) -> Result<(), Stopped>;
 
     /// Called before an allocation brings the solver's memory to `total_bytes`, a new peak.
+    ///
+    /// The figure rises from call to call. It includes the solution's paths, but not the grid, nor
+    /// about a kilobyte of fixed size. By default any amount is allowed.
     fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
         let _ = total_bytes;
         Ok(())
@@ -22,10 +60,6 @@ impl<F: FnMut() -> Result<(), Stopped>> Checkpoint for F {
         self()
     }
 }
-
-/// A [`Checkpoint`]'s order to stop. The solver then returns [`Error::Stopped`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stopped;
 
 /// The checkpoint of work that nobody watches.
 pub(crate) fn unwatched() -> Result<(), Stopped> {

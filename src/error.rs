@@ -1,8 +1,5 @@
 //! Why a grid could not be built or solved.
 
-use crate::Stopped;
-use crate::grid::MAX_CELLS;
-
 /// Why a grid could not be built or solved. "No path" is an answer, not an error.
 ///
 /// Rows and columns count from 0, in the grid as solved. Lines and columns of text count from 1.
@@ -12,15 +9,21 @@ use crate::grid::MAX_CELLS;
 pub enum Error {
     #[error("the grid has no cells; it needs at least one row and one column")]
     Empty,
-    #[error("a grid of {rows} x {cols} is past the limit of {MAX_CELLS} cells")]
+    #[error("a grid of {rows} x {cols} is past the limit of {limit} cells")]
     #[non_exhaustive]
-    TooManyCells { rows: usize, cols: usize },
+    TooManyCells { rows: usize, cols: usize, limit: usize },
     #[error("{cells} cells do not fill whole rows of {cols} columns")]
     #[non_exhaustive]
     Ragged { cells: usize, cols: usize },
     #[error("{rows} x {cols} cells of {cell_bytes} bytes take {} bytes, but {found} were given", rows * cols * cell_bytes)]
     #[non_exhaustive]
     PackedLength { rows: usize, cols: usize, cell_bytes: usize, found: usize },
+    #[error("the stride is {stride}, but it must be at least the {cols} cells of a row")]
+    #[non_exhaustive]
+    Stride { stride: usize, cols: usize },
+    #[error("{rows} rows of {cols} cells, {stride} apart, run past the {found} cells given")]
+    #[non_exhaustive]
+    StridedLength { rows: usize, cols: usize, stride: usize, found: usize },
     #[error("line {line}, column {column}: {cause}")]
     #[non_exhaustive]
     Text { line: usize, column: usize, cause: String },
@@ -36,6 +39,9 @@ pub enum Error {
     #[error("start_cols names {robots} robots, but at most {limit} are supported")]
     #[non_exhaustive]
     TooManyRobots { robots: usize, limit: usize },
+    #[error("{field} {cause}")]
+    #[non_exhaustive]
+    InvalidOption { field: String, cause: String },
     #[error(
         "a total could overflow: the largest cell times the cells on the paths, plus penalties, must stay within {limit}"
     )]
@@ -47,6 +53,10 @@ pub enum Error {
     #[error("stopped at a checkpoint")]
     Stopped,
 }
+
+/// A [`Checkpoint`](crate::Checkpoint)'s order to stop. The solver then returns [`Error::Stopped`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stopped;
 
 impl From<Stopped> for Error {
     fn from(Stopped: Stopped) -> Self {

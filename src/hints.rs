@@ -23,10 +23,10 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
 /// Fewer page faults take a quarter off a booster's path through 40 million cells.
 pub(crate) fn prefer_huge_pages<T>(items: &mut Vec<T>) {
     const HUGE_PAGE: usize = 2 << 20;
-    let room = items.spare_capacity_mut();
-    let start = room.as_mut_ptr().cast::<u8>();
+    let spare = items.spare_capacity_mut();
+    let start = spare.as_mut_ptr().cast::<u8>();
     let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-    let len = size_of_val(room).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    let len = size_of_val(spare).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
     if len > 0 {
         #[cfg(target_os = "linux")]
         // SAFETY: the range lies within the vector's allocation, and the advice changes no byte.

@@ -5,17 +5,17 @@
 //! | [`Booster`] | the fewest jumps from the top left cell to the bottom right cell |
 //! | [`Descent`] | the highest and lowest totals from the top row to the bottom row |
 //! | [`Harvest`] | the most that robots collect together on their way down |
+//! | [`Trellis`] | the best path by steps of your own: Viterbi decoding, and alignment |
 //!
-//! Each takes a [`Grid`], which borrows your cells, and runs on the calling thread with the widest
-//! vector instructions that the processor has. A [`Checkpoint`] can pause or stop it, and cap its
-//! memory.
+//! Each is a [`Solver`]. It takes a [`Grid`], which borrows or owns your cells, and runs on the
+//! calling thread with the widest vector instructions that the processor has. A [`Checkpoint`] can
+//! pause or stop it, and cap its memory.
 //!
 //! ```
 //! use gridpath::{Descent, Grid, Total};
 //!
 //! let grid = Grid::parse("[[1,2,3],[4,x,6],[4,9,0]]")?;
-//! let solution = Descent::new().with_path(true).solve(&grid)?.expect("a way past the wall");
-//! let min = solution.min.unwrap();
+//! let min = Descent::new().with_path(true).solve_min(&grid)?.expect("a way past the wall");
 //! assert_eq!((min.total, min.cols), (Total::Exact(8), vec![1, 2, 2]));
 //! # Ok::<(), gridpath::Error>(())
 //! ```
@@ -24,6 +24,7 @@
 //!
 //! With `default-features = false` the crate is the solvers alone, and needs no tokio. `service`
 //! adds the modules `proto`, `server` and `client`. `cli`, the default, also adds the binary.
+//! `ndarray` adds `Grid::from_ndarray`.
 
 #[cfg(target_endian = "big")]
 compile_error!("gridpath reads cells in place, as little-endian bytes");
@@ -55,10 +56,11 @@ pub mod proto;
 #[cfg(feature = "service")]
 pub mod server;
 
-pub use checkpoint::{Checkpoint, Stopped};
-pub use error::Error;
+pub use checkpoint::Checkpoint;
+pub use error::{Error, Stopped};
 pub use grid::{Cell, CellType, Grid};
-pub use solve::Total;
 pub use solve::booster::{Booster, BoosterSolution};
-pub use solve::descent::{Descent, DescentSolution, Objective, ScoredPath};
+pub use solve::descent::{Descent, DescentSolution};
 pub use solve::harvest::{Harvest, HarvestSolution};
+pub use solve::trellis::{StepTable, Trellis, TrellisSolution};
+pub use solve::{Objective, ScoredPath, Solver, Total};

@@ -1,5 +1,13 @@
 //! The types that a grid's cells may have.
 
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
+
+use bytemuck::Pod;
+
+#[cfg(feature = "ndarray")]
+use super::view::View;
+
 /// How a grid stores its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -19,7 +27,7 @@ pub enum CellType {
 /// Evaluates `$body` with `$T` as the Rust type of a [`CellType`].
 macro_rules! with_cell_type {
     ($cell_type:expr, $T:ident => $body:expr) => {
-        $crate::grid::with_cell_type!(@arms $cell_type, $T, $body,
+        with_cell_type!(@arms $cell_type, $T, $body,
             U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, I64 i64, F32 f32, F64 f64)
     };
     (@arms $cell_type:expr, $T:ident, $body:expr, $($variant:ident $number:ty),*) => {
@@ -52,7 +60,9 @@ pub trait Cell: Number {
 }
 
 /// What generic code needs of a cell, or of a lane that cells are converted to.
-pub(crate) trait Number: bytemuck::Pod + PartialOrd + Default + std::fmt::Debug {
+pub(crate) trait Number:
+    Pod + PartialOrd + Default + Debug + Send + Sync + RefUnwindSafe
+{
     const IS_REAL: bool;
     const LEAST: Self;
     const GREATEST: Self;
@@ -63,6 +73,8 @@ pub(crate) trait Number: bytemuck::Pod + PartialOrd + Default + std::fmt::Debug 
     fn to_f64(self) -> f64;
     /// NaN and the infinities.
     fn is_always_wall(self) -> bool;
+    #[cfg(feature = "ndarray")]
+    fn untyped(view: ndarray::ArrayView2<'_, Self>) -> View<'_>;
 
     /// Converts as `as` does.
     #[inline(always)]
@@ -128,6 +140,10 @@ macro_rules! numbers {
             #[inline(always)]
             fn is_always_wall(self) -> bool {
                 Self::IS_REAL && !(Self::MIN..=Self::MAX).contains(&self)
+            }
+            #[cfg(feature = "ndarray")]
+            fn untyped(view: ndarray::ArrayView2<'_, Self>) -> View<'_> {
+                View::$variant(view)
             }
         }
     )*};

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::{Cell, CellType, Number, decode, with_cell_type};
+use super::cell::{CellType, Number, decode, with_cell_type};
 
 /// Consecutive cells of a grid.
 #[derive(Clone, Copy)]
@@ -49,11 +49,23 @@ impl<'a> Cells<'a> {
         Self { bytes: &self.bytes[cells.start * size..cells.end * size], ..self }
     }
 
-    /// The bytes themselves, if they are values of `T` and no value stands for a wall.
+    /// The cells as they are stored.
     #[inline]
-    pub fn verbatim<T: Cell>(self) -> Option<&'a [u8]> {
-        let plain = self.cell_type == T::TYPE && self.wall.and_then(T::from_wall).is_none();
-        plain.then_some(self.bytes)
+    pub fn bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Copies the cells in `cols` of each of `rows` rows, which begin `pitch` cells apart.
+    pub fn gather<'b>(
+        self,
+        rows: usize,
+        pitch: usize,
+        cols: &[u32],
+        copy: &'b mut [u8],
+    ) -> Cells<'b> {
+        let copy = &mut copy[..rows * cols.len() * self.cell_type.size()];
+        with_cell_type!(self.cell_type, T => gather::<{ size_of::<T>() }>(self.bytes, pitch, cols, copy));
+        Cells { bytes: copy, ..self }
     }
 
     /// Writes one lane for each cell.
@@ -67,21 +79,43 @@ impl<'a> Cells<'a> {
             let wall = self.wall.and_then(T::from_wall);
             dispatch!(level, _ => match wall {
                 Some(wall) => convert(self.bytes, |cell: T| cell == wall, accept, lanes),
-                None if narrow::<T, Lane>(self.bytes, accept, lanes) => Found::default(),
+                None if convert_small::<T, Lane>(self.bytes, accept, lanes) => Found::default(),
                 None => convert(self.bytes, |_: T| false, accept, lanes),
             })
         })
     }
 }
 
-/// A shortcut for small counts in a wide integer type, as NumPy has them. False if it doesn't apply.
+fn gather<const SIZE: usize>(bytes: &[u8], pitch: usize, cols: &[u32], copy: &mut [u8]) {
+    let lines = copy.as_chunks_mut::<SIZE>().0.chunks_exact_mut(cols.len());
+    for (row, line) in bytes.as_chunks::<SIZE>().0.chunks(pitch).zip(lines) {
+        // Eight at a time, so that the loop's own instructions do not outnumber the copies.
+        let ((groups, last_cells), (col_groups, last_cols)) =
+            (line.as_chunks_mut::<8>(), cols.as_chunks::<8>());
+        for (group, cols) in groups.iter_mut().zip(col_groups) {
+            for (cell, &col) in group.iter_mut().zip(cols) {
+                *cell = row[col as usize];
+            }
+        }
+        for (cell, &col) in last_cells.iter_mut().zip(last_cols) {
+            *cell = row[col as usize];
+        }
+    }
+}
+
+/// A shortcut for small counts in a wide integer type, as NumPy has them. Returns false if the
+/// cells are anything else.
 #[inline(always)]
-fn narrow<T: Number, Lane: Number>(bytes: &[u8], accept: Accept<Lane>, lanes: &mut [Lane]) -> bool {
+fn convert_small<T: Number, Lane: Number>(
+    bytes: &[u8],
+    accept: Accept<Lane>,
+    lanes: &mut [Lane],
+) -> bool {
     let narrows = !T::IS_REAL && !Lane::IS_REAL && size_of::<T>() > size_of::<Lane>();
     if !narrows || accept.least != Lane::default() {
         return false;
     }
-    // No cell is greater than all of their bits together, and one that is negative makes them so.
+    // The bitwise OR of the cells is at least as large as each, and negative if any of them is.
     let mut bits = T::default();
     for (cell, lane) in decode::<T>(bytes).zip(lanes) {
         bits = T::from_i64(bits.to_i64() | cell.to_i64());

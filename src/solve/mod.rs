@@ -1,56 +1,26 @@
-//! The three solvers. They know nothing of tokio, protobuf or files.
+//! The solvers. They know nothing of tokio, protobuf or files.
 
 pub mod booster;
 pub mod descent;
 pub mod harvest;
+mod objective;
 #[cfg(test)]
 mod samples;
-mod transpose;
+mod solver;
+mod sweep;
+mod total;
+pub mod trellis;
 
-use std::fmt;
 use std::ops::Range;
 
 #[cfg(any(test, feature = "service"))]
 use fearless_simd::Level;
 
+pub use self::objective::Objective;
+pub use self::solver::Solver;
+pub use self::total::{ScoredPath, Total};
 use crate::checkpoint::Meter;
 use crate::{Error, Grid};
-
-/// The sum along a path.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Total {
-    /// Without rounding: the cells are integers, and any penalty is whole.
-    Exact(i64),
-    /// Summed in 64-bit floats.
-    Real(f64),
-}
-
-impl Total {
-    /// The total, rounded if it is an integer past 2<sup>53</sup>.
-    pub fn to_f64(self) -> f64 {
-        match self {
-            Self::Exact(total) => total as f64,
-            Self::Real(total) => total,
-        }
-    }
-
-    /// The total, if it is exact.
-    pub fn exact(self) -> Option<i64> {
-        match self {
-            Self::Exact(total) => Some(total),
-            Self::Real(_) => None,
-        }
-    }
-}
-
-impl fmt::Display for Total {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exact(total) => total.fmt(formatter),
-            Self::Real(total) => total.fmt(formatter),
-        }
-    }
-}
 
 /// The largest magnitude that an exact total may be able to reach.
 const EXACT_LIMIT: i64 = 1 << 62;
@@ -60,13 +30,13 @@ const REAL_LIMIT: f64 = 1e307;
 const REAL_OVERFLOW: Error = Error::Overflow { limit: "1e307" };
 
 /// Why an attempt in one type of lane ended early.
-enum Halt {
-    /// The cells or sums need wider lanes.
+enum AttemptError {
+    /// The cells or the sums do not fit these lanes.
     Outgrown,
     Failed(Error),
 }
 
-impl<E: Into<Error>> From<E> for Halt {
+impl<E: Into<Error>> From<E> for AttemptError {
     fn from(error: E) -> Self {
         Self::Failed(error.into())
     }
@@ -74,19 +44,19 @@ impl<E: Into<Error>> From<E> for Halt {
 
 /// Makes the attempts in order, until one is wide enough for the job.
 ///
-/// Narrow lanes are tried on spec, since scanning the grid first would cost as much as solving it.
-/// Most grids that outgrow them do so in their first rows.
+/// Narrow lanes are tried without looking first, since scanning the grid would cost as much as
+/// solving it. Most grids that outgrow them do so in their first rows.
 fn in_narrowest_lanes<Job, Output>(
     job: &Job,
-    attempts: &[impl Fn(&Job, &mut Meter) -> Result<Output, Halt>],
+    attempts: impl IntoIterator<Item: Fn(&Job, &mut Meter) -> Result<Output, AttemptError>>,
     overflow: Error,
     meter: &mut Meter,
 ) -> Result<Output, Error> {
     for attempt in attempts {
         match meter.scope(|meter| attempt(job, meter)) {
             Ok(output) => return Ok(output),
-            Err(Halt::Failed(error)) => return Err(error),
-            Err(Halt::Outgrown) => {}
+            Err(AttemptError::Failed(error)) => return Err(error),
+            Err(AttemptError::Outgrown) => {}
         }
     }
     Err(overflow)

@@ -1,8 +1,9 @@
 //! What a row or a column knows, as a sweep moves along it, about the jumps that land further on.
 //!
 //! On one line alone, a greedy rule would do: remember how far the fewest jumps get, and how far
-//! one more gets. But a cell may be reached much sooner across the line than along it. Its short
-//! cheap jump then hides longer dear ones, which wait on a stack until it has been passed.
+//! one more gets. But a cell may be reached in far fewer jumps across the line than along it. Its
+//! jump is then the best way to the next few cells, while earlier jumps with a higher count may still
+//! be the best way to those beyond. These wait on a stack until the short jump has been passed.
 
 use std::hint::select_unpredictable as select;
 
@@ -48,14 +49,14 @@ pub(super) struct Line<C> {
     /// The last position that one more gets to.
     pub far: C,
     /// The count on top of the stack, which is always more than `jumps`.
-    pub parked: C,
+    pub stacked: C,
     /// The top of the stack, as an index into [`Stacks`].
     pub top: u32,
 }
 
 impl<C: Count> Line<C> {
     pub const EMPTY: Self =
-        Self { jumps: C::NONE, near: C::ZERO, far: C::ZERO, parked: C::GREATEST, top: FLOOR };
+        Self { jumps: C::NONE, near: C::ZERO, far: C::ZERO, stacked: C::GREATEST, top: SENTINEL };
     /// The first column, which the start lies on.
     pub const START: Self = Self { jumps: C::ZERO, ..Self::EMPTY };
 
@@ -72,41 +73,52 @@ impl<C: Count> Line<C> {
     ) -> Result<(), Error> {
         let (jumps, reach) = (count + C::ONE, select(count == C::NONE, C::ZERO, at + length));
         if (jumps < self.jumps) & (self.far > reach) {
-            *self = self.park(reach, stacks, meter)?;
+            *self = self.push_jumps(reach, stacks, meter)?;
         }
         self.near = select(jumps <= self.jumps, self.near.max(reach), self.near);
         self.far = self.far.max(reach);
         self.jumps = self.jumps.min(jumps);
 
-        let spent = self.near <= at;
-        self.jumps = select(self.far <= at, C::NONE, self.jumps + C::from(spent));
-        self.near = select(spent, self.far, self.near);
-        if self.parked <= self.jumps {
-            *self = self.unpark(at, stacks, meter)?;
+        // Past `near`, one more jump is needed.
+        let past_near = self.near <= at;
+        self.jumps = select(self.far <= at, C::NONE, self.jumps + C::from(past_near));
+        self.near = select(past_near, self.far, self.near);
+        if self.stacked <= self.jumps {
+            *self = self.pop_jumps(at, stacks, meter)?;
         }
         Ok(())
     }
 
     /// Makes way for a cheaper jump that ends at `reach`, and stacks what goes further.
     #[inline]
-    fn park(mut self, reach: C, stacks: &mut Stacks<C>, meter: &mut Meter) -> Result<Self, Error> {
+    fn push_jumps(
+        mut self,
+        reach: C,
+        stacks: &mut Stacks<C>,
+        meter: &mut Meter,
+    ) -> Result<Self, Error> {
         if self.far > self.near {
-            self.parked = self.jumps + C::ONE;
-            self.top = stacks.push(self.top, self.parked, self.far, meter)?;
+            self.stacked = self.jumps + C::ONE;
+            self.top = stacks.push(self.top, self.stacked, self.far, meter)?;
         }
         if self.near > reach {
-            self.parked = self.jumps;
-            self.top = stacks.push(self.top, self.parked, self.near, meter)?;
+            self.stacked = self.jumps;
+            self.top = stacks.push(self.top, self.stacked, self.near, meter)?;
         }
         Ok(Self { near: reach, far: reach, ..self })
     }
 
     /// Takes back the stacked jumps that are now the cheapest way past `at`.
     #[inline]
-    fn unpark(mut self, at: C, stacks: &mut Stacks<C>, meter: &mut Meter) -> Result<Self, Error> {
-        while self.parked <= self.jumps {
-            let Parked { jumps, reach, below } = stacks.pop(self.top);
-            (self.top, self.parked) = (below, stacks.entries[below as usize].jumps);
+    fn pop_jumps(
+        mut self,
+        at: C,
+        stacks: &mut Stacks<C>,
+        meter: &mut Meter,
+    ) -> Result<Self, Error> {
+        while self.stacked <= self.jumps {
+            let Entry { jumps, reach, below } = stacks.pop(self.top);
+            (self.top, self.stacked) = (below, stacks.entries[below as usize].jumps);
             if reach > at {
                 (self.jumps, self.near, self.far) =
                     (jumps, self.near.max(reach), self.far.max(reach));
@@ -119,17 +131,17 @@ impl<C: Count> Line<C> {
     /// Ends the line, and frees its stack for others.
     pub fn end(self, stacks: &mut Stacks<C>) {
         let mut top = self.top;
-        while top != FLOOR {
+        while top != SENTINEL {
             top = stacks.pop(top).below;
         }
     }
 }
 
 /// The entry beneath every stack.
-const FLOOR: u32 = 0;
+const SENTINEL: u32 = 0;
 
 #[derive(Clone, Copy)]
-struct Parked<C> {
+struct Entry<C> {
     jumps: C,
     reach: C,
     below: u32,
@@ -137,20 +149,20 @@ struct Parked<C> {
 
 /// The stacks of all lines, as linked lists in one allocation.
 pub(super) struct Stacks<C> {
-    entries: Vec<Parked<C>>,
+    entries: Vec<Entry<C>>,
     free: u32,
 }
 
 impl<C: Count> Stacks<C> {
     pub fn new(meter: &mut Meter) -> Result<Self, Error> {
-        let floor = Parked { jumps: C::GREATEST, reach: C::ZERO, below: FLOOR };
-        Ok(Self { entries: meter.filled(1, floor)?, free: FLOOR })
+        let floor = Entry { jumps: C::GREATEST, reach: C::ZERO, below: SENTINEL };
+        Ok(Self { entries: meter.filled(1, floor)?, free: SENTINEL })
     }
 
     #[inline]
     fn push(&mut self, below: u32, jumps: C, reach: C, meter: &mut Meter) -> Result<u32, Error> {
-        let (entry, index) = (Parked { jumps, reach, below }, self.free);
-        if index == FLOOR {
+        let (entry, index) = (Entry { jumps, reach, below }, self.free);
+        if index == SENTINEL {
             meter.push(&mut self.entries, entry)?;
             return Ok(self.entries.len() as u32 - 1);
         }
@@ -159,7 +171,7 @@ impl<C: Count> Stacks<C> {
     }
 
     #[inline]
-    fn pop(&mut self, top: u32) -> Parked<C> {
+    fn pop(&mut self, top: u32) -> Entry<C> {
         let entry = self.entries[top as usize];
         self.entries[top as usize].below = std::mem::replace(&mut self.free, top);
         entry

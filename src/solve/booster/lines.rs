@@ -13,7 +13,7 @@ pub(super) struct Lines<C> {
     jumps: Vec<C>,
     near: Vec<C>,
     far: Vec<C>,
-    parked: Vec<C>,
+    stacked: Vec<C>,
     top: Vec<u32>,
 }
 
@@ -22,17 +22,17 @@ pub(super) struct LinesView<'a, C> {
     pub jumps: &'a mut [C],
     near: &'a mut [C],
     far: &'a mut [C],
-    parked: &'a [C],
+    stacked: &'a [C],
 }
 
 impl<C: Count> Lines<C> {
     pub fn new(len: usize, meter: &mut Meter) -> Result<Self, Error> {
-        let Line { jumps, near, far, parked, top } = Line::EMPTY;
+        let Line { jumps, near, far, stacked, top } = Line::EMPTY;
         Ok(Self {
             jumps: meter.filled(len, jumps)?,
             near: meter.filled(len, near)?,
             far: meter.filled(len, far)?,
-            parked: meter.filled(len, parked)?,
+            stacked: meter.filled(len, stacked)?,
             top: meter.filled(len, top)?,
         })
     }
@@ -40,13 +40,13 @@ impl<C: Count> Lines<C> {
     #[inline(always)]
     pub fn get(&self, index: usize) -> Line<C> {
         let (jumps, near, far) = (self.jumps[index], self.near[index], self.far[index]);
-        Line { jumps, near, far, parked: self.parked[index], top: self.top[index] }
+        Line { jumps, near, far, stacked: self.stacked[index], top: self.top[index] }
     }
 
     #[inline(always)]
     pub fn set(&mut self, index: usize, line: Line<C>) {
         (self.jumps[index], self.near[index], self.far[index]) = (line.jumps, line.near, line.far);
-        (self.parked[index], self.top[index]) = (line.parked, line.top);
+        (self.stacked[index], self.top[index]) = (line.stacked, line.top);
     }
 
     #[inline(always)]
@@ -55,23 +55,23 @@ impl<C: Count> Lines<C> {
             jumps: &mut self.jumps[first..first + lanes],
             near: &mut self.near[first..first + lanes],
             far: &mut self.far[first..first + lanes],
-            parked: &self.parked[first..first + lanes],
+            stacked: &self.stacked[first..first + lanes],
         }
     }
 
-    /// Passes the lanes in the bit set `left`, of the vector that begins at the line `first`.
+    /// Calls [`Line::pass`] for the lanes in the bit set `to_redo`. Lane 0 is the line `first`.
     #[inline(always)]
     pub fn redo(
         &mut self,
         first: usize,
-        mut left: u64,
+        mut to_redo: u64,
         [at, count, length]: [&[C]; 3],
         stacks: &mut Stacks<C>,
         meter: &mut Meter,
     ) -> Result<(), Error> {
-        while left != 0 {
-            let lane = left.trailing_zeros() as usize;
-            left &= left - 1;
+        while to_redo != 0 {
+            let lane = to_redo.trailing_zeros() as usize;
+            to_redo &= to_redo - 1;
             let mut line = self.get(first + lane);
             line.pass(at[lane], count[lane], length[lane], stacks, meter)?;
             self.set(first + lane, line);
@@ -97,20 +97,20 @@ impl<C: Count> LinesView<'_, C> {
         let offered = count + C::ONE;
         let reach =
             count.simd_eq(C::NONE).select(Vector::<C, S>::splat(simd, C::ZERO), at + length);
-        let must_park = offered.simd_lt(jumps) & far.simd_gt(reach);
+        let must_push = offered.simd_lt(jumps) & far.simd_gt(reach);
         let new_near = offered.simd_le(jumps).select(near.max(reach), near);
         let new_far = far.max(reach);
         let new_jumps = jumps.min(offered);
 
-        let spent = new_near.simd_le(at);
-        let new_jumps = spent.select(new_jumps + C::ONE, new_jumps);
+        let past_near = new_near.simd_le(at);
+        let new_jumps = past_near.select(new_jumps + C::ONE, new_jumps);
         let new_jumps = new_far.simd_le(at).select(Vector::<C, S>::splat(simd, C::NONE), new_jumps);
-        let new_near = spent.select(new_far, new_near);
+        let new_near = past_near.select(new_far, new_near);
 
-        let left = must_park | Vector::<C, S>::from_slice(simd, self.parked).simd_le(new_jumps);
-        left.select(jumps, new_jumps).store_slice(self.jumps);
-        left.select(near, new_near).store_slice(self.near);
-        left.select(far, new_far).store_slice(self.far);
-        left.to_bitmask()
+        let to_redo = must_push | Vector::<C, S>::from_slice(simd, self.stacked).simd_le(new_jumps);
+        to_redo.select(jumps, new_jumps).store_slice(self.jumps);
+        to_redo.select(near, new_near).store_slice(self.near);
+        to_redo.select(far, new_far).store_slice(self.far);
+        to_redo.to_bitmask()
     }
 }

@@ -5,19 +5,21 @@
 use std::array;
 use std::hint::select_unpredictable as select;
 
+use super::job::{BoosterSolution, Job};
 use super::line::{Count, Line, Stacks};
-use super::{BoosterSolution, Job, NARROWEST_WAVEFRONT};
 use crate::Error;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, pieces};
 
-const BAND: usize = STRIDE / NARROWEST_WAVEFRONT;
+/// Up to this many columns, a diagonal would fill too little of a vector.
+pub(super) const WIDEST: usize = 11;
+const BAND: usize = STRIDE / WIDEST;
 
 type Sweep =
     fn(&mut [Line<u32>], u32, &mut [u32], &mut Stacks<u32>, &mut Meter) -> Result<(), Error>;
 
 /// By width, so that each is unrolled.
-const SWEEPS: [Sweep; NARROWEST_WAVEFRONT - 1] = [
+const SWEEPS: [Sweep; WIDEST] = [
     sweep::<1>,
     sweep::<2>,
     sweep::<3>,
@@ -37,14 +39,14 @@ pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<BoosterSoluti
     let mut stacks = Stacks::new(meter)?;
     let mut band_cells = meter.filled(rows.min(BAND) * cols, 0u32)?;
     let mut counts = meter.with_capacity(if job.with_path { rows * cols } else { 0 })?;
-    let mut columns = [Line::EMPTY; NARROWEST_WAVEFRONT];
+    let mut columns = [Line::EMPTY; WIDEST];
     columns[0] = Line::START;
 
     let mut at_goal = u32::NONE;
     for band in pieces(0..rows, BAND) {
         let cells = &mut band_cells[..band.len() * cols];
         job.load(bands.read(band.clone(), meter)?, band.clone(), cells, meter)?;
-        // The goal's count is kept like any other, if the goal seems to lead somewhere.
+        // A cell of length 0 gets no count, so the goal is given a length of 1.
         if band.end == rows {
             cells[cells.len() - 1] = 1;
         }

@@ -6,13 +6,12 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
+use super::job::{BoosterSolution, Job};
 use super::line::{Count, Line, Stacks};
 use super::lines::{Lines, Vector};
-use super::{BoosterSolution, Job};
 use crate::Error;
 use crate::checkpoint::Meter;
-use crate::grid::{Bands, pieces};
-use crate::solve::transpose::transpose;
+use crate::grid::{Bands, pieces, transpose};
 
 pub(super) const TALLEST_STRIP: usize = 128;
 /// The most lanes in a vector of any level. Strips are a multiple of this tall.
@@ -54,7 +53,7 @@ pub(super) fn solve<C: Count>(
                 meter,
             )?;
         }
-        // The goal's count is kept like any other, if the goal seems to lead somewhere.
+        // A cell of length 0 gets no count, so the goal is given a length of 1.
         if strip.end == rows {
             front.lengths[(strip.len() - 1) * pitch + cols - 1] = C::ONE;
         }
@@ -117,21 +116,21 @@ impl<C: Count> Front<C> {
 
                     let col = Vector::<C, S>::splat(simd, C::of(diagonal - first)) - lane_numbers;
                     let row = lane_numbers + C::of(top + first);
-                    let rows_left = row_lines.pass(simd, col, count, length);
-                    let cols_left = col_lines.pass(simd, row, count, length);
-                    if rows_left | cols_left != 0 {
+                    let rows_to_redo = row_lines.pass(simd, col, count, length);
+                    let cols_to_redo = col_lines.pass(simd, row, count, length);
+                    if rows_to_redo | cols_to_redo != 0 {
                         let (count, length, stacks) =
                             (count.as_slice(), length.as_slice(), &mut self.stacks);
                         self.row_lines.redo(
                             first,
-                            rows_left,
+                            rows_to_redo,
                             [col.as_slice(), count, length],
                             stacks,
                             meter,
                         )?;
                         self.col_lines.redo(
                             first_line,
-                            cols_left,
+                            cols_to_redo,
                             [row.as_slice(), count, length],
                             stacks,
                             meter,

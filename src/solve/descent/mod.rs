@@ -1,12 +1,10 @@
 //! Descent: the highest and lowest totals from the top row to the bottom row.
 //!
-//! The sweep's kernels minimise, and find the highest total as the lowest of the mirrored cells.
+//! It is a [sweep](super::sweep) whose steps are symmetric. The usual step, of at most one column
+//! and with no penalty, has kernels of its own, and [`choice`] picks among them.
 
-mod lanes;
-mod long_step;
+mod choice;
 mod narrow_bytes;
-mod sweep;
-mod table;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
@@ -16,22 +14,22 @@ mod unit_step;
 
 use fearless_simd::Level;
 
-use self::lanes::{Bytes, Doubles, Floats, Integers, Longs, WholeDoubles};
-use self::sweep::sweep;
-use super::{EXACT_OVERFLOW, REAL_OVERFLOW, Total, check_column, in_narrowest_lanes};
-use crate::checkpoint::{Meter, unwatched};
-use crate::{CellType, Checkpoint, Error, Grid};
+use super::sweep::{BestPaths, Job, Side, Steps};
+use super::{
+    EXACT_OVERFLOW, Objective, REAL_OVERFLOW, ScoredPath, check_column, in_narrowest_lanes,
+};
+use crate::checkpoint::Meter;
+use crate::{Checkpoint, Error, Grid, Solver};
 
 /// Finds the highest and lowest totals of a path that takes one cell from each row, top to bottom.
 ///
 /// Without paths, its memory depends on the width of the grid alone.
 ///
 /// ```
-/// use gridpath::{Descent, Grid, Objective, Total};
+/// use gridpath::{Descent, Grid, Total};
 ///
 /// let grid = Grid::new(&[5u8, 0, 5, 0, 9, 0], 3)?;
-/// let descent = Descent::new().objective(Objective::Max).with_path(true);
-/// let max = descent.solve(&grid)?.and_then(|solution| solution.max).unwrap();
+/// let max = Descent::new().with_path(true).solve_max(&grid)?.expect("a grid without walls");
 /// assert_eq!((max.total, max.cols), (Total::Exact(14), vec![0, 1]));
 /// # Ok::<(), gridpath::Error>(())
 /// ```
@@ -46,19 +44,6 @@ pub struct Descent {
     with_path: bool,
 }
 
-/// Which totals a [`Descent`] finds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Objective {
-    /// The highest and the lowest.
-    #[default]
-    Both,
-    /// The highest.
-    Max,
-    /// The lowest.
-    Min,
-}
-
 /// The best paths for the objectives that were asked for.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -69,19 +54,21 @@ pub struct DescentSolution {
     pub min: Option<ScoredPath>,
 }
 
-/// A path and its total. Where that is exact, a tie goes to the path that is leftmost in every row.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ScoredPath {
-    /// The sum of the path's cells, worsened by its penalties.
-    pub total: Total,
-    /// The path's column in each row. Empty unless paths were asked for.
-    pub cols: Vec<u32>,
-}
-
 impl Default for Descent {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl Solver for Descent {
+    type Solution = DescentSolution;
+
+    fn solve_with(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<Option<DescentSolution>, Error> {
+        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
     }
 }
 
@@ -130,16 +117,26 @@ impl Descent {
 
     /// Solves `grid`. `None` means that no path meets the rules.
     pub fn solve(&self, grid: &Grid) -> Result<Option<DescentSolution>, Error> {
-        self.solve_with(grid, &mut unwatched)
+        Solver::solve(self, grid)
     }
 
-    /// Like [`solve`](Self::solve), under the watch of a checkpoint.
+    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
     pub fn solve_with(
         &self,
         grid: &Grid,
         checkpoint: &mut dyn Checkpoint,
     ) -> Result<Option<DescentSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
+        Solver::solve_with(self, grid, checkpoint)
+    }
+
+    /// Finds only the highest total, whatever the objective. `None` means that there is no path.
+    pub fn solve_max(&self, grid: &Grid) -> Result<Option<ScoredPath>, Error> {
+        Ok(self.clone().objective(Objective::Max).solve(grid)?.and_then(|solution| solution.max))
+    }
+
+    /// Finds only the lowest total, whatever the objective. `None` means that there is no path.
+    pub fn solve_min(&self, grid: &Grid) -> Result<Option<ScoredPath>, Error> {
+        Ok(self.clone().objective(Objective::Min).solve(grid)?.and_then(|solution| solution.min))
     }
 
     pub(crate) fn run(
@@ -148,91 +145,38 @@ impl Descent {
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<DescentSolution>, Error> {
-        let job = Job::new(self, grid, level)?;
-        if !grid.is_exact() || self.step_penalty.fract() != 0.0 {
-            let attempts = [sweep::<Floats>, sweep::<Doubles>];
-            let skipped = usize::from(grid.cell_type() != CellType::F32);
-            return in_narrowest_lanes(&job, &attempts[skipped..], REAL_OVERFLOW, meter);
-        }
-        let attempts = [
-            three_wide::solve,
-            sweep::<Bytes>,
-            sweep::<Integers>,
-            sweep::<WholeDoubles>,
-            sweep::<Longs>,
-        ];
-        in_narrowest_lanes(&job, &attempts, EXACT_OVERFLOW, meter)
-    }
-}
-
-/// A descent whose options are known to suit its grid.
-struct Job<'a> {
-    grid: &'a Grid<'a>,
-    level: Level,
-    sides: &'static [Side],
-    step: Step,
-    start_col: Option<usize>,
-    end_col: Option<usize>,
-    with_path: bool,
-}
-
-/// The sideways moves that a path may make from one row to the next.
-#[derive(Clone, Copy)]
-struct Step {
-    /// In columns.
-    reach: usize,
-    penalty: f64,
-}
-
-impl Step {
-    const UNIT: Self = Self { reach: 1, penalty: 0.0 };
-
-    fn is_unit(self) -> bool {
-        self.reach == 1 && self.penalty == 0.0
-    }
-}
-
-impl<'a> Job<'a> {
-    fn new(options: &Descent, grid: &'a Grid<'a>, level: Level) -> Result<Self, Error> {
-        let penalty = options.step_penalty;
+        let penalty = self.step_penalty;
         if !(penalty.is_finite() && penalty >= 0.0) {
             return Err(Error::StepPenalty { penalty });
         }
-        let step = match (options.max_step as usize).min(grid.cols() - 1) {
-            _ if grid.rows() == 1 || grid.cols() == 1 => Step::UNIT,
-            0 => Step { reach: 0, penalty: 0.0 },
-            reach => Step { reach, penalty },
+        for (option, col) in [("start_col", self.start_col), ("end_col", self.end_col)] {
+            col.map(|col| check_column(option, col, grid)).transpose()?;
+        }
+        let steps = match (self.max_step as usize).min(grid.cols() - 1) {
+            // No step can go sideways, so the quickest kernels serve.
+            _ if grid.rows() == 1 || grid.cols() == 1 => Steps::UNIT,
+            0 => Steps::Quadratic { reach: 0, penalty: 0.0 },
+            reach => Steps::Quadratic { reach, penalty },
         };
-        let column =
-            |name, col: Option<u32>| col.map(|col| check_column(name, col, grid)).transpose();
-        Ok(Self {
+        let job = Job {
             grid,
             level,
-            sides: match options.objective {
+            sides: match self.objective {
                 Objective::Both => &[Side::Max, Side::Min],
                 Objective::Max => &[Side::Max],
                 Objective::Min => &[Side::Min],
             },
-            step,
-            start_col: column("start_col", options.start_col)?,
-            end_col: column("end_col", options.end_col)?,
-            with_path: options.with_path,
-        })
-    }
-}
-
-/// One of the two objectives.
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Max,
-    Min,
-}
-
-impl DescentSolution {
-    fn set(&mut self, side: Side, path: ScoredPath) {
-        match side {
-            Side::Max => self.max = Some(path),
-            Side::Min => self.min = Some(path),
-        }
+            states: grid.cols(),
+            state_cols: &[],
+            steps: &[steps],
+            state_steps: &[],
+            starts: self.start_col.as_slice(),
+            ends: self.end_col.as_slice(),
+            exact: grid.is_exact() && penalty.fract() == 0.0,
+            with_path: self.with_path,
+        };
+        let overflow = if job.exact { EXACT_OVERFLOW } else { REAL_OVERFLOW };
+        let paths = in_narrowest_lanes(&job, choice::attempts(&job), overflow, meter)?;
+        Ok(paths.map(|BestPaths { max, min }| DescentSolution { max, min }))
     }
 }

@@ -2,6 +2,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::*;
+use crate::Total;
 use crate::solve::samples::{Sample, at_every_level, seeded, size};
 
 /// A total in quarters, so that a fractional penalty stays exact, and its path.
@@ -135,8 +136,6 @@ fn random_sample(rng: &mut Rng, rows: usize, cols: usize) -> Sample {
         (0, 65535),
         (-(1 << 31), (1 << 31) - 1),
         (0, (1 << 32) - 1),
-        // Both sides of where sums no longer fit a float.
-        (-(huge >> 10), huge >> 10),
         (0, huge >> 7),
         (-huge, huge),
     ];

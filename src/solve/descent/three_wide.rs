@@ -1,23 +1,29 @@
 //! The kernel for tall grids of three columns, too narrow to fill a vector.
 //!
-//! A path is scored by what it gains over going down the middle column. All that the next row needs
-//! from the rows above is two numbers: the best gain in the left two columns, and in the right two.
-//! A stretch of rows maps that pair to a new one by a 2 x 2 matrix in the (max, +) algebra. Sixteen
-//! stretches build their matrices side by side, one in each lane.
+//! A path is scored by its *gain* over going straight down the middle column. The middle cell can be
+//! reached from anywhere, so all that a row needs from those above is two numbers: the best gain in
+//! the left two columns, and in the right two. For the highest total, a row updates them like this:
+//!
+//! ```text
+//! left, right = max(right, left + max(0, first - middle)), max(left, right + max(0, last - middle))
+//! ```
+//!
+//! Each row waits for the one above. To fill a vector, a band is cut into sixteen *stretches* of
+//! rows, one for each lane. A stretch does not know the pair that it will start from, so it computes
+//! the best gain from each side at its top to each side at its bottom. These 2 x 2 matrices are then
+//! applied in order.
 
 use fearless_simd::{Bytes as _, dispatch, prelude::*, u8x16, u16x8, u16x16};
 
-use super::lanes::{Bytes, Feed};
-use super::{DescentSolution, Job, ScoredPath, Side};
 use crate::checkpoint::Meter;
-use crate::grid::{Bands, pieces};
-use crate::solve::transpose::transpose;
-use crate::solve::{Halt, Total};
+use crate::grid::{Bands, pieces, transpose};
+use crate::solve::sweep::{BestPaths, Bytes, Converter, Job, Side};
+use crate::solve::{AttemptError, ScoredPath, Total};
 
 const LANES: usize = 16;
 /// The most rows in one lane.
 const STRETCH: usize = 240;
-/// A start that is behind by this much never wins in the first row.
+/// A stretch starts with one side this far ahead, more than a row can gain, to rule out the other.
 const HEAD_START: u16 = 256;
 const _: () = assert!(HEAD_START as usize + STRETCH * 255 <= u16::MAX as usize);
 /// A stretch is a multiple of these rows, whose cells make whole vectors.
@@ -33,20 +39,20 @@ struct Progress {
     gains: [[i64; 2]; 2],
 }
 
-pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<DescentSolution>, Halt> {
+/// Only for three columns, unit steps, any start and end, and no path.
+pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<BestPaths>, AttemptError> {
+    debug_assert!(
+        job.states == 3 && job.starts.is_empty() && job.ends.is_empty() && !job.with_path
+    );
     let rows = job.grid.rows();
-    let plain = job.step.is_unit() && job.start_col.is_none() && job.end_col.is_none();
-    if job.grid.cols() != 3 || job.with_path || !plain {
-        return Err(Halt::Outgrown);
-    }
     let band_rows = rows.min(LANES * STRETCH);
     let mut bands = Bands::new(job.grid, band_rows, meter)?;
-    let mut feed = Feed::<Bytes>::new(job.level, Bytes::ACCEPT, 3 * band_rows, meter)?;
+    let mut converter = Converter::<Bytes>::new(job, 3 * band_rows, meter)?;
     let stretch_of = |rows: usize| rows / LANES / WHOLE_ROWS * WHOLE_ROWS;
     let mut side_by_side = meter.filled(3 * stretch_of(band_rows) / 2, CellPairs::default())?;
     let mut progress = Progress::default();
     for band in pieces(0..rows, band_rows) {
-        let cells = feed.take(bands.read(band.clone(), meter)?, 0..3 * band.len())?;
+        let (cells, _) = converter.convert(bands.read(band.clone(), meter)?, band.len(), 3, 3)?;
         let stretch = stretch_of(band.len());
         let (stretches, rest) = cells.split_at(3 * LANES * stretch);
         if stretch > 0 {
@@ -60,7 +66,7 @@ pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<DescentSoluti
         meter.tick(band.len())?;
     }
     let [above, below] = progress.gains.map(|[left, right]| left.max(right));
-    let mut solution = DescentSolution::default();
+    let mut solution = BestPaths::default();
     for &side in job.sides {
         let total = progress.middle_column + if side == Side::Max { above } else { -below };
         solution.set(side, ScoredPath { total: Total::Exact(total), cols: Vec::new() });

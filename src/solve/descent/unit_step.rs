@@ -1,61 +1,92 @@
-//! The kernel for steps of at most one column, with no penalty.
+//! The kernels for steps of at most one column, with no penalty.
 //!
-//! A sum is the least of the three above it, plus its cell. A wide row is cut into runs of a fixed
-//! length, which compile to whole vectors. The last run overlaps the one before, so that no width
-//! leaves a scalar remainder. A narrow row would stall on reading what it has just written, so it
-//! stays in registers instead.
+//! ```text
+//! sums[col] = min(above[col - 1], above[col], above[col + 1]) + cost[col]
+//! ```
 
 use std::array;
-use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::Side;
-use super::lanes::{Lanes, Sum};
-use super::table::Table;
+use crate::Stopped;
+use crate::checkpoint::Meter;
 use crate::grid::{Number, decode, pieces};
-use crate::hints::prefetch;
+use crate::solve::sweep::{Kernel, Lanes, Run, Sum, Table, Tile, first_of, in_runs};
 
-/// The `cols` of a table's `rows`, and as many `cells`.
-pub(super) struct Tile<'a> {
-    pub rows: Range<usize>,
-    pub cols: Range<usize>,
-    pub cells: &'a [u8],
-    /// How many bytes past each cell lies one that is needed soon.
-    pub ahead: usize,
-}
+pub(super) const WIDEST_IN_REGISTERS: usize = 14;
 
-pub(super) fn advance<L: Lanes>(level: Level, table: &mut Table<L::Sum>, tile: Tile, side: Side) {
-    macro_rules! by_width {
-        ($($width:literal)*) => {
-            match table.width() {
-                $($width if !L::REBASED => in_registers::<L, $width>(table, tile, side),)*
-                _ => dispatch!(level, _ => in_runs::<L>(table, tile, side)),
-            }
-        };
+/// For wide rows, which are computed in vectors.
+#[derive(Default)]
+pub(super) struct InRuns;
+
+impl<L: Lanes> Kernel<L> for InRuns {
+    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) {
+        dispatch!(level, _ => in_runs::<L>(self, table, tile));
     }
-    by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+
+    #[inline(always)]
+    fn came_from(
+        &self,
+        above: &[L::Sum],
+        col: usize,
+        _: usize,
+        _: &mut Meter,
+    ) -> Result<usize, Stopped> {
+        Ok(came_from(above, col))
+    }
 }
 
-/// The column that the leftmost best path to `col` comes from, given the padded row above.
-#[inline(always)]
-pub(super) fn came_from<S: Sum>(above: &[S], col: usize) -> usize {
-    let [left, middle, right] = read(&above[col..]);
-    let least = left.lesser(middle).lesser(right);
-    let past_left = left != least;
-    col + usize::from(past_left) + usize::from(past_left & (middle != least)) - 1
+impl<S: Sum> Run<S> for InRuns {
+    #[inline(always)]
+    fn arrivals<const N: usize>(&self, above: &[S], _: usize) -> [S; N] {
+        let above = &above[..N + 2];
+        let (mut least, middle, right): ([S; N], [S; N], [S; N]) =
+            (first_of(above), first_of(&above[1..]), first_of(&above[2..]));
+        for lane in 0..N {
+            least[lane] = least[lane].lesser(middle[lane]).lesser(right[lane]);
+        }
+        least
+    }
+}
+
+/// For narrow rows. In memory, each would stall on reading what the one before has just written, so
+/// the row stays in scalar registers.
+#[derive(Default)]
+pub(super) struct InRegisters;
+
+impl<L: Lanes> Kernel<L> for InRegisters {
+    fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) {
+        macro_rules! by_width {
+            ($($width:literal)*) => {
+                [$(in_registers::<L, $width>),*]
+            };
+        }
+        let kernels: [_; WIDEST_IN_REGISTERS] = by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+        kernels[table.width() - 1](table, tile);
+    }
+
+    #[inline(always)]
+    fn came_from(
+        &self,
+        above: &[L::Sum],
+        col: usize,
+        _: usize,
+        _: &mut Meter,
+    ) -> Result<usize, Stopped> {
+        Ok(came_from(above, col))
+    }
 }
 
 fn in_registers<L: Lanes, const WIDTH: usize>(
     table: &mut Table<L::Sum>,
-    Tile { rows, cells, .. }: Tile,
-    side: Side,
+    Tile { rows, cells, pitch, side, .. }: Tile,
 ) {
     const ROWS: usize = 32;
-    let mut sums: [L::Sum; WIDTH] = read(table.row(rows.start - 1));
+    debug_assert_eq!(pitch, WIDTH * size_of::<L::Cell>());
+    let mut sums: [L::Sum; WIDTH] = first_of(table.row(rows.start - 1));
     let mut costs = [[L::Sum::DEAD; WIDTH]; ROWS];
-    for (rows, cells) in pieces(rows, ROWS).zip(cells.chunks(ROWS * WIDTH * size_of::<L::Cell>())) {
-        // Apart from the sums, the costs vectorise.
+    for (rows, cells) in pieces(rows, ROWS).zip(cells.chunks(ROWS * pitch)) {
+        // In a loop of their own, the costs vectorise.
         for (cost, cell) in costs.as_flattened_mut().iter_mut().zip(decode(cells)) {
             *cost = L::cost(cell, side);
         }
@@ -70,70 +101,12 @@ fn in_registers<L: Lanes, const WIDTH: usize>(
     }
 }
 
+/// The column that the leftmost best path to `col` comes from, given the padded row above.
 #[inline(always)]
-fn in_runs<L: Lanes>(table: &mut Table<L::Sum>, tile: Tile, side: Side) {
-    match tile.cols.len() {
-        ..8 => in_runs_of::<L, 1>(table, tile, side),
-        8..32 => in_runs_of::<L, 8>(table, tile, side),
-        32.. => in_runs_of::<L, 32>(table, tile, side),
-    }
-}
-
-#[inline(always)]
-fn in_runs_of<L: Lanes, const RUN: usize>(
-    table: &mut Table<L::Sum>,
-    Tile { rows, cols, cells, ahead }: Tile,
-    side: Side,
-) {
-    let width = cols.len();
-    let row_bytes = width * size_of::<L::Cell>();
-    for (index, row) in rows.enumerate() {
-        let (above, sums) = table.above_and_row(row);
-        let (above, sums) = (&above[cols.start..][..width + 2], &mut sums[cols.start..][..width]);
-        let cells = &cells[index * row_bytes..][..row_bytes];
-        let mut col = 0;
-        while col + RUN < width {
-            run::<L, RUN>(above, cells, ahead, sums, col, side);
-            col += RUN;
-        }
-        run::<L, RUN>(above, cells, ahead, sums, width - RUN, side);
-    }
-}
-
-#[inline(always)]
-fn run<L: Lanes, const RUN: usize>(
-    above: &[L::Sum],
-    cells: &[u8],
-    ahead: usize,
-    sums: &mut [L::Sum],
-    col: usize,
-    side: Side,
-) {
-    let first_byte = col * size_of::<L::Cell>();
-    for line in (0..RUN * size_of::<L::Cell>()).step_by(64) {
-        prefetch(cells, first_byte + line + ahead);
-    }
-    let above = &above[col..col + RUN + 2];
-    let (left, middle, right): ([_; RUN], [_; RUN], [_; RUN]) =
-        (read(above), read(&above[1..]), read(&above[2..]));
-    let cells = read_cells::<L, RUN>(cells, col);
-    let mut least = left;
-    for lane in 0..RUN {
-        least[lane] =
-            left[lane].lesser(middle[lane]).lesser(right[lane]).plus(L::cost(cells[lane], side));
-    }
-    sums[col..col + RUN].copy_from_slice(&least);
-}
-
-#[inline(always)]
-pub(super) fn read<T: Copy, const N: usize>(values: &[T]) -> [T; N] {
-    *values.first_chunk().expect("the run lies within the row")
-}
-
-#[inline(always)]
-fn read_cells<L: Lanes, const N: usize>(bytes: &[u8], col: usize) -> [L::Cell; N] {
-    let mut cells = [L::Cell::default(); N];
-    let size = size_of::<L::Cell>();
-    bytemuck::cast_slice_mut(&mut cells).copy_from_slice(&bytes[col * size..(col + N) * size]);
-    cells
+pub(super) fn came_from<S: Sum>(above: &[S], col: usize) -> usize {
+    let [left, middle, right] = first_of(&above[col..]);
+    let least = left.lesser(middle).lesser(right);
+    // A branch here would be mispredicted on every other row.
+    let past_left = left != least;
+    col + usize::from(past_left) + usize::from(past_left & (middle != least)) - 1
 }

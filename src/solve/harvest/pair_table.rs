@@ -3,17 +3,17 @@
 //! The best of nine moves is taken as three along the table and three across it. Only the pairs
 //! that the robots can have reached, with the left one further left, are computed.
 //!
-//! No entry needs marking as impossible. A robot gains nothing outside the cone below its start or
-//! on the wrong side of the other, so every entry, stale ones too, is a total that real robots can
-//! at least match.
+//! Pairs that cannot occur need no special value. A robot is credited with nothing where it cannot
+//! be: outside the cone below its start, or on the wrong side of the other. So no entry, even a stale
+//! one, is higher than a total that real robots can collect.
 
 use fearless_simd::{SimdIntElement, dispatch, prelude::*};
 
-use super::{HarvestSolution, Job};
+use super::job::{HarvestSolution, Job};
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Number, pieces};
-use crate::solve::{EXACT_LIMIT, Halt, Total};
+use crate::solve::{AttemptError, EXACT_LIMIT, Total};
 
 /// The table's cost per cell grows with the bytes in its rows, and past these the flow is quicker.
 const LONGEST_ROW: usize = 192;
@@ -21,15 +21,19 @@ const CACHE_LINE: usize = 64;
 
 type Vector<Lane, S> = <Lane as SimdIntElement>::Native<S>;
 
+/// Whether the table in these lanes applies, and is quicker than the flow.
+pub(super) fn suits<Lane>(job: &Job) -> bool {
+    // On a short wide grid, clearing the table would cost more than the flow.
+    let widest = (LONGEST_ROW / size_of::<Lane>()).min(4 * job.grid.rows().max(8));
+    job.starts.len() == 2 && (2..=widest).contains(&job.grid.cols()) && !job.with_path
+}
+
 pub(super) fn solve<Lane: Number + SimdIntElement>(
     job: &Job,
     meter: &mut Meter,
-) -> Result<Option<HarvestSolution>, Halt> {
+) -> Result<Option<HarvestSolution>, AttemptError> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());
-    // On a short wide grid, clearing the table would cost more than the flow.
-    let widest = (LONGEST_ROW / size_of::<Lane>()).min(4 * rows.max(8));
-    let suits = (2..=widest).contains(&cols) && !job.with_path;
-    let (&[first, second], true) = (job.starts, suits) else { return Err(Halt::Outgrown) };
+    let (first, second) = (job.starts[0], job.starts[1]);
     let greatest = match size_of::<Lane>() {
         2 => 255,
         4 => 1 << 20,
@@ -79,7 +83,7 @@ impl<Lane: Number + SimdIntElement> PairTable<Lane> {
         starts: [usize; 2],
         greatest_cell: i64,
         meter: &mut Meter,
-    ) -> Result<Self, Halt> {
+    ) -> Result<Self, AttemptError> {
         let line = CACHE_LINE / size_of::<Lane>();
         // An odd number of cache lines spreads a table's column over all cache sets.
         let pitch = ((cols + 1).div_ceil(line) | 1) * line;
@@ -107,7 +111,7 @@ impl<Lane: Number + SimdIntElement> PairTable<Lane> {
     ) -> Result<(), Stopped> {
         for (index, row) in band.enumerate() {
             if self.ceiling + self.row_gain > Lane::GREATEST.to_i64() {
-                self.make_room();
+                self.rebase();
             }
             self.ceiling += self.row_gain;
             self.step(simd, row, &cells[index * self.cols..]);
@@ -159,20 +163,20 @@ impl<Lane: Number + SimdIntElement> PairTable<Lane> {
         self.totals.iter().fold(Lane::default(), |best, &total| best.greater(total)).to_i64()
     }
 
-    /// Lowers the ceiling to what the width needs, which leaves room for dozens of rows.
+    /// Takes the same amount off every total, so that dozens more rows fit the lanes.
     #[inline(always)]
-    fn make_room(&mut self) {
-        // The best pair can cross the grid and follow any other, so one that is further behind than
-        // the crossing could cost never wins, and may be raised to that far behind.
-        let hopeless = self.row_gain * self.cols as i64;
+    fn rebase(&mut self) {
+        // Within `cols` rows the best pair can move to wherever another pair will be. A pair that
+        // trails by more than those rows can gain never wins, so its exact total does not matter.
+        let widest_gap = self.row_gain * self.cols as i64;
         self.ceiling = self.best();
-        if self.ceiling > hopeless {
-            let drop = Lane::from_i64(self.ceiling - hopeless);
+        if self.ceiling > widest_gap {
+            let drop = Lane::from_i64(self.ceiling - widest_gap);
             for total in &mut self.totals {
                 *total = total.greater(drop) - drop;
             }
             self.base += drop.to_i64();
-            self.ceiling = hopeless;
+            self.ceiling = widest_gap;
         }
     }
 }

@@ -4,6 +4,9 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::*;
+use crate::Total;
+use crate::checkpoint::unwatched;
+use crate::solve::EXACT_LIMIT;
 use crate::solve::samples::{Sample, at_every_level, seeded, size};
 
 /// What robots in these columns gain in one row, unless one stands on a wall.
@@ -124,7 +127,8 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(60))]
 
-    /// With no patience the flow is Dijkstra's search alone. With a little, it gives up midway.
+    /// With no budget for tightening, the flow is Dijkstra's search alone. With a small one,
+    /// tightening gives up midway.
     #[test]
     fn tightening_changes_no_total(rows in 20..150usize, cols in 4..100usize, robots in 2..=20usize, seed: u64) {
         let rng = &mut Rng::with_seed(seed);
@@ -138,21 +142,21 @@ proptest! {
 
         let searched = flow_total(&whole, &starts, 0);
         check(&sample, &starts, searched.map(|total| total.exact().unwrap()), rng);
-        for patience in [1, 4, 10_000] {
-            assert_eq!(flow_total(&whole, &starts, patience), searched);
-            let [real, exact] = [flow_total(&tenths, &starts, patience), searched].map(|total| total.map_or(-1.0, Total::to_f64));
+        for budget in [1, 4, 10_000] {
+            assert_eq!(flow_total(&whole, &starts, budget), searched);
+            let [real, exact] = [flow_total(&tenths, &starts, budget), searched].map(|total| total.map_or(-1.0, Total::to_f64));
             assert!(real == exact || (real / (0.1 * exact) - 1.0).abs() < 1e-9, "{real} for {exact} tenths");
         }
     }
 }
 
-fn flow_total(grid: &Grid, starts: &[u32], patience: usize) -> Option<Total> {
+fn flow_total(grid: &Grid, starts: &[u32], budget: usize) -> Option<Total> {
     let job = Job { grid, level: Level::new(), starts, with_path: false };
     let solve = match grid.is_exact() {
-        true => flow::solve_with_patience::<i64>,
-        false => flow::solve_with_patience::<f64>,
+        true => flow::solve_with_budget::<i64>,
+        false => flow::solve_with_budget::<f64>,
     };
-    let solution = solve(&job, patience, &mut Meter::new(&mut unwatched));
+    let solution = solve(&job, budget, &mut Meter::new(&mut unwatched));
     solution.ok().expect("the cells fit").map(|solution| solution.total)
 }
 

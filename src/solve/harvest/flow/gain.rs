@@ -21,12 +21,12 @@ pub(in crate::solve::harvest) trait Gain: Number {
     fn key(self) -> u64;
     fn total(self) -> Total;
 
-    /// What an arc that gains `gain` loses against the potentials of its ends.
+    /// How far an arc that gains `gain` falls short of the difference between the potentials of its ends.
     #[inline(always)]
-    fn regret(from: Self, gain: Self, to: Self) -> Self {
-        let regret = from.minus(to.plus(gain));
+    fn reduced_cost(from: Self, gain: Self, to: Self) -> Self {
+        let cost = from.minus(to.plus(gain));
         // Only rounding can make it negative.
-        if Self::IS_REAL { regret.greater(Self::default()) } else { regret }
+        if Self::IS_REAL { cost.greater(Self::default()) } else { cost }
     }
 
     /// Whether a total is above `other` by more than rounding, which would otherwise raise a real

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Flow;
 use super::gain::Gain;
+use super::network::Flow;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::pieces;
@@ -28,11 +28,11 @@ impl<G: Gain> Flow<'_, G> {
         Ok(())
     }
 
-    /// Folds the last search, whose way had the regret `loss`, into the potentials. That keeps
-    /// regrets from being negative on the arcs that its robot has reversed.
+    /// Folds the last search, whose way had the length `loss`, into the potentials. That keeps
+    /// reduced costs from being negative on the arcs that its robot has reversed.
     #[inline(always)]
-    pub(super) fn reprice(&mut self, loss: G, meter: &mut Meter) -> Result<(), Stopped> {
-        let repriced = |potential: G, distance: G| {
+    pub(super) fn update_potentials(&mut self, loss: G, meter: &mut Meter) -> Result<(), Stopped> {
+        let updated = |potential: G, distance: G| {
             if distance.key() < loss.key() {
                 potential.minus(loss.minus(distance))
             } else {
@@ -43,12 +43,12 @@ impl<G: Gain> Flow<'_, G> {
             let nodes =
                 self.potentials[piece.clone()].iter_mut().zip(&self.distances[piece.clone()]);
             for ((potential, distance), gain) in nodes.zip(&self.gains[piece.clone()]) {
-                *potential = if gain.is_dead() { G::DEAD } else { repriced(*potential, *distance) };
+                *potential = if gain.is_dead() { G::DEAD } else { updated(*potential, *distance) };
             }
             meter.tick(piece.len())?;
         }
         for visit in &mut self.visits {
-            visit.potential = repriced(visit.potential, visit.distance);
+            visit.potential = updated(visit.potential, visit.distance);
             meter.tick(2)?;
         }
         Ok(())

@@ -1,10 +1,10 @@
-//! Dijkstra's search for one more robot's way down, by each arc's regret against the potentials.
+//! Dijkstra's search for one more robot's way down, over the arcs' reduced costs.
 //!
-//! It sees only the cells whose regret is less than that of the best way. Under exact potentials
-//! those are the way itself.
+//! It sees only the cells that are nearer than the end of the best way. With exact potentials the
+//! best way costs nothing, and the search sees little else.
 
 use super::gain::Gain;
-use super::{Flow, Mark, WITHIN};
+use super::network::{Flow, Mark, WITHIN};
 use crate::Error;
 use crate::checkpoint::Meter;
 use crate::hints::prefetch;
@@ -13,7 +13,7 @@ use crate::hints::prefetch;
 const EXIT: u32 = 1 << 31;
 
 impl<G: Gain> Flow<'_, G> {
-    /// Finds the best way down from `start`. Returns its bottom cell and its regret, or `None` if
+    /// Finds the best way down from `start`. Returns its bottom cell and its length, or `None` if
     /// that takes more than `most_nodes`.
     pub(super) fn search(
         &mut self,
@@ -46,8 +46,8 @@ impl<G: Gain> Flow<'_, G> {
             }
             if visit != 0 && self.visits[visit].robots > 0 {
                 let refund = self.visits[visit].refund();
-                let regret = G::regret(potential, refund, self.potentials[cell]);
-                self.reach_entrance(cell, distance.plus(regret), WITHIN, meter)?;
+                let cost = G::reduced_cost(potential, refund, self.potentials[cell]);
+                self.reach_entrance(cell, distance.plus(cost), WITHIN, meter)?;
             }
             // The search tends to go on downwards, where every row is a cache miss.
             let ahead = cell + 3 * self.pitch;
@@ -57,8 +57,8 @@ impl<G: Gain> Flow<'_, G> {
             prefetch(&self.marks, ahead);
             for step in [0, 2, 1] {
                 let below = self.below(cell, step);
-                let regret = G::regret(potential, gain, self.potentials[below]);
-                self.reach_entrance(below, distance.plus(regret), step, meter)?;
+                let cost = G::reduced_cost(potential, gain, self.potentials[below]);
+                self.reach_entrance(below, distance.plus(cost), step, meter)?;
             }
         }
         Ok(None)
@@ -105,8 +105,11 @@ impl<G: Gain> Flow<'_, G> {
         meter: &mut Meter,
     ) -> Result<(), Error> {
         let visit = &mut self.visits[index];
-        let distance =
-            self.distances[from].plus(G::regret(self.potentials[from], gain, visit.potential));
+        let distance = self.distances[from].plus(G::reduced_cost(
+            self.potentials[from],
+            gain,
+            visit.potential,
+        ));
         if distance.key() >= visit.distance.key() {
             return Ok(());
         }

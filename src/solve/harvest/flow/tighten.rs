@@ -6,12 +6,12 @@
 //!
 //! That takes few turns unless many robots run side by side. With reals it may never end, if one
 //! huge cell has rounded small ones away and left a cycle that gains. So it must be able to give up.
-//! The old potentials then still hold, because the totals take the place of the distances meanwhile.
+//! It works in the search's array of distances, so the old potentials then still hold.
 
 use std::ops::Range;
 
-use super::Flow;
 use super::gain::Gain;
+use super::network::Flow;
 use super::potentials::with_best_below;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
@@ -19,7 +19,7 @@ use crate::grid::pieces;
 
 const SHORTEST_BAND: usize = 16;
 /// The estimated nanoseconds a cell at which a search of the whole grid would have been quicker.
-pub(super) const PATIENCE: usize = 24;
+pub(super) const BUDGET: usize = 24;
 /// The estimated nanoseconds to sweep a row besides its cells, or to look at a visit.
 const STEP_NANOS: usize = 10;
 
@@ -32,7 +32,7 @@ struct Stale {
 impl<G: Gain> Flow<'_, G> {
     /// Returns false if it gave up. Either way the distances are lost.
     #[inline(always)]
-    pub(super) fn tighten(&mut self, patience: usize, meter: &mut Meter) -> Result<bool, Stopped> {
+    pub(super) fn tighten(&mut self, budget: usize, meter: &mut Meter) -> Result<bool, Stopped> {
         let (mut top, cols) = (self.visits_by_row.len() - 1, self.pitch - 1);
         meter.copy(&self.gains[self.bottom..], &mut self.distances[self.bottom..][..cols])?;
         let (mut height, mut spent) = (SHORTEST_BAND, 0);
@@ -44,14 +44,15 @@ impl<G: Gain> Flow<'_, G> {
             }
             let (mut stale, mut deepest) = (Stale { rows: band.clone(), cols: 0..cols }, band.end);
             while !stale.rows.is_empty() {
-                if spent >= patience.saturating_mul(self.gains.len()) {
+                if spent >= budget.saturating_mul(self.gains.len()) {
                     return Ok(false);
                 }
                 self.sweep_up(&stale, &mut spent, meter)?;
                 stale = self.follow_robots(stale.rows, &mut spent, meter)?;
                 deepest = deepest.max(stale.rows.end);
             }
-            // A band as tall as the last one's repairs were deep pays for the next such repair.
+            // This band's changes spread down to the row `deepest`. The next band is made as tall as
+            // they were deep, so that sweeping such rows again costs no more than the band itself.
             (top, height) = (band.start, SHORTEST_BAND.max(deepest - band.end));
         }
         for index in 1..self.visits.len() {
@@ -69,7 +70,7 @@ impl<G: Gain> Flow<'_, G> {
         spent: &mut usize,
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
-        // Whole vectors are quicker than fewer cells.
+        // Rounding the columns out to whole vectors is quicker than a scalar remainder.
         const ROUNDED: usize = 32;
         let Range { start: mut left, end: mut right } = stale.cols;
         for row in stale.rows.clone().rev() {

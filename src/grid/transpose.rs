@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 /// Each round of interleaving rotates the bits of a value's position by one place, so log2(`N`)
 /// rounds move the row number from the top bits to the bottom.
 #[inline(always)]
-pub(super) fn transpose<S: Simd, V: SimdBase<S>, const N: usize>(mut rows: [V; N]) -> [V; N] {
+pub(crate) fn transpose<S: Simd, V: SimdBase<S>, const N: usize>(mut rows: [V; N]) -> [V; N] {
     for _ in 0..N.ilog2() {
         let before = rows;
         for pair in 0..N / 2 {

@@ -1,0 +1,47 @@
+use fastrand::Rng;
+
+use super::*;
+use crate::checkpoint::{Meter, unwatched};
+
+fn check_windows<T: Cell>(grid: &Grid, rng: &mut Rng) {
+    let mut checkpoint = unwatched;
+    let meter = &mut Meter::new(&mut checkpoint);
+    let mut bands = Bands::new(grid, grid.rows(), meter).unwrap();
+    for attempt in 0..6 {
+        let [rows, cols] = [grid.rows(), grid.cols()].map(|len| {
+            let start = rng.usize(..len);
+            if attempt == 0 { 0..len } else { start..rng.usize(start + 1..=len) }
+        });
+        let (cells, pitch) = bands.read_window(rows.clone(), cols.clone(), meter).unwrap();
+        for (index, row) in rows.enumerate() {
+            let found = decode::<T>(cells.slice(index * pitch..index * pitch + cols.len()).bytes);
+            assert!(found.map(Some).eq(cols.clone().map(|col| grid.get(row, col))), "{grid:?}");
+        }
+    }
+}
+
+#[test]
+fn a_window_holds_the_same_cells_in_every_layout() {
+    fn check<T: Cell>(rng: &mut Rng) {
+        let sides = [1, 2, 3, 4, 9, 16, 17, 64, 67, 131, 260];
+        for (rows, cols) in sides.into_iter().flat_map(|rows| sides.map(|cols| (rows, cols))) {
+            let stride = cols + rng.usize(..3);
+            let cells: Vec<T> = (0..rows * stride).map(|_| T::from_i64(rng.i64(..))).collect();
+            let grid = Grid::from_strided(&cells, rows, cols, stride).unwrap();
+            check_windows::<T>(&grid, rng);
+            check_windows::<T>(&grid.transposed(), rng);
+        }
+    }
+    let rng = &mut Rng::with_seed(1);
+    [check::<u8>, check::<i16>, check::<f32>, check::<i64>].iter().for_each(|check| check(rng));
+}
+
+#[test]
+fn an_owned_vector_stays_where_it_is() {
+    let cells = vec![1.5f64; 12];
+    let address = cells.as_ptr().addr();
+    let grid = Grid::from_vec(cells, 4).unwrap();
+    for grid in [grid.clone(), grid.borrowed()] {
+        assert_eq!(grid.stored_row(0).as_ptr().addr(), address);
+    }
+}

@@ -1,0 +1,73 @@
+//! What a sweep is asked to do.
+
+use fearless_simd::Level;
+
+use crate::Grid;
+
+/// A descent or a trellis whose options are known to suit its grid.
+pub struct Job<'a> {
+    pub grid: &'a Grid<'a>,
+    pub level: Level,
+    pub sides: &'static [Side],
+    pub states: usize,
+    /// Each state's column. Empty if the states are the columns.
+    pub state_cols: &'a [u32],
+    pub steps: &'a [Steps<'a>],
+    /// For each state, the index of the `steps` that arrive there. Empty means the first, for all.
+    pub state_steps: &'a [u32],
+    /// The states allowed in the top row, and in the bottom row. Empty means any.
+    pub starts: &'a [u32],
+    pub ends: &'a [u32],
+    /// Whether the cells and the penalties are whole, so that the total must be exact.
+    pub exact: bool,
+    pub with_path: bool,
+}
+
+impl Job<'_> {
+    /// The most states that one step can move to the left, and to the right.
+    pub fn reach(&self) -> (usize, usize) {
+        let lengths = self.steps.iter().map(|steps| steps.lengths());
+        let (first, last) = lengths.fold((0, 0), |(first, last), lengths| {
+            (first.min(*lengths.start()), last.max(*lengths.end()))
+        });
+        (first.unsigned_abs(), last.unsigned_abs())
+    }
+}
+
+/// One of the two objectives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Max,
+    Min,
+}
+
+/// The steps by which a path may arrive at a state. A step from `a` to `b` has the length `b - a`.
+#[derive(Clone, Copy)]
+pub enum Steps<'a> {
+    /// Up to `reach` states either way, for `penalty` times the square of the length.
+    Quadratic { reach: usize, penalty: f64 },
+    /// A penalty for each length from `first` on. One that is not finite forbids its step.
+    /// `largest` is the largest magnitude among the others.
+    Listed { first: isize, penalties: &'a [f64], largest: f64 },
+}
+
+impl Steps<'_> {
+    pub const UNIT: Self = Self::Quadratic { reach: 1, penalty: 0.0 };
+    pub const NONE: Self = Self::Listed { first: 0, penalties: &[f64::NAN], largest: 0.0 };
+
+    /// No step of any other length is allowed.
+    pub fn lengths(self) -> std::ops::RangeInclusive<isize> {
+        match self {
+            Self::Quadratic { reach, .. } => -(reach as isize)..=reach as isize,
+            Self::Listed { first, penalties, .. } => first..=first + (penalties.len() - 1) as isize,
+        }
+    }
+
+    /// The largest magnitude of a penalty, as two factors, since their product might be rounded.
+    pub fn largest_penalty(self) -> (f64, i64) {
+        match self {
+            Self::Quadratic { reach, penalty } => (penalty, (reach as i64).pow(2)),
+            Self::Listed { largest, .. } => (largest, 1),
+        }
+    }
+}

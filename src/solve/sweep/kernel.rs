@@ -1,0 +1,148 @@
+//! What a sweep asks of a kernel, and the loop that the vector kernels share.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use super::job::Side;
+use super::lanes::Lanes;
+use super::sum::Sum;
+use super::table::Table;
+use crate::Stopped;
+use crate::checkpoint::Meter;
+use crate::hints::prefetch;
+
+/// A rectangle of sums to compute. A table may hold only some of the states, so it has its own
+/// column numbers.
+pub struct Tile<'a> {
+    pub rows: Range<usize>,
+    pub cols: Range<usize>,
+    /// The state in the table's column 0.
+    pub first_state: usize,
+    pub side: Side,
+    /// The bytes of one cell for each sum. Rows begin `pitch` bytes apart.
+    pub cells: &'a [u8],
+    pub pitch: usize,
+    /// How many bytes past each cell lies one that is needed soon.
+    pub ahead: usize,
+}
+
+/// Computes rows of sums from the rows above them. The defaults suit steps of at most one column.
+pub trait Kernel<L: Lanes> {
+    /// The dead lanes that it needs on both sides of a row.
+    fn margin(&self) -> usize {
+        1
+    }
+
+    /// Roughly the time that [`advance`](Self::advance) takes, as a multiple of a unit step's.
+    fn relative_cost(&self) -> usize {
+        1
+    }
+
+    /// Whether each row must be [prepared](Self::prepare_row) before its tiles are computed.
+    fn prepares_rows(&self) -> bool {
+        false
+    }
+
+    /// Does the work for `cols` that cannot be cut into tiles, given the row above without margins.
+    fn prepare_row(
+        &mut self,
+        _above: &[L::Sum],
+        _cols: Range<usize>,
+        _first_state: usize,
+        _side: Side,
+        _meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        Ok(())
+    }
+
+    /// Computes a tile, from its top row down.
+    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile);
+
+    /// The leftmost column from which a best path steps to `col`, which holds a live sum for
+    /// `state`. `above` has its margins.
+    fn came_from(
+        &self,
+        above: &[L::Sum],
+        col: usize,
+        state: usize,
+        meter: &mut Meter,
+    ) -> Result<usize, Stopped>;
+
+    /// Fills `path` with a state for each row of the table, from the bottom up. The path goes on
+    /// to the state `end` in the row below those.
+    fn walk_up(
+        &self,
+        table: &Table<L::Sum>,
+        first_state: usize,
+        end: usize,
+        path: &mut [u32],
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        const ROWS_A_TICK: usize = 1024;
+        let mut col = end - first_state;
+        for (index, states) in path.chunks_mut(ROWS_A_TICK).enumerate().rev() {
+            meter.tick(5 * states.len())?;
+            for (row, state) in states.iter_mut().enumerate().rev() {
+                let above = table.padded_row(index * ROWS_A_TICK + row);
+                col = self.came_from(above, col, first_state + col, meter)?;
+                *state = (first_state + col) as u32;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A kernel that works on a *run*: a fixed number of neighbouring states. Loops over such arrays
+/// compile to whole vectors.
+pub trait Run<S> {
+    /// The lowest costs of arriving at `N` states from `state` on, without their own cells. `above`
+    /// begins one margin to the left of that state.
+    fn arrivals<const N: usize>(&self, above: &[S], state: usize) -> [S; N];
+}
+
+/// Computes a tile in the longest runs that fit it.
+#[inline(always)]
+pub fn in_runs<L: Lanes>(kernel: &impl Run<L::Sum>, table: &mut Table<L::Sum>, tile: Tile) {
+    match tile.cols.len() {
+        ..8 => in_runs_of::<L, 1>(kernel, table, tile),
+        8..32 => in_runs_of::<L, 8>(kernel, table, tile),
+        32.. => in_runs_of::<L, 32>(kernel, table, tile),
+    }
+}
+
+#[inline(always)]
+fn in_runs_of<L: Lanes, const N: usize>(
+    kernel: &impl Run<L::Sum>,
+    table: &mut Table<L::Sum>,
+    Tile { rows, cols, first_state, side, cells, pitch, ahead }: Tile,
+) {
+    let (width, size) = (cols.len(), size_of::<L::Cell>());
+    for (index, row) in rows.enumerate() {
+        let (above, sums) = table.above_and_row(row);
+        let (above, sums) = (&above[cols.start..], &mut sums[cols.start..][..width]);
+        let cells = &cells[index * pitch..][..width * size];
+        let mut next = 0;
+        while next < width {
+            // The last run overlaps the one before, so that no width leaves a scalar remainder.
+            let col = next.min(width - N);
+            next += N;
+            for line in (0..N * size).step_by(64) {
+                prefetch(cells, col * size + line + ahead);
+            }
+            let mut run: [_; N] = kernel.arrivals(&above[col..], first_state + cols.start + col);
+            let mut own = [L::Cell::default(); N];
+            bytemuck::cast_slice_mut(&mut own).copy_from_slice(&cells[col * size..][..N * size]);
+            for lane in 0..N {
+                run[lane] = run[lane].plus(L::cost(own[lane], side));
+            }
+            sums[col..col + N].copy_from_slice(&run);
+        }
+    }
+}
+
+/// The first `N` values.
+#[inline(always)]
+pub fn first_of<T: Copy, const N: usize>(values: &[T]) -> [T; N] {
+    *values.first_chunk().expect("the run lies within the row")
+}

@@ -1,0 +1,138 @@
+//! The number types that a sweep can run in, from the fastest to the widest.
+
+use super::job::{Job, Side};
+use super::sum::{I32_LIMIT, Sum};
+use crate::Cell;
+use crate::grid::{Accept, Number};
+use crate::solve::{EXACT_LIMIT, REAL_LIMIT, Total};
+
+/// A type for cells, and a type for their sums.
+pub trait Lanes: Sized {
+    type Cell: Cell;
+    type Sum: Sum;
+
+    /// Whether the least sum is taken off every sum now and then, so that they stay small. Such
+    /// lanes take only unit steps, and no walls.
+    const REBASED: bool = false;
+    /// Whether every value of the cell type is accepted, so that such a grid needs no conversion.
+    const TAKES_ANY_CELL: bool = false;
+
+    /// The cells whose sums are sure to fit, or `None` if even cells of zero might not.
+    fn accept(job: &Job) -> Option<Accept<Self::Cell>>;
+
+    /// What standing on `cell` adds to the sum that is being minimised.
+    fn cost(cell: Self::Cell, side: Side) -> Self::Sum;
+
+    /// The total of a path through `rows` rows, whose costs add up to `base + sum`.
+    fn total(sum: Self::Sum, _base: i64, side: Side, _rows: usize) -> Total {
+        match (Self::Sum::IS_REAL, side) {
+            (false, Side::Min) => Total::Exact(sum.to_i64()),
+            (false, Side::Max) => Total::Exact(-sum.to_i64()),
+            // Starting from zero turns -0.0 into 0.0.
+            (true, Side::Min) => Total::Real(0.0 + sum.to_f64()),
+            (true, Side::Max) => Total::Real(0.0 - sum.to_f64()),
+        }
+    }
+}
+
+/// Cells from 0 to 255, summed in 16 bits. For the highest total, a cell costs 255 minus its value.
+pub struct Bytes;
+
+impl Lanes for Bytes {
+    type Cell = u8;
+    type Sum = u16;
+    const REBASED: bool = true;
+    const TAKES_ANY_CELL: bool = true;
+
+    fn accept(_: &Job) -> Option<Accept<u8>> {
+        Some(Accept { least: 0, greatest: u8::MAX, wall: 0 })
+    }
+
+    #[inline(always)]
+    fn cost(cell: u8, side: Side) -> u16 {
+        u16::from(cell ^ if side == Side::Max { u8::MAX } else { 0 })
+    }
+
+    fn total(sum: u16, base: i64, side: Side, rows: usize) -> Total {
+        let cost = base + i64::from(sum);
+        Total::Exact(if side == Side::Max { 255 * rows as i64 - cost } else { cost })
+    }
+}
+
+macro_rules! signed_lanes {
+    ($name:ident, $int:ty, $limit:expr) => {
+        pub struct $name;
+
+        impl Lanes for $name {
+            type Cell = $int;
+            type Sum = $int;
+
+            fn accept(job: &Job) -> Option<Accept<$int>> {
+                let greatest = greatest_whole_cell(job, $limit)? as $int;
+                Some(Accept { least: -greatest, greatest, wall: <$int>::MIN })
+            }
+
+            #[inline(always)]
+            fn cost(cell: $int, side: Side) -> $int {
+                // Negates without a branch: `sign` is all ones for the highest total, or else zero.
+                let sign = -<$int>::from(side == Side::Max);
+                if cell == <$int>::MIN { <$int>::DEAD } else { (cell ^ sign).wrapping_sub(sign) }
+            }
+        }
+    };
+}
+signed_lanes!(Integers, i32, I32_LIMIT.into());
+signed_lanes!(Longs, i64, EXACT_LIMIT);
+
+/// The largest magnitude of a cell that keeps every total, penalties included, within `limit`.
+fn greatest_whole_cell(job: &Job, limit: i64) -> Option<i64> {
+    // An exact grid is stored as reals only if one of its cells is too large for `i64`.
+    if job.grid.cell_type().is_real() {
+        return None;
+    }
+    let (rows, mut penalties) = (job.grid.rows() as i64, 0);
+    for (penalty, factor) in job.steps.iter().map(|steps| steps.largest_penalty()) {
+        penalties = penalties.max((penalty as i64).checked_mul(factor)?.checked_mul(rows - 1)?);
+    }
+    (penalties <= limit).then(|| (limit - penalties) / rows)
+}
+
+/// The same for reals. It is negative if the penalties alone are too large.
+fn greatest_real_cell(job: &Job) -> f64 {
+    let penalties = job.steps.iter().map(|steps| steps.largest_penalty());
+    let largest = penalties.map(|(penalty, factor)| penalty * factor as f64).fold(0.0, f64::max);
+    let rows = job.grid.rows() as f64;
+    (REAL_LIMIT - largest * (rows - 1.0)) / rows
+}
+
+macro_rules! real_lanes {
+    ($name:ident, $real:ty, takes_any_cell: $any:expr) => {
+        pub struct $name;
+
+        impl Lanes for $name {
+            type Cell = $real;
+            type Sum = f64;
+            const TAKES_ANY_CELL: bool = $any;
+
+            fn accept(job: &Job) -> Option<Accept<$real>> {
+                let limit = greatest_real_cell(job);
+                let needed = if $any { f64::from(<$real>::MAX) } else { 0.0 };
+                let greatest = limit as $real;
+                (limit >= needed).then_some(Accept {
+                    least: -greatest,
+                    greatest,
+                    wall: <$real>::NAN,
+                })
+            }
+
+            #[inline(always)]
+            fn cost(cell: $real, side: Side) -> f64 {
+                let sign: $real = if side == Side::Max { -0.0 } else { 0.0 };
+                let signed = <$real>::from_bits(cell.to_bits() ^ sign.to_bits());
+                f64::from(if cell.abs() < <$real>::INFINITY { signed } else { <$real>::INFINITY })
+            }
+        }
+    };
+}
+real_lanes!(Floats, f32, takes_any_cell: true);
+real_lanes!(Doubles, f64, takes_any_cell: false);

@@ -1,0 +1,119 @@
+//! Rows of sums with a margin of dead lanes on both sides, so that kernels need no edge cases.
+
+use std::ops::Range;
+
+use super::sum::Sum;
+use crate::Error;
+use crate::checkpoint::Meter;
+
+const CACHE_LINE: usize = 64;
+const PAGE: usize = 4096;
+/// The lanes that may be read or written from the start of any row, however narrow it is.
+pub const OVERRUN: usize = 16;
+
+pub struct Table<S> {
+    sums: Vec<S>,
+    /// Where the first sum of the first row is.
+    origin: usize,
+    /// From one row to the next. Neighbouring rows share the margin between them.
+    pitch: usize,
+    width: usize,
+    margin: usize,
+    /// Maps a row's number to its place.
+    row_mask: usize,
+}
+
+impl<S: Sum> Table<S> {
+    /// Keeps only the last two rows written.
+    pub fn rolling(width: usize, margin: usize, meter: &mut Meter) -> Result<Self, Error> {
+        // The processor delays a load that follows a store to the same offset in another page ("4K
+        // aliasing"). So long rows begin half a page apart, modulo the page size.
+        let (page, len) = (PAGE / size_of::<S>(), width + margin);
+        let pitch = if width < page / 2 { len } else { len.next_multiple_of(page) + page / 2 };
+        Ok(Self { row_mask: 1, ..Self::with_pitch(2, width, margin, pitch, meter)? })
+    }
+
+    /// Keeps all of its `rows`.
+    pub fn full(
+        rows: usize,
+        width: usize,
+        margin: usize,
+        meter: &mut Meter,
+    ) -> Result<Self, Error> {
+        Self::with_pitch(rows, width, margin, width + margin, meter)
+    }
+
+    fn with_pitch(
+        rows: usize,
+        width: usize,
+        margin: usize,
+        least_pitch: usize,
+        meter: &mut Meter,
+    ) -> Result<Self, Error> {
+        let alignment = if width < CACHE_LINE { 1 } else { CACHE_LINE / size_of::<S>() };
+        let pitch = least_pitch.next_multiple_of(alignment);
+        let len = rows.saturating_mul(pitch).saturating_add(margin + alignment + OVERRUN);
+        let sums = meter.filled(len, S::DEAD)?;
+        let origin = margin + sums[margin..].as_ptr().align_offset(CACHE_LINE) % alignment;
+        Ok(Self { sums, origin, pitch, width, margin, row_mask: usize::MAX })
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[S] {
+        &self.sums[self.start(row)..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> &mut [S] {
+        let start = self.start(row);
+        &mut self.sums[start..][..self.width]
+    }
+
+    /// A narrow row and what follows it. Dead sums may be written there, if rows come in order.
+    #[inline(always)]
+    pub fn overrunning_row(&mut self, row: usize) -> &mut [S] {
+        let start = self.start(row);
+        &mut self.sums[start..start + OVERRUN]
+    }
+
+    /// A row with its margins.
+    #[inline(always)]
+    pub fn padded_row(&self, row: usize) -> &[S] {
+        &self.sums[self.start(row) - self.margin..][..self.width + 2 * self.margin]
+    }
+
+    /// Writes the `rows` of a narrow table with a margin of 1, as far as the table keeps them.
+    #[inline(always)]
+    pub fn fill<const WIDTH: usize>(
+        &mut self,
+        rows: Range<usize>,
+        sums: impl Iterator<Item = [S; WIDTH]>,
+    ) {
+        if self.row_mask == usize::MAX {
+            let start = self.start(rows.start);
+            for (row, sums) in self.sums[start..].chunks_exact_mut(WIDTH + 1).zip(sums) {
+                row[..WIDTH].copy_from_slice(&sums);
+            }
+        } else if let Some(last) = sums.last() {
+            self.row_mut(rows.end - 1).copy_from_slice(&last);
+        }
+    }
+
+    /// The row above `row` with its margins, and `row` itself.
+    #[inline(always)]
+    pub fn above_and_row(&mut self, row: usize) -> (&[S], &mut [S]) {
+        let (above, here) = (self.start(row - 1) - self.margin, self.start(row));
+        let ranges = [above..above + self.width + 2 * self.margin, here..here + self.width];
+        let [above, here] = self.sums.get_disjoint_mut(ranges).expect("rows do not overlap");
+        (above, here)
+    }
+
+    #[inline(always)]
+    fn start(&self, row: usize) -> usize {
+        self.origin + (row & self.row_mask) * self.pitch
+    }
+}

@@ -1,0 +1,286 @@
+//! Trellis: a descent with the caller's own steps, over states that may share columns.
+//!
+//! All the work is done by the [sweep](super::sweep) that descent uses.
+
+mod options;
+mod step_table;
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+mod textbook;
+
+use fearless_simd::Level;
+
+use self::options::{are_whole, check_entries, check_tables, invalid, usable_steps};
+pub use self::step_table::StepTable;
+use super::sweep::{Job, Side, Steps, general_attempts};
+use super::{EXACT_OVERFLOW, Objective, REAL_OVERFLOW, Total, in_narrowest_lanes};
+use crate::checkpoint::Meter;
+use crate::grid::MAX_CELLS;
+use crate::{Checkpoint, Error, Grid, Solver};
+
+/// Finds the best path that stands on one state in each row, top to bottom, by steps of your own.
+///
+/// This is Viterbi decoding. Each state scores the cell of one column, and each step between rows
+/// costs what a [`StepTable`] says. [`monotonic`](Self::monotonic) and [`ctc`](Self::ctc) build the
+/// two common kinds of alignment.
+///
+/// ```
+/// use gridpath::{Grid, Objective, StepTable, Total, Trellis};
+///
+/// // A step costs as much as it is long.
+/// let linear = StepTable::new(-3, [3.0, 2.0, 1.0, 0.0, 1.0, 2.0, 3.0]);
+/// let trellis = Trellis::new().objective(Objective::Max).steps([linear]).with_path(true);
+/// let best = trellis.solve(&Grid::parse("[[9,0,0,0],[0,0,0,9]]")?)?.expect("a path");
+/// assert_eq!((best.total, best.states), (Total::Exact(15), vec![0, 3]));
+/// # Ok::<(), gridpath::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Trellis {
+    pub(crate) objective: Objective,
+    pub(crate) state_cols: Vec<u32>,
+    pub(crate) steps: Vec<StepTable>,
+    pub(crate) state_steps: Vec<u32>,
+    pub(crate) start_states: Vec<u32>,
+    pub(crate) end_states: Vec<u32>,
+    /// Stands in for `end_states` where the last state depends on the grid's width.
+    pub(crate) ends_in_last_state: bool,
+    with_path: bool,
+}
+
+/// The best total, and its path.
+///
+/// Where the total is exact, a tie goes to the lowest state in the bottom row, and from there
+/// upwards, to the lowest state in each row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TrellisSolution {
+    /// The sum of the path's cells, worsened by its penalties. It is exact if the cells are integers
+    /// and every allowed step's penalty is whole.
+    pub total: Total,
+    /// The path's state in each row. Empty unless asked for.
+    pub states: Vec<u32>,
+}
+
+impl Default for Trellis {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Solver for Trellis {
+    type Solution = TrellisSolution;
+
+    fn solve_with(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<Option<TrellisSolution>, Error> {
+        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
+    }
+}
+
+impl Trellis {
+    /// The highest total, a state for each column, any start and end, and no path. It still needs
+    /// its [`steps`](Self::steps).
+    pub fn new() -> Self {
+        Self {
+            objective: Objective::Max,
+            state_cols: Vec::new(),
+            steps: Vec::new(),
+            state_steps: Vec::new(),
+            start_states: Vec::new(),
+            end_states: Vec::new(),
+            ends_in_last_state: false,
+            with_path: false,
+        }
+    }
+
+    /// Monotonic alignment: the highest total of a path from the first column to the last, which in
+    /// each row stays or advances by one.
+    ///
+    /// Rows are frames, and columns are tokens. Scores that are stored as tokens x frames need
+    /// [`Grid::transposed`], which copies nothing.
+    ///
+    /// ```
+    /// use gridpath::{Grid, Trellis};
+    ///
+    /// let tokens_by_frames = Grid::parse("[[1,0,9,0],[0,0,1,0],[0,9,0,1]]")?;
+    /// let alignment = Trellis::monotonic().with_path(true).solve(&tokens_by_frames.transposed())?;
+    /// assert_eq!(alignment.expect("enough frames").states, [0, 0, 1, 2]);
+    /// # Ok::<(), gridpath::Error>(())
+    /// ```
+    pub fn monotonic() -> Self {
+        let trellis = Self::new().steps([StepTable::new(0, [0.0; 2])]);
+        Self { ends_in_last_state: true, ..trellis.start_states([0]) }
+    }
+
+    /// CTC forced alignment of `tokens` to log probabilities: the highest total of a path that
+    /// spells them.
+    ///
+    /// Rows are frames, and columns are the vocabulary. The states are a `blank`, the first token, a
+    /// blank, and so on, so the token at index `i` is the state `2 * i + 1`. A path may skip the
+    /// blank between two tokens that differ, and those at either end. It is an error for a token to
+    /// be the blank.
+    ///
+    /// ```
+    /// use gridpath::{Grid, Trellis};
+    ///
+    /// let ctc = Trellis::ctc(&[1, 1], 0)?.with_path(true);
+    /// let best = ctc.solve(&Grid::parse("[[-3,-1],[-3,-1],[-3,-1]]")?)?.expect("enough frames");
+    /// let labels: Vec<u32> = best.states.iter().filter_map(|&state| ctc.col_of(state)).collect();
+    /// assert_eq!((best.states, labels), (vec![1, 2, 3], vec![1, 0, 1]));
+    /// # Ok::<(), gridpath::Error>(())
+    /// ```
+    pub fn ctc(tokens: &[u32], blank: u32) -> Result<Self, Error> {
+        if let Some(index) = tokens.iter().position(|&token| token == blank) {
+            return Err(invalid(
+                format!("tokens[{index}]"),
+                format!("is {blank}, but that is the blank"),
+            ));
+        }
+        let states = 2 * tokens.len() + 1;
+        let (mut state_cols, mut state_steps) = (vec![blank; states], vec![0; states]);
+        for (index, &token) in tokens.iter().enumerate() {
+            state_cols[2 * index + 1] = token;
+            state_steps[2 * index + 1] = u32::from(index > 0 && token != tokens[index - 1]);
+        }
+        let last = (states - 1) as u32;
+        Ok(Self::new()
+            .state_cols(state_cols)
+            .steps([StepTable::new(0, [0.0; 2]), StepTable::new(0, [0.0; 3])])
+            .state_steps(state_steps)
+            .start_states([0, last.min(1)])
+            .end_states([last.saturating_sub(1), last]))
+    }
+
+    /// Which total to find: [`Objective::Max`] or [`Objective::Min`].
+    pub fn objective(self, objective: Objective) -> Self {
+        Self { objective, ..self }
+    }
+
+    /// The column whose cell each state scores. Several states may share one. An empty list means
+    /// that the states are the columns.
+    pub fn state_cols(self, cols: impl Into<Vec<u32>>) -> Self {
+        Self { state_cols: cols.into(), ..self }
+    }
+
+    /// 1 to 256 tables of steps. Required.
+    pub fn steps(self, tables: impl Into<Vec<StepTable>>) -> Self {
+        Self { steps: tables.into(), ..self }
+    }
+
+    /// For each state, the index in [`steps`](Self::steps) of the table by which a path may arrive
+    /// there. An empty list means the first table, for all.
+    pub fn state_steps(self, indices: impl Into<Vec<u32>>) -> Self {
+        Self { state_steps: indices.into(), ..self }
+    }
+
+    /// The states allowed in the top row, in any order and with repeats. An empty list allows any.
+    pub fn start_states(self, states: impl Into<Vec<u32>>) -> Self {
+        Self { start_states: states.into(), ..self }
+    }
+
+    /// The states allowed in the bottom row, in any order and with repeats. An empty list allows any.
+    pub fn end_states(self, states: impl Into<Vec<u32>>) -> Self {
+        Self { end_states: states.into(), ends_in_last_state: false, ..self }
+    }
+
+    /// Whether to return the path as well as its total.
+    pub fn with_path(self, with_path: bool) -> Self {
+        Self { with_path, ..self }
+    }
+
+    /// The column that `state` scores, which in CTC is its label. `None` if it lies past the end of
+    /// [`state_cols`](Self::state_cols).
+    pub fn col_of(&self, state: u32) -> Option<u32> {
+        if self.state_cols.is_empty() {
+            Some(state)
+        } else {
+            self.state_cols.get(state as usize).copied()
+        }
+    }
+
+    /// Solves `grid`. `None` means that no path meets the rules.
+    pub fn solve(&self, grid: &Grid) -> Result<Option<TrellisSolution>, Error> {
+        Solver::solve(self, grid)
+    }
+
+    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
+    pub fn solve_with(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<Option<TrellisSolution>, Error> {
+        Solver::solve_with(self, grid, checkpoint)
+    }
+
+    pub(crate) fn run(
+        &self,
+        grid: &Grid,
+        level: Level,
+        meter: &mut Meter,
+    ) -> Result<Option<TrellisSolution>, Error> {
+        let sides = match self.objective {
+            Objective::Max => &[Side::Max],
+            Objective::Min => &[Side::Min],
+            Objective::Both => return Err(invalid("objective", "must be max or min")),
+        };
+        let states = if self.state_cols.is_empty() { grid.cols() } else { self.state_cols.len() };
+        self.check_lists(grid, states, meter)?;
+
+        // A path through one row takes no step.
+        let steps = match grid.rows() {
+            1 => None,
+            _ => Some(usable_steps(&self.steps, &self.state_steps, states - 1, meter)?),
+        };
+        let last_state = [states as u32 - 1];
+        let job = Job {
+            grid,
+            level,
+            sides,
+            states,
+            state_cols: &self.state_cols,
+            steps: steps.as_deref().unwrap_or(&[Steps::NONE]),
+            state_steps: if steps.is_some() { &self.state_steps } else { &[] },
+            starts: &self.start_states,
+            ends: if self.ends_in_last_state { &last_state } else { &self.end_states },
+            exact: grid.is_exact() && are_whole(&self.steps, meter)?,
+            with_path: self.with_path,
+        };
+        let overflow = if job.exact { EXACT_OVERFLOW } else { REAL_OVERFLOW };
+        let paths = in_narrowest_lanes(&job, general_attempts(&job), overflow, meter)?;
+        let path = paths.and_then(|paths| paths.max.or(paths.min));
+        Ok(path.map(|path| TrellisSolution { total: path.total, states: path.cols }))
+    }
+
+    fn check_lists(&self, grid: &Grid, states: usize, meter: &mut Meter) -> Result<(), Error> {
+        if states > MAX_CELLS {
+            return Err(invalid(
+                "state_cols",
+                format!("has {states} entries, but the limit is {MAX_CELLS}"),
+            ));
+        }
+        check_entries(
+            ("state_cols", &self.state_cols),
+            ("the grid's columns", grid.cols()),
+            meter,
+        )?;
+        check_tables(&self.steps)?;
+        let entries = self.state_steps.len();
+        if entries != 0 && entries != states {
+            let cause = format!(
+                "has a length of {entries}, but it needs one entry for each of the {states} states, or none"
+            );
+            return Err(invalid("state_steps", cause));
+        }
+        check_entries(
+            ("state_steps", &self.state_steps),
+            ("the tables in steps", self.steps.len()),
+            meter,
+        )?;
+        check_entries(("start_states", &self.start_states), ("the states", states), meter)?;
+        check_entries(("end_states", &self.end_states), ("the states", states), meter)
+    }
+}
