@@ -23,13 +23,15 @@ use crate::{Error, Stopped};
 
 /// The rows that are read together. Rebased sums are lowered once a band.
 const BAND: usize = 64;
+/// A cone is computed as a stack of rectangles of this height.
+const CONE_BAND: usize = BAND / 2;
 /// The top row and the first band are summed before any check, so they must always fit.
 const TALLEST_REBASED_BAND: usize = 192;
 const _: () = assert!((1 + TALLEST_REBASED_BAND) * 255 < u16::DEAD as usize);
 /// Up to this many states, a cone would be the whole row. So for a path every sum is kept.
 const NARROW: usize = 16;
-/// Up to this size the saved rows are not worth thinning out, which makes the cones wider.
-const FEW_SAVED_BYTES: usize = 16 << 20;
+/// Up to this much memory for a path, it is better to save time than memory.
+const MODEST_BYTES: usize = 16 << 20;
 /// How far ahead cells are asked for: along whole rows, and down a cone.
 const PREFETCH_BYTES: usize = 4096;
 const PREFETCH_ROWS: usize = 6;
@@ -121,7 +123,12 @@ impl<'a, L: Lanes> Sweep<'a, L> {
             (true, true) => TALLEST_REBASED_BAND,
             (true, false) => 8 * BAND,
         };
-        let interval = (job.with_path && job.states > NARROW).then(|| Self::interval(job));
+        // Where the cones are whole rows, tracing would compute every sum a second time.
+        let is_modest =
+            job.grid.rows().saturating_mul(job.states) <= MODEST_BYTES / size_of::<L::Sum>();
+        let keeps_all = job.states <= NARROW
+            || (is_modest && !L::REBASED && cone_width(job, CONE_BAND) == job.states);
+        let interval = (job.with_path && !keeps_all).then(|| Self::interval(job));
         Ok(Self { job, kernel, reader: Reader::new(job, band_rows, meter)?, band_rows, interval })
     }
 
@@ -135,7 +142,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         let mut interval = BAND;
         // A cone is not rebased, so rebased sums fit it for one band only.
         while !L::REBASED
-            && saved(interval) > FEW_SAVED_BYTES / size_of::<L::Sum>()
+            && saved(interval) > MODEST_BYTES / size_of::<L::Sum>()
             && sums(2 * interval) < sums(interval)
         {
             interval *= 2;
@@ -279,7 +286,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
             return Ok(path);
         };
         let height = interval.min(rows - 1);
-        let (width, (_, right)) = (cone_width(job, height), job.reach());
+        let (width, (left, right)) = (cone_width(job, height), job.reach());
         meter.scope(|meter| {
             let table = Table::full(height + 1, width, self.kernel.margin(), meter)?;
             let mut cone = [Pass::new(pass.side, table)];
@@ -292,14 +299,10 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                 cone[0].first_state = first;
                 meter.copy(&saved[first..], cone[0].table.row_mut(0))?;
                 // The walk up does not look at the bottom row's own sums.
-                for band in pieces(top + 1..bottom, self.band_rows) {
-                    self.advance(
-                        &mut cone,
-                        band.clone(),
-                        band.start - top,
-                        first..first + width,
-                        meter,
-                    )?;
+                for band in pieces(top + 1..bottom, CONE_BAND) {
+                    let reach = widen(&(end..end + 1), (right, left), bottom - band.start);
+                    let states = reach.start..reach.end.min(job.states);
+                    self.advance(&mut cone, band.clone(), band.start - top, states, meter)?;
                 }
                 self.kernel.walk_up(&cone[0].table, first, end, &mut path[top..bottom], meter)?;
             }
