@@ -1,0 +1,176 @@
+//! Takes a job from its cells to its totals: memory, overflow, and the precision of reals.
+
+use std::ops::{Add, Mul};
+
+use super::costs::{Costs, REAL_RANGE};
+use super::rules::Rules;
+use super::search::Search;
+use crate::checkpoint::Meter;
+use crate::grid::Number;
+use crate::solve::{EXACT_LIMIT, EXACT_OVERFLOW, REAL_LIMIT, REAL_OVERFLOW};
+use crate::{Error, Grid, ScoredPath, Total};
+
+/// Two ridges or more, whose gaps fit in their grid.
+pub(super) struct Job<'a> {
+    pub grid: &'a Grid<'a>,
+    pub rules: Rules,
+    /// -1 for the highest total, and 1 for the lowest.
+    pub sign: i64,
+    pub penalty: f64,
+    pub with_path: bool,
+}
+
+/// The sum of the totals, and the ridges from left to right.
+type Answer = (Total, Vec<ScoredPath>);
+
+impl Job<'_> {
+    pub fn solve(&self, meter: &mut Meter) -> Result<Option<Answer>, Error> {
+        let has_penalty = self.penalty > 0.0;
+        let path_bytes = if self.with_path { self.rules.lines() * size_of::<u32>() } else { 0 };
+        let bytes = Search::bytes(self.rules, has_penalty) + path_bytes as u128;
+        // Asking for the peak first refuses a job that cannot fit before it has cost anything.
+        meter.scope(|meter| meter.hold(bytes.try_into().unwrap_or(usize::MAX)))?;
+        let search = &mut Search::new(self.rules, has_penalty, meter)?;
+        if self.grid.is_exact() && self.penalty.fract() == 0.0 {
+            self.solve_exact(search, meter)
+        } else {
+            self.solve_real(search, meter)
+        }
+    }
+
+    fn solve_exact(&self, search: &mut Search, meter: &mut Meter) -> Result<Option<Answer>, Error> {
+        // An exact grid is held as reals only if a cell is past `i64`.
+        if self.grid.cell_type().is_real() {
+            return Err(EXACT_OVERFLOW);
+        }
+        let Rules { rows, count, max_step, .. } = self.rules;
+        let mut largest = 0;
+        self.for_each_cell(meter, |cell: i64| largest = largest.max(cell.unsigned_abs()))?;
+        let penalty = self.penalty_within(max_step);
+        let squares = ((rows - 1) * count) as u128 * (max_step as u128).pow(2);
+        let cells = u128::from(largest) * self.rules.lines() as u128;
+        if (penalty as u128).saturating_mul(squares).saturating_add(cells) > EXACT_LIMIT as u128 {
+            return Err(EXACT_OVERFLOW);
+        }
+        let costs = Costs::exact(self.grid, self.sign, penalty);
+        let Some(cols) = search.find(self.rules, &costs, meter)? else { return Ok(None) };
+        self.score(cols, penalty as i64 * self.sign, Total::Exact, meter).map(Some)
+    }
+
+    /// Reals are scaled so that the largest term fills an integer. A mask such as -1e30 would round
+    /// all other cells to nothing, although no ridge touches it. So if the ridges turn out to use
+    /// only far smaller terms, the large ones are forbidden, and the job is solved again. Ridges that
+    /// do use a large term have been compared to within their own rounding, and were no better.
+    fn solve_real(&self, search: &mut Search, meter: &mut Meter) -> Result<Option<Answer>, Error> {
+        let mut rules = self.rules;
+        let mut largest_cell = self.largest_cell(f64::MAX, meter)?;
+        let penalties = ((rules.rows - 1) * rules.count) as f64 * self.step_cost(rules.max_step);
+        if largest_cell * rules.lines() as f64 + penalties > REAL_LIMIT {
+            return Err(REAL_OVERFLOW);
+        }
+        loop {
+            let largest = largest_cell.greater(self.step_cost(rules.max_step));
+            let costs =
+                Costs::real(self.grid, self.sign, self.penalty_within(rules.max_step), largest);
+            let Some(cols) = search.find(rules, &costs, meter)? else { return Ok(None) };
+            let precise = largest * REAL_RANGE;
+            if self.largest_term(cols, meter)? >= precise {
+                return self
+                    .score(cols, self.penalty * self.sign as f64, Total::Real, meter)
+                    .map(Some);
+            }
+            // Each round shrinks the largest term by 32 bits, so the rounds end.
+            largest_cell = self.largest_cell(precise, meter)?;
+            while self.step_cost(rules.max_step) > precise {
+                rules.max_step -= 1;
+                meter.tick(5)?;
+            }
+        }
+    }
+
+    /// Ridges that cannot move pay no penalty, however large it is.
+    fn penalty_within(&self, max_step: usize) -> f64 {
+        if max_step == 0 { 0.0 } else { self.penalty }
+    }
+
+    fn step_cost(&self, length: usize) -> f64 {
+        self.penalty * (length as f64 * length as f64)
+    }
+
+    /// The largest magnitude among the cells, of those up to `limit`.
+    fn largest_cell(&self, limit: f64, meter: &mut Meter) -> Result<f64, Error> {
+        let mut largest = 0.0;
+        self.for_each_cell(meter, |cell: f64| {
+            if cell.abs() <= limit {
+                largest = cell.abs().greater(largest);
+            }
+        })?;
+        Ok(largest)
+    }
+
+    /// Visits the cells that are no walls.
+    fn for_each_cell<T: Number>(
+        &self,
+        meter: &mut Meter,
+        mut visit: impl FnMut(T),
+    ) -> Result<(), Error> {
+        for row in 0..self.rules.rows {
+            for col in 0..self.rules.cols {
+                if let Some(cell) = self.grid.get(row, col) {
+                    visit(cell);
+                }
+                meter.tick(10)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The cell that `line` stands on, and the length of the step that led there.
+    fn term<T: Number>(&self, cols: &[u32], line: usize) -> (T, usize) {
+        let (count, col) = (self.rules.count, cols[line % cols.len()]);
+        let step =
+            line.checked_sub(count).map_or(0, |above| col.abs_diff(cols[above % cols.len()]));
+        (self.grid.get(line / count, col as usize).unwrap_or_default(), step as usize)
+    }
+
+    /// The largest magnitude among the cells and the penalties of the ridges on `cols`.
+    fn largest_term(&self, cols: &[u32], meter: &mut Meter) -> Result<f64, Error> {
+        let mut largest = 0.0;
+        for line in 0..self.rules.lines() {
+            let (cell, step) = self.term::<f64>(cols, line);
+            largest = cell.abs().greater(self.step_cost(step)).greater(largest);
+            meter.tick(30)?;
+        }
+        Ok(largest)
+    }
+
+    /// Sums the ridges on `cols` from the grid's own cells. `penalty` has its sign.
+    fn score<T>(
+        &self,
+        cols: &[u32],
+        penalty: T,
+        to_total: fn(T) -> Total,
+        meter: &mut Meter,
+    ) -> Result<Answer, Error>
+    where
+        T: Number + Add<Output = T> + Mul<Output = T>,
+    {
+        let Rules { rows, count, .. } = self.rules;
+        let (mut sum, mut ridges) = (T::default(), Vec::with_capacity(count));
+        for ridge in 0..count {
+            let mut total = T::default();
+            let mut path = meter.with_capacity(if self.with_path { rows } else { 0 })?;
+            for line in (ridge..self.rules.lines()).step_by(count) {
+                let (cell, step) = self.term(cols, line);
+                total = total + penalty * T::from_i64((step as i64).pow(2)) + cell;
+                if self.with_path {
+                    path.push(cols[line % cols.len()]);
+                }
+                meter.tick(30)?;
+            }
+            sum = sum + total;
+            ridges.push(ScoredPath { total: to_total(total), cols: path });
+        }
+        Ok((to_total(sum), ridges))
+    }
+}
