@@ -125,7 +125,8 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// The cell that `line` stands on, and the length of the step that led there.
+    /// The cell that `line` stands on, and the length of the step that led there. If `cols` holds
+    /// only the top row, it stands for every row.
     fn term<T: Number>(&self, cols: &[u32], line: usize) -> (T, usize) {
         let (count, col) = (self.rules.count, cols[line % cols.len()]);
         let step =

@@ -25,8 +25,8 @@ use fearless_simd::Level;
 
 use self::job::Job;
 use self::rules::Rules;
-use crate::checkpoint::{Meter, unwatched};
-use crate::{Checkpoint, Descent, Error, Grid, Objective, ScoredPath, Total};
+use crate::checkpoint::Meter;
+use crate::{Checkpoint, Descent, Error, Grid, Objective, ScoredPath, Solver, Total};
 
 const MAX_RIDGES: u32 = 64;
 
@@ -71,6 +71,18 @@ pub struct RidgesSolution {
 impl Default for Ridges {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl Solver for Ridges {
+    type Solution = RidgesSolution;
+
+    fn solve_with(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<Option<RidgesSolution>, Error> {
+        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
     }
 }
 
@@ -126,16 +138,16 @@ impl Ridges {
 
     /// Solves `grid`. `None` means that no ridges meet the rules.
     pub fn solve(&self, grid: &Grid) -> Result<Option<RidgesSolution>, Error> {
-        self.solve_with(grid, &mut unwatched)
+        Solver::solve(self, grid)
     }
 
-    /// Like [`solve`](Self::solve), under the watch of a checkpoint.
+    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
     pub fn solve_with(
         &self,
         grid: &Grid,
         checkpoint: &mut dyn Checkpoint,
     ) -> Result<Option<RidgesSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
+        Solver::solve_with(self, grid, checkpoint)
     }
 
     pub(crate) fn run(
@@ -162,17 +174,21 @@ impl Ridges {
 
     fn check_options(&self) -> Result<(), Error> {
         let Self { count, min_gap, step_penalty: penalty, .. } = *self;
+        let invalid =
+            |field: &str, cause: String| Err(Error::InvalidOption { field: field.into(), cause });
         if self.objective == Objective::Both {
-            return Err(Error::OneObjective);
+            return invalid("objective", "must be max or min".into());
         }
         if !(1..=MAX_RIDGES).contains(&count) {
-            return Err(Error::RidgeCount { count, limit: MAX_RIDGES });
+            return invalid("count", format!("is {count}, but it must be 1 to {MAX_RIDGES}"));
         }
         if min_gap == 0 {
-            return Err(Error::MinGap);
+            return invalid("min_gap", "is 0, but it must be 1 or more".into());
         }
         if let Some(max_gap) = self.max_gap.filter(|&max_gap| max_gap < min_gap) {
-            return Err(Error::MaxGap { max_gap, min_gap });
+            let cause =
+                format!("is {max_gap}, but it must be at least min_gap, which is {min_gap}");
+            return invalid("max_gap", cause);
         }
         if !(penalty.is_finite() && penalty >= 0.0) {
             return Err(Error::StepPenalty { penalty });

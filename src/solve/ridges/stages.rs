@@ -57,7 +57,11 @@ impl Stages {
     pub fn new(rules: Rules, has_penalty: bool, meter: &mut Meter) -> Result<Self, Error> {
         let size = largest_graph(rules, has_penalty);
         if size.nodes > MAX_NODES {
-            return Err(Error::TooManyNodes { nodes: size.nodes, limit: MAX_NODES });
+            let (count, most) = (rules.count, MAX_NODES / (rules.rows * rules.slack()));
+            let cause = format!(
+                "is {count}, but with these gaps a grid this large allows about {most} ridges"
+            );
+            return Err(Error::InvalidOption { field: "count".into(), cause });
         }
         Ok(Self {
             flow: Pseudoflow::new(size, meter)?,

@@ -386,5 +386,6 @@ fn one_ridge_takes_the_memory_of_a_descent() {
 fn a_graph_too_large_to_number_is_refused() {
     let cells = vec![0u8; 70_000_000];
     let solved = max(64).max_gap(2).solve(&Grid::new(&cells, 10_000).unwrap());
-    assert!(matches!(solved, Err(Error::TooManyNodes { .. })), "{solved:?}");
+    let message = "count is 64, but with these gaps a grid this large allows about 57 ridges";
+    assert_eq!(solved.unwrap_err().to_string(), message);
 }
