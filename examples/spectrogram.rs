@@ -1,7 +1,8 @@
-//! Prints the spectrogram of a whistle buried in noise: a row for each frequency, highest first,
-//! and a column for each moment. The noise is seeded, so the output is always the same.
+//! Prints the spectrogram of three tones in noise, which take turns to be the loudest: a row for
+//! each frequency, lowest first, and a column for each moment. The noise is seeded, so the output
+//! is always the same.
 //!
-//! `gridpath descent --transpose --objective max` tracks the whistle through it.
+//! `gridpath ridges --transpose --objective max --count 3` tracks the tones through it.
 
 use std::f64::consts::TAU;
 use std::io::{self, BufWriter, Write};
@@ -18,7 +19,7 @@ fn main() -> io::Result<()> {
 
 pub(crate) fn write(mut out: impl Write) -> io::Result<()> {
     let signal = record();
-    for frequency in (0..FREQUENCIES).rev() {
+    for frequency in 0..FREQUENCIES {
         let row = signal
             .windows(WINDOW)
             .step_by(HOP)
@@ -28,25 +29,21 @@ pub(crate) fn write(mut out: impl Write) -> io::Result<()> {
     out.flush()
 }
 
-/// A whistle that wanders and fades in and out, two loud beeps, and white noise.
+/// Three tones that waver and fade in and out, and white noise.
 fn record() -> Vec<f64> {
     let len = WINDOW + (MOMENTS - 1) * HOP;
     let mut random = fastrand::Rng::with_seed(7);
-    let mut phase = 0.0;
+    let mut phases = [0.0; 3];
     let sample = |index: usize| {
-        let time = index as f64 / len as f64;
-        phase += TAU * (0.14 + 0.2 * time + 0.08 * (TAU * 2.3 * time).sin());
-        let whistle = (0.85 + 0.3 * (TAU * 3.7 * time).cos()) * phase.sin();
-        let beep = |start: f64, pitch: f64| {
-            if (start..start + 0.06).contains(&time) {
-                1.2 * (TAU * pitch * index as f64).sin()
-            } else {
-                0.0
-            }
-        };
+        let (time, mut tones) = (index as f64 / len as f64, 0.0);
+        for (tone, phase) in [0.0, 1.0, 2.0].into_iter().zip(&mut phases) {
+            *phase += TAU
+                * (0.11 + 0.1 * tone + 0.08 * time + 0.05 * (TAU * 1.8 * time + 0.6 * tone).sin());
+            tones += (1.2 + 0.6 * (TAU * 1.5 * time + 2.1 * tone).sin()) * phase.sin();
+        }
         // The Box-Muller transform makes normal noise of uniform noise.
         let noise = (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (TAU * random.f64()).cos();
-        whistle + beep(0.2, 0.41) + beep(0.72, 0.07) + noise
+        tones + noise
     };
     (0..len).map(sample).collect()
 }

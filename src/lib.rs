@@ -6,6 +6,7 @@
 //! | [`Descent`] | the highest and lowest totals from the top row to the bottom row |
 //! | [`Harvest`] | the most that robots collect together on their way down |
 //! | [`Trellis`] | the best path by steps of your own: Viterbi decoding, and alignment |
+//! | [`Ridges`] | several descents that never cross, with the best sum of totals |
 //!
 //! Each is a [`Solver`]. It takes a [`Grid`], which borrows or owns your cells, and runs on the
 //! calling thread with the widest vector instructions that the processor has. A [`Checkpoint`] can
@@ -62,5 +63,6 @@ pub use grid::{Cell, CellType, Grid};
 pub use solve::booster::{Booster, BoosterSolution};
 pub use solve::descent::{Descent, DescentSolution};
 pub use solve::harvest::{Harvest, HarvestSolution};
+pub use solve::ridges::{Ridges, RidgesSolution};
 pub use solve::trellis::{StepTable, Trellis, TrellisSolution};
 pub use solve::{Objective, ScoredPath, Solver, Total};

@@ -103,7 +103,7 @@ fn solved(index: u64, job: Job) -> JobResult {
     JobResult { outcome: Some(outcome), ..unsolved(index, job) }
 }
 
-fn outcome<T: Copy + Into<i64>>(problem: &Problem, cells: &[T], cols: usize) -> Outcome {
+fn outcome<T: gridpath::Cell + Into<i64>>(problem: &Problem, cells: &[T], cols: usize) -> Outcome {
     match problem {
         Problem::Booster(_) => match textbook::booster::fewest_jumps(cells, cols) {
             None => Outcome::NoPath(NoPath {}),
@@ -120,8 +120,16 @@ fn outcome<T: Copy + Into<i64>>(problem: &Problem, cells: &[T], cols: usize) -> 
             let (max, min) = textbook::descent::max_and_min(cells, cols);
             Outcome::Descent(DescentSolution { max: path(max), min: path(min) })
         }
-        Problem::Harvest(_) => {
-            let total = textbook::harvest::most_for_two(cells, cols);
+        Problem::Trellis(_) | Problem::Ridges(_) => panic!("no workload sends one to a baseline"),
+        Problem::Harvest(Harvest { start_cols }) => {
+            // The textbook has only two robots, so with more the services differ in nothing but their queues.
+            let total = if start_cols.is_empty() {
+                textbook::harvest::most_for_two(cells, cols)
+            } else {
+                let harvest = gridpath::Harvest::new().start_cols(&start_cols[..]);
+                let solution = harvest.solve(&gridpath::Grid::new(cells, cols).unwrap());
+                solution.unwrap().unwrap().total.exact().unwrap()
+            };
             Outcome::Harvest(HarvestSolution {
                 total: Some(total as f64),
                 exact_total: Some(total),

@@ -4,10 +4,15 @@
 //! `cargo bench` runs the sections that need only Rust, and `benches/run` runs them all.
 
 mod baselines;
+mod crowding;
+mod load_curve;
 mod outside;
+mod overload;
 mod peers;
 mod promises;
+mod release;
 mod report;
+mod ridges;
 mod scaling;
 mod service;
 mod solvers;
@@ -28,13 +33,18 @@ mod textbook {
     pub mod harvest;
 }
 
-const SECTIONS: [(&str, fn()); 9] = [
+const SECTIONS: [(&str, fn()); 14] = [
     ("solvers", solvers::compare),
     ("costs", scaling::costs),
     ("growth", scaling::growth),
     ("widths", scaling::widths),
+    ("ridges", ridges::compare),
     ("service", service::compare),
     ("promises", promises::measure),
+    ("overload", overload::measure),
+    ("crowding", crowding::measure),
+    ("load-curve", load_curve::draw),
+    ("release", release::compare),
     ("callers", outside::callers),
     ("judge", outside::judge),
     ("vector-paths", vector_paths::check),

@@ -8,7 +8,7 @@ use crate::process::{GRIDPATH, ServerProcess};
 use crate::report::{at_least, duration, row, table, time_for};
 use crate::{grids, peers, service};
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub fn output(command: &mut Command) -> (String, String) {
     let output = command

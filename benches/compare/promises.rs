@@ -2,25 +2,23 @@
 
 use std::time::{Duration, Instant};
 
+use gridpath::proto::solver_client::SolverClient;
 use gridpath::proto::{GetServerInfoRequest, Grid, Job};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_stream::StreamExt;
 use tonic::Code;
+use tonic::transport::Channel;
 
 use crate::grids::{self, batch, job, score};
 use crate::process::ServerProcess;
-use crate::report::{duration, percentile, row, table};
+use crate::report::{computed, duration, percentile, row, table};
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn measure() {
     stopping().await;
     sharing().await;
     memory().await;
-}
-
-fn computed(result: &gridpath::proto::JobResult) -> f64 {
-    Duration::try_from(result.compute_time.unwrap()).unwrap().as_secs_f64()
 }
 
 async fn stopping() {
@@ -87,14 +85,7 @@ async fn stopping() {
     }
 }
 
-async fn sharing() {
-    table(
-        "A small call while another caller's long jobs have both workers",
-        &["small job", "calls", "p50", "p99"],
-    );
-    let server = ServerProcess::start(&["--workers", "2"]);
-    let mut client = server.client().await;
-    let busy = server.client().await.solve_batch(batch(vec![grids::long_job(); 40])).await.unwrap();
+pub async fn time_small_calls(client: &mut SolverClient<Channel>) {
     let contest = job(grids::booster(), &grids::uniform::<u16>(300, 300, 1..=300), 300);
     for (name, small) in [("harvest 4 x 3", grids::tiny_job()), ("booster 300²", contest)] {
         let mut times = Vec::new();
@@ -111,6 +102,17 @@ async fn sharing() {
             duration(percentile(&mut times, 99))
         );
     }
+}
+
+async fn sharing() {
+    table(
+        "A small call while another caller's long jobs have both workers",
+        &["small job", "calls", "p50", "p99"],
+    );
+    let server = ServerProcess::start(&["--workers", "2"]);
+    let mut client = server.client().await;
+    let busy = server.client().await.solve_batch(batch(vec![grids::long_job(); 40])).await.unwrap();
+    time_small_calls(&mut client).await;
     drop(busy);
 
     table(

@@ -90,3 +90,8 @@ fn figure(value: f64) -> String {
     let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
     format!("{value:.decimals$}")
 }
+
+/// The seconds that a job took its worker.
+pub fn computed(result: &gridpath::proto::JobResult) -> f64 {
+    std::time::Duration::try_from(result.compute_time.unwrap()).unwrap().as_secs_f64()
+}

@@ -17,7 +17,7 @@ use crate::solvers;
 const ROUNDS: usize = 7;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Calls {
+pub enum Calls {
     Batch,
     Unary,
 }
@@ -28,44 +28,44 @@ pub fn baseline(name: &str) -> ServerProcess {
     ServerProcess::spawn(command)
 }
 
-#[tokio::main(flavor = "current_thread")]
-pub async fn compare() {
-    let servers =
-        [ServerProcess::start(&["--workers", "2"]), baseline("textbook"), baseline("floor")];
+pub struct Workload {
+    pub name: &'static str,
+    pub calls: Calls,
+    pub callers: usize,
+    /// Each caller's.
+    pub jobs: Vec<Job>,
+}
+
+pub fn workloads() -> [Workload; 4] {
     let contest = [
         job(grids::booster(), &grids::uniform::<u16>(300, 300, 1..=300), 300),
         job(grids::descent(), &grids::uniform::<u8>(100_000, 3, 0..=9), 3),
         job(grids::harvest(Vec::new()), &grids::uniform::<u8>(70, 70, 0..=100), 70),
     ];
-    let square = grids::uniform::<u8>(4096, 4096, 0..=255);
-    let large = job(grids::descent(), &square, 4096);
-    let workloads = [
+    let large = job(grids::descent(), &grids::uniform::<u8>(4096, 4096, 0..=255), 4096);
+    [
         (
             "100,000 jobs of 4 x 3 in one `SolveBatch`",
             Calls::Batch,
             1,
             vec![grids::tiny_job(); 100_000],
-            12.0,
-            1.5,
         ),
         (
             "180 contest-size jobs",
             Calls::Batch,
             1,
             contest.iter().cycle().take(180).cloned().collect(),
-            10.0,
-            1.5,
         ),
-        ("8 descents of 4096² u8, two callers", Calls::Batch, 2, vec![large.clone(); 4], 3.0, 1.25),
-        (
-            "16,000 unary calls, 32 callers",
-            Calls::Unary,
-            32,
-            vec![grids::tiny_job(); 500],
-            1.0,
-            1.5,
-        ),
-    ];
+        ("8 descents of 4096² u8, two callers", Calls::Batch, 2, vec![large; 4]),
+        ("16,000 unary calls, 32 callers", Calls::Unary, 32, vec![grids::tiny_job(); 500]),
+    ]
+    .map(|(name, calls, callers, jobs)| Workload { name, calls, callers, jobs })
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn compare() {
+    let servers =
+        [ServerProcess::start(&["--workers", "2"]), baseline("textbook"), baseline("floor")];
     table(
         "The service, with two workers",
         &[
@@ -77,12 +77,15 @@ pub async fn compare() {
             "time over the floor",
         ],
     );
-    for (workload, calls, callers, jobs, speed_up, over_floor) in workloads {
+    let targets = [(12.0, 1.5), (10.0, 1.5), (3.0, 1.25), (1.0, 1.5)];
+    for (Workload { name, calls, callers, jobs }, (speed_up, over_floor)) in
+        workloads().into_iter().zip(targets)
+    {
         let [(ours, answers), (textbook, expected), (floor, _)] =
-            race(&servers, calls, callers, &jobs).await;
+            race(&servers, calls, callers, &jobs, ROUNDS).await;
         assert_eq!(answers, expected);
         row!(
-            workload,
+            name,
             duration(ours),
             duration(textbook),
             duration(floor),
@@ -102,6 +105,7 @@ pub async fn compare() {
         Calls::Batch,
         1,
         &jobs,
+        ROUNDS,
     )
     .await;
     row!(
@@ -114,6 +118,7 @@ pub async fn compare() {
 
     table("A call against solving in process", &["job", "in process", "one `Solve` call", "ratio"]);
     let mut client = servers[0].client().await;
+    let square = grids::uniform::<u8>(4096, 4096, 0..=255);
     let (tiny, tall) = (grids::uniform::<u8>(4, 3, 0..=9), grids::uniform::<u8>(100_000, 3, 0..=9));
     for (name, cells, cols, calls) in [
         ("descent 4 x 3", &tiny, 3, 2000),
@@ -133,14 +138,15 @@ pub async fn compare() {
 }
 
 /// Each server's best time and its outcomes. They take turns, so that drift hits them alike.
-async fn race<const N: usize>(
+pub async fn race<const N: usize>(
     servers: &[ServerProcess; N],
     calls: Calls,
     callers: usize,
     jobs: &[Job],
+    rounds: usize,
 ) -> [(f64, Vec<Option<Outcome>>); N] {
     let mut best = [(); N].map(|()| (f64::INFINITY, Vec::new()));
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         for (server, best) in servers.iter().zip(&mut best) {
             let client = server.client().await;
             let work: Vec<_> =

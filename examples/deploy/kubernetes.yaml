@@ -49,13 +49,16 @@ spec:
             # The memory budget, plus a quarter for what it does not count.
             limits:
               memory: 2560Mi
+          # These work with --tls-cert too, which a gRPC probe does not. A replica stops listening
+          # as soon as it drains, and its metrics come from the threads that serve its calls.
           readinessProbe:
-            grpc:
-              port: 50051
+            tcpSocket:
+              port: grpc
             periodSeconds: 2
           livenessProbe:
-            grpc:
-              port: 50051
+            httpGet:
+              path: /metrics
+              port: metrics
             periodSeconds: 10
             timeoutSeconds: 5
           lifecycle:
@@ -101,6 +104,20 @@ spec:
     - backendRefs:
         - name: gridpath
           port: 50051
+---
+# Envoy Gateway ends every call after 15 s unless told otherwise. With another gateway, replace this.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: BackendTrafficPolicy
+metadata:
+  name: gridpath
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: GRPCRoute
+      name: gridpath
+  timeout:
+    http:
+      requestTimeout: 0s
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

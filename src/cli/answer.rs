@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::proto::job::Problem;
 use crate::proto::job_result::Outcome;
 use crate::proto::{JobResult, ScoredPath};
 
@@ -32,11 +33,13 @@ pub(super) struct Route {
     /// The rows that the path lands on, if it jumps. Otherwise it has one cell in each row.
     pub rows: Option<Vec<u32>>,
     pub cols: Vec<u32>,
+    /// The states that stand for those columns, where they are not the columns themselves.
+    pub states: Option<Vec<u32>>,
 }
 
 impl Answer {
     /// An error is the message of a job that failed.
-    pub fn of(result: &JobResult) -> Result<Self, String> {
+    pub fn of(result: &JobResult, state_cols: &[u32]) -> Result<Self, String> {
         let mut answer = Self::default();
         match &result.outcome {
             Some(Outcome::Booster(booster)) => {
@@ -54,6 +57,25 @@ impl Answer {
                 answer.add_score("total", "collected", harvest.exact_total, harvest.total());
                 for (robot, path) in (1..).zip(&harvest.paths) {
                     answer.add_route(|| format!("robot {robot}"), None, &path.cols);
+                }
+                answer.is_joint = true;
+            }
+            Some(Outcome::Trellis(trellis)) => {
+                answer.add_score("total", "total", trellis.exact_total, trellis.total());
+                let col = |&state: &u32| state_cols.get(state as usize).copied().unwrap_or(state);
+                answer.add_route(
+                    || "path".into(),
+                    None,
+                    &Vec::from_iter(trellis.states.iter().map(col)),
+                );
+                if let Some(route) = answer.routes.first_mut().filter(|_| !state_cols.is_empty()) {
+                    route.states = Some(trellis.states.clone());
+                }
+            }
+            Some(Outcome::Ridges(ridges)) => {
+                answer.add_score("total", "total", ridges.exact_total, ridges.total());
+                for (number, ridge) in (1..).zip(&ridges.ridges) {
+                    answer.add_route(|| format!("ridge {number}"), None, &ridge.cols);
                 }
                 answer.is_joint = true;
             }
@@ -80,6 +102,7 @@ impl Answer {
                 name: name(),
                 rows: rows.map(Vec::from),
                 cols: cols.to_vec(),
+                states: None,
             });
         }
     }
@@ -93,7 +116,19 @@ pub(super) fn clear_paths(result: &mut JobResult) {
             descent.max.iter_mut().chain(&mut descent.min).for_each(|path| path.cols.clear())
         }
         Some(Outcome::Harvest(harvest)) => harvest.paths.clear(),
+        Some(Outcome::Trellis(trellis)) => trellis.states.clear(),
+        Some(Outcome::Ridges(ridges)) => {
+            ridges.ridges.iter_mut().for_each(|ridge| ridge.cols.clear())
+        }
         Some(Outcome::NoPath(_) | Outcome::Error(_)) | None => {}
+    }
+}
+
+/// The column of each state. Empty if a path's numbers are columns already.
+pub(super) fn state_cols(problem: &Problem) -> &[u32] {
+    match problem {
+        Problem::Trellis(trellis) => &trellis.state_cols,
+        Problem::Booster(_) | Problem::Descent(_) | Problem::Harvest(_) | Problem::Ridges(_) => &[],
     }
 }
 

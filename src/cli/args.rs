@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use super::limit_args::LimitArgs;
+use super::plot::Origin;
+use super::problems::{DescentArgs, HarvestArgs, RidgesArgs, TrellisArgs};
 use super::serve::ServeArgs;
 use crate::formats::file::{self, Channel, Decimal, Value};
-use crate::proto::{self, job::Problem};
 
 /// Exact best paths through grids
 #[derive(Parser)]
@@ -46,6 +47,24 @@ pub(super) enum Command {
         #[command(flatten)]
         reading: ReadArgs,
     },
+    /// Find the best path by steps of your own: Viterbi decoding, and monotonic or CTC alignment
+    Trellis {
+        #[command(flatten)]
+        rules: TrellisArgs,
+        #[command(flatten)]
+        solving: SolveArgs,
+        #[command(flatten)]
+        reading: ReadArgs,
+    },
+    /// Find several paths from top to bottom that never cross, with the best sum of totals
+    Ridges {
+        #[command(flatten)]
+        rules: RidgesArgs,
+        #[command(flatten)]
+        solving: SolveArgs,
+        #[command(flatten)]
+        reading: ReadArgs,
+    },
     /// Solve Job messages in proto3 JSON: one a line, or one Batch
     Batch {
         #[command(flatten)]
@@ -57,38 +76,6 @@ pub(super) enum Command {
     Proto,
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Args)]
-pub(super) struct DescentArgs {
-    /// Find only one of the two totals
-    #[arg(long)]
-    objective: Option<Objective>,
-    /// The most columns that one step may move sideways [default: 1]
-    #[arg(long, value_name = "N")]
-    max_step: Option<u32>,
-    /// A step of d columns worsens the total by X * d * d
-    #[arg(long, value_name = "X", default_value = "0", value_parser = parse_penalty, allow_negative_numbers = true)]
-    step_penalty: f64,
-    /// Start in this column, counted from 0 [default: any]
-    #[arg(long, value_name = "C")]
-    start_col: Option<u32>,
-    /// End in this column [default: any]
-    #[arg(long, value_name = "C")]
-    end_col: Option<u32>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Objective {
-    Max,
-    Min,
-}
-
-#[derive(Args)]
-pub(super) struct HarvestArgs {
-    /// One column for each robot, counted from 0 [default: two robots, in the corners]
-    #[arg(long, value_name = "C,C,...", value_delimiter = ',')]
-    start_cols: Vec<u32>,
 }
 
 #[derive(Args)]
@@ -115,6 +102,15 @@ pub(super) struct SolveArgs {
     /// Draw the grid as a heat map, with the paths on it
     #[arg(long, help_heading = "Output", value_name = "FILE.png")]
     pub plot: Option<PathBuf>,
+    /// Where the plot has the file's first row
+    #[arg(
+        long,
+        help_heading = "Output",
+        value_name = "SIDE",
+        default_value = "top",
+        requires = "plot"
+    )]
+    pub plot_origin: Origin,
 
     #[command(flatten)]
     pub remote: RemoteArgs,
@@ -189,6 +185,8 @@ impl Cli {
             Command::Booster { solving, .. }
             | Command::Descent { solving, .. }
             | Command::Harvest { solving, .. }
+            | Command::Trellis { solving, .. }
+            | Command::Ridges { solving, .. }
             | Command::Batch { solving } => Some(solving),
             Command::Serve(_) | Command::Proto | Command::Completions { .. } => None,
         }
@@ -239,37 +237,4 @@ impl ReadArgs {
             judge: solving.judge,
         }
     }
-}
-
-pub(super) fn booster() -> Problem {
-    Problem::Booster(proto::Booster::default())
-}
-
-impl From<DescentArgs> for Problem {
-    fn from(args: DescentArgs) -> Self {
-        let DescentArgs { objective, max_step, step_penalty, start_col, end_col } = args;
-        let objective = match objective {
-            None => proto::Objective::Unspecified,
-            Some(Objective::Max) => proto::Objective::Max,
-            Some(Objective::Min) => proto::Objective::Min,
-        };
-        Self::Descent(proto::Descent {
-            objective: objective.into(),
-            max_step,
-            step_penalty,
-            start_col,
-            end_col,
-        })
-    }
-}
-
-impl From<HarvestArgs> for Problem {
-    fn from(HarvestArgs { start_cols }: HarvestArgs) -> Self {
-        Self::Harvest(proto::Harvest { start_cols })
-    }
-}
-
-fn parse_penalty(text: &str) -> Result<f64, &'static str> {
-    let penalty = text.parse().ok().filter(|penalty| (0.0..f64::INFINITY).contains(penalty));
-    penalty.ok_or("it must be a finite number, 0 or more")
 }

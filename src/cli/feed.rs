@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
+use super::answer::state_cols;
 use super::args::SolveArgs;
 use super::console::Console;
 use super::human::MAX_DRAWN_BYTES;
@@ -32,6 +33,8 @@ pub(super) struct Ticket {
     pub plotted: bool,
     /// The grid, if it will be drawn or plotted.
     pub grid: Option<Box<proto::Grid>>,
+    /// The columns of a trellis's states, if its path will be shown and they are not the states.
+    pub state_cols: Vec<u32>,
 }
 
 /// What the reading thread has seen.
@@ -74,6 +77,10 @@ impl Feed {
         &self.console
     }
 
+    pub fn transposes(&self) -> bool {
+        self.args.transpose
+    }
+
     /// Gives the jobs that `submit` submits a run of their own, if their options call for one.
     pub fn with_options<T>(&mut self, options: Options, submit: impl FnOnce(&mut Self) -> T) -> T {
         if options.max_concurrency == 0 && !options.stop_on_error {
@@ -102,6 +109,7 @@ impl Feed {
         }
         let bytes = job.id.len() + job.grid.as_ref().map_or(0, held_bytes);
         let ticket = self.apply_flags(&mut job, index, bytes);
+        let bytes = bytes + job.problem.as_ref().map_or(0, |problem| problem.encoded_len());
         let jobs = self.jobs.get_or_insert_with(|| {
             let (sender, jobs) = mpsc::channel(QUEUED_JOBS);
             // If the run is refused, so is the job below.
@@ -129,7 +137,10 @@ impl Feed {
         job.with_path = wants_path || plotted;
         let drawn = wants_path && !args.json && !args.judge && bytes <= MAX_DRAWN_BYTES;
         let grid = job.grid.as_ref().filter(|_| plotted || drawn).cloned().map(Box::new);
-        Ticket { index, wants_path, plotted, grid }
+        let is_shown = plotted || (wants_path && !args.json && !args.judge);
+        let state_cols =
+            job.problem.as_ref().filter(|_| is_shown).map_or(&[][..], state_cols).to_vec();
+        Ticket { index, wants_path, plotted, grid, state_cols }
     }
 }
 

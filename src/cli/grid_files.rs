@@ -3,24 +3,27 @@
 use super::feed::Feed;
 use super::input::Input;
 use super::packing::pack;
+use super::problems::Rules;
 use crate::formats::file::{self, FileError, Reading};
-use crate::proto::{Job, job::Problem};
+use crate::proto::Job;
 
-pub(super) fn submit(input: &Input, problem: &Problem, options: &file::Options, feed: &mut Feed) {
+pub(super) fn submit(input: &Input, rules: &dyn Rules, options: &file::Options, feed: &mut Feed) {
     let id = input.name();
-    match read(input, options) {
-        Ok(Reading { grid, notes }) => {
-            for note in notes {
-                feed.console().note(format_args!("{id}: {note}"));
-            }
-            feed.submit(Job {
-                id,
-                grid: Some(pack(grid)),
-                problem: Some(problem.clone()),
-                ..Job::default()
-            });
-        }
-        Err(error) => feed.reject(format_args!("{id}: {error}")),
+    let Reading { grid, notes } = match read(input, options) {
+        Ok(reading) => reading,
+        Err(error) => return feed.reject(format_args!("{id}: {error}")),
+    };
+    for note in notes {
+        feed.console().note(format_args!("{id}: {note}"));
+    }
+    match rules.problem(if feed.transposes() { grid.rows() } else { grid.cols() }) {
+        Ok(problem) => feed.submit(Job {
+            id,
+            grid: Some(pack(grid)),
+            problem: Some(problem),
+            ..Job::default()
+        }),
+        Err(cause) => feed.reject(format_args!("{id}: {cause}")),
     }
 }
 

@@ -63,6 +63,11 @@ fn write_route(out: &mut impl Write, route: &Route) -> io::Result<()> {
         write!(out, "  {}:", route.name)?;
         route.cells().try_for_each(|(row, col)| write!(out, " ({row},{col})"))?;
     } else {
+        if let Some(states) = &route.states {
+            write!(out, "  {}: states", route.name)?;
+            states.iter().try_for_each(|state| write!(out, " {state}"))?;
+            writeln!(out)?;
+        }
         write!(out, "  {}: columns", route.name)?;
         route.cols.iter().try_for_each(|col| write!(out, " {col}"))?;
     }

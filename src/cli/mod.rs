@@ -13,6 +13,7 @@ mod input;
 mod limit_args;
 mod packing;
 mod plot;
+mod problems;
 mod report;
 mod serve;
 mod solve;
@@ -26,22 +27,28 @@ use clap::CommandFactory;
 use args::{Cli, Command};
 use console::Console;
 use failure::USAGE;
+use problems::{BoosterArgs, Rules};
 
 const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let (problem, reading, solving) = match Cli::parse_and_check().command {
-        Command::Booster { reading, solving } => (args::booster(), reading, solving),
-        Command::Descent { rules, reading, solving } => (rules.into(), reading, solving),
-        Command::Harvest { rules, reading, solving } => (rules.into(), reading, solving),
+    let (rules, reading, solving): (Box<dyn Rules>, _, _) = match Cli::parse_and_check().command {
+        Command::Booster { reading, solving } => (Box::new(BoosterArgs), reading, solving),
+        Command::Descent { rules, reading, solving } => (Box::new(rules), reading, solving),
+        Command::Harvest { rules, reading, solving } => (Box::new(rules), reading, solving),
+        Command::Trellis { rules, reading, solving } => match rules.check() {
+            Ok(()) => (Box::new(rules), reading, solving),
+            Err(cause) => return refuse(&cause),
+        },
+        Command::Ridges { rules, reading, solving } => match rules.check() {
+            Ok(()) => (Box::new(rules), reading, solving),
+            Err(cause) => return refuse(&cause),
+        },
         Command::Batch { solving } => {
             let wall = match solving.wall.map(batch::exact_wall).transpose() {
                 Ok(wall) => wall,
-                Err(cause) => {
-                    Console::new(false).error(format_args!("{cause}"));
-                    return ExitCode::from(USAGE);
-                }
+                Err(cause) => return refuse(&cause),
             };
             return solve::run(solving, move |input, feed| batch::submit(input, wall, feed));
         }
@@ -55,7 +62,12 @@ pub fn main() -> ExitCode {
         }
     };
     let options = reading.options(&solving);
-    solve::run(solving, move |input, feed| grid_files::submit(input, &problem, &options, feed))
+    solve::run(solving, move |input, feed| grid_files::submit(input, &*rules, &options, feed))
+}
+
+fn refuse(cause: &str) -> ExitCode {
+    Console::new(false).error(cause);
+    ExitCode::from(USAGE)
 }
 
 fn print(text: &[u8]) -> ExitCode {

@@ -53,7 +53,7 @@ impl<'a> Report<'a> {
     pub fn result(&mut self, mut result: JobResult, ticket: Ticket) -> io::Result<()> {
         let position_in_run = result.index();
         result.index = Some(ticket.index);
-        let mut answer = Answer::of(&result);
+        let mut answer = Answer::of(&result, &ticket.state_cols);
         match &answer {
             Err(_) => self.failed += 1,
             Ok(answer) if answer.scores.is_empty() => self.without_path += 1,
@@ -87,7 +87,7 @@ impl<'a> Report<'a> {
         }
 
         if let (Some(routes), Some(grid), Some(file)) = (plotted, &ticket.grid, &self.args.plot) {
-            let plot = plot::save(grid, &routes, file);
+            let plot = plot::save(grid, &routes, self.args.plot_origin, file);
             self.plot_failed = plot.is_err();
             let flushed = self.flush();
             match plot {

@@ -110,12 +110,26 @@ fn estimate_nanos(job: &Job) -> u64 {
     let Some(grid) = &job.grid else { return 0 };
     let packed_cells = (u64::from(grid.rows) * u64::from(grid.cols)).min(grid.packed.len() as u64);
     let listed_cells = grid.cells.len() + grid.real_cells.len() + grid.text.len() / 2;
-    let per_cell = match &job.problem {
-        Some(Problem::Harvest(harvest)) => 40 * harvest.start_cols.len().clamp(2, 64) as u64,
-        Some(Problem::Descent(descent)) if descent.max_step.is_some_and(|step| step > 1) => 20,
-        _ => 3,
-    };
-    (packed_cells + listed_cells as u64) * per_cell
+    let cells = packed_cells + listed_cells as u64;
+    match &job.problem {
+        Some(Problem::Harvest(harvest)) => {
+            cells * 40 * harvest.start_cols.len().clamp(2, 64) as u64
+        }
+        Some(Problem::Descent(descent)) if descent.max_step.is_some_and(|step| step > 1) => {
+            cells * 20
+        }
+        Some(Problem::Trellis(trellis)) => {
+            let rows = if grid.transpose { grid.cols } else { grid.rows };
+            let steps = trellis.steps.iter().map(|table| table.penalties.len()).max().unwrap_or(0);
+            cells
+                .max(u64::from(rows) * trellis.state_cols.len() as u64)
+                .saturating_mul(1 + steps as u64 / 4)
+        }
+        Some(Problem::Ridges(ridges)) => cells * 500 * u64::from(ridges.count.clamp(1, 64)),
+        Some(Problem::Booster(_) | Problem::Descent(_)) | None => cells * 3,
+    }
+    // Sums of these must not overflow, and anything past a call's worth travels alone.
+    .min(2 * CALL_NANOS)
 }
 
 #[cfg(test)]

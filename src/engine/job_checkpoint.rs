@@ -16,6 +16,10 @@ const UNCHARGED_BYTES: usize = 32 << 10;
 pub(super) enum StopReason {
     Interrupted(Interrupt),
     Failed(JobError),
+    NeverFits {
+        needs: usize,
+        limit: usize,
+    },
     /// The budget cannot spare this many bytes just now.
     NoMemory(usize),
 }
@@ -102,7 +106,7 @@ impl Checkpoint for JobCheckpoint<'_> {
         let memory = &self.pipeline.memory;
         let limit = memory.budget().capacity(Purpose::Work);
         if total_bytes > limit {
-            self.stop(StopReason::Failed(JobError::NeverFits { needs: total_bytes, limit }))
+            self.stop(StopReason::NeverFits { needs: total_bytes, limit })
         } else if memory.budget().try_grow_work(&memory.account, &mut self.reservation, total_bytes)
         {
             Ok(())

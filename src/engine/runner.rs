@@ -86,6 +86,10 @@ impl Runner<'_> {
                 (Err(JobError::Solver(Error::Stopped)), Some(reason)) => match reason {
                     StopReason::Interrupted(interrupt) => return Err(interrupt),
                     StopReason::Failed(error) => break (job, error),
+                    StopReason::NeverFits { needs, limit } => {
+                        let error = job.never_fits(needs, limit);
+                        break (job, error);
+                    }
                     StopReason::NoMemory(bytes) => {
                         drop(job);
                         checkpoint.wait_for_memory(bytes)?;

@@ -4,6 +4,7 @@ pub mod booster;
 pub mod descent;
 pub mod harvest;
 mod objective;
+pub mod ridges;
 #[cfg(test)]
 mod samples;
 mod solver;

@@ -19,7 +19,7 @@ pub(crate) enum Malformed {
     #[error("the id has {0} bytes, but at most 1024 are allowed")]
     LongId(usize),
     #[error(
-        "the job has no problem that this server knows; set one of booster, descent and harvest"
+        "the job has no problem that this server knows; set one of booster, descent, harvest, trellis and ridges"
     )]
     NoProblem,
     #[error(
@@ -56,10 +56,10 @@ pub(crate) enum JobError {
     #[error("the job computed for longer than the server's --max-job-time of {0:?}")]
     MaxJobTime(Duration),
     #[error(
-        "the job needs at least {} of memory, but the server's --memory-budget leaves one job at most {}",
-        size(*needs), size(*limit)
+        "the job needs at least {} of memory, but the server's --memory-budget leaves one job at most {}; it takes a budget of {} or more, or {smaller_job}",
+        size(*needs), size(*limit), size(needs.saturating_mul(8) / 3 + (1 << 20))
     )]
-    NeverFits { needs: usize, limit: usize },
+    NeverFits { needs: usize, limit: usize, smaller_job: &'static str },
     #[error(
         "the result takes at least {bytes} bytes, but max_result_bytes allows {limit}; raise it along with the client's receive limit, or drop with_path"
     )]

@@ -72,6 +72,12 @@ impl<'a> Job<'a> {
         problems::index(self.problem.as_ref())
     }
 
+    /// The error of this job when it `needs` more memory than the `limit` for one job.
+    pub fn never_fits(&self, needs: usize, limit: usize) -> JobError {
+        let smaller_job = self.problem.as_ref().map_or("shorter options", problems::smaller_job);
+        JobError::NeverFits { needs, limit, smaller_job }
+    }
+
     pub fn solve(&self, meter: &mut Meter) -> Result<Outcome, JobError> {
         let problem = self.problem.as_ref().ok_or(Malformed::NoProblem)?;
         problems::solve(problem, &self.grid(meter)?, self.with_path, meter)

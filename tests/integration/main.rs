@@ -7,8 +7,11 @@ mod client;
 mod files;
 #[path = "../support/grids.rs"]
 mod grids;
+mod layout;
 mod memory;
+mod operating;
 #[path = "../support/process.rs"]
 mod process;
+mod released;
 mod serve;
 mod workdir;

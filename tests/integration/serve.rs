@@ -12,11 +12,13 @@ use tonic::Code;
 
 use crate::grids::{batch, long_job, score, tiny_job};
 use crate::process::{GRIDPATH, ServerProcess};
-use crate::workdir::Workdir;
+use crate::workdir::{Ran, Workdir};
 
 #[test]
 fn flags_that_cannot_work_stop_the_start() {
-    let dir = Workdir::new().with("empty", "\n \n").with("spaced", "good\ntwo words\n");
+    let dir = Workdir::new().with("empty", "\n \n").with("spaced", "good\nfour words too many\n");
+    let dir = dir.with("weights", "a one 2\n# a comment\na two 3\n").with("heavy", "a one 1001");
+    let dir = dir.with("twice", "a one\nb one").with("clash", "one\ntoken-1 two");
     for (flags, cause) in [
         ("--memory-budget 256MiB", "at least twice --max-request-size"),
         ("--memory-budget 1MiB --max-request-size 1KiB", "at least 8 MiB"),
@@ -28,12 +30,19 @@ fn flags_that_cannot_work_stop_the_start() {
         ("--metrics-listen 9090", "a host and a port"),
         ("--token-file empty", "holds no token"),
         ("--token-file spaced", "line 2"),
+        ("--token-file weights", "token 2 has another weight"),
+        ("--token-file heavy", "line 1"),
+        ("--token-file twice", "line 2"),
+        ("--token-file clash", "token-N"),
+        ("--listen unix:", "the path of a socket"),
         ("--token-file missing", "cannot read --token-file"),
         ("--tls-cert empty", "--tls-key"),
         ("--tls-client-ca empty", "--tls-cert"),
         ("--tls-cert empty --tls-key empty", "no PEM private key"),
     ] {
-        dir.run(&format!("serve --listen 127.0.0.1:0 {flags}")).assert_says(2, &[cause]);
+        let mut command = dir.command(&format!("serve {flags}"));
+        command.env("GRIDPATH_LISTEN", "127.0.0.1:0");
+        Ran::of(command, "").assert_says(2, &[cause]);
     }
     let taken = ServerProcess::start(&[]);
     dir.run(&format!("serve --listen {}", taken.address)).assert_says(1, &["cannot use --listen"]);
@@ -194,6 +203,7 @@ async fn out_of_descriptors_it_pauses_and_then_recovers() {
         .env_remove("RUST_LOG");
     let (server, began) = (ServerProcess::spawn(command), std::time::Instant::now());
     let crowd: Vec<_> = (0..40).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
+    server.log_line("too low for 4096 connections");
     server.log_line("cannot accept");
     std::thread::sleep(Duration::from_millis(200));
     // However slow the machine, failures are a pause apart.

@@ -1,4 +1,4 @@
-"""Real gridpath servers on loopback, and the shipped HAProxy config in front of them."""
+"""Real gridpath servers on loopback, and the shipped proxy configs in front of them."""
 
 import csv
 import json
@@ -33,6 +33,9 @@ class Server:
         if self.process.poll() is not None:
             raise RuntimeError(f"the server did not start:\n{self._log.read_text()}")
         wait_until(lambda: "listening" in self._log.read_text(), "the server to listen")
+
+    def log(self) -> str:
+        return self._log.read_text()
 
     def metrics(self) -> str:
         return http_get(f"http://{self.metrics_address}/metrics")
@@ -78,3 +81,21 @@ class Proxy:
         except OSError:
             return False
         return any(r["svname"] == replica.address and "L7OK" in r["check_status"] for r in rows)
+
+
+class Nginx:
+    """nginx with examples/deploy/nginx.conf, changed in its addresses and `without` a directive."""
+
+    def __init__(self, stack: ExitStack, replicas: list[Server], without: str = "") -> None:
+        self.address = stack.enter_context(reserved_address())
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+
+        config = (ROOT / "examples/deploy/nginx.conf").read_text()
+        config = config.replace("127.0.0.1:50050", self.address)
+        config = re.sub(rf"^ +(server 127|{without or 'server 127'}).*\n", "", config, flags=re.M)
+        servers = "".join(f"server {replica.address};" for replica in replicas)
+        (folder / "nginx.conf").write_text(config.replace("least_conn;", f"least_conn; {servers}"))
+
+        flags = ["-p", str(folder), "-c", "nginx.conf", "-e", "stderr", "-g", "daemon off;"]
+        stack.enter_context(started("nginx", *flags))
+        wait_until((folder / "nginx.pid").exists, "nginx")

@@ -1,4 +1,4 @@
-"""Linters for the proto file, and for these tests themselves."""
+"""Linters for the proto file, for the shipped configs, and for these tests themselves."""
 
 import pytest
 from processes import ROOT, run
@@ -12,6 +12,9 @@ SCRIPTS = ".ci/run benches/run benches/replicas/run tests/fuzz/run tests/interop
     [
         "buf lint",
         "buf format --diff --exit-code",
+        "buf breaking --against tests/released/v1/proto",
+        "promtool check rules examples/deploy/alerts.yml",
+        "promtool test rules tests/interop/alerts_test.yml",
         "haproxy -c -f examples/deploy/haproxy.cfg",
         f"shellcheck {SCRIPTS} tests/interop/tools.sh",
         f"ruff check --no-cache {PYTHON}",

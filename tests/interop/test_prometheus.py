@@ -1,12 +1,13 @@
 """A real Prometheus scrapes the metrics, and promtool lints them."""
 
 import json
+import re
 import subprocess
 from urllib.parse import urlencode
 
 import pytest
 from jobs import BATCH
-from processes import http_get, reserved_address, run, started, wait_until
+from processes import ROOT, http_get, reserved_address, run, started, wait_until
 
 
 @pytest.fixture
@@ -50,3 +51,8 @@ def test_prometheus_scrapes_what_the_server_did(used_server, stack, tmp_path):
     assert query('sum(gridpath_calls_total{method=~".*SolveBatch"})') == [1]
     [median] = query("histogram_quantile(0.5, sum by (le) (gridpath_job_compute_seconds_bucket))")
     assert median > 0
+
+
+def test_the_alert_rules_name_only_metrics_that_the_server_has(used_server):
+    named = set(re.findall(r"gridpath_\w+", (ROOT / "examples/deploy/alerts.yml").read_text()))
+    assert named and named <= set(re.findall(r"^gridpath_\w+", used_server.metrics(), re.MULTILINE))

@@ -121,6 +121,6 @@ def test_a_caller_who_hangs_up_stops_the_work_behind_the_proxy(stack, tmp_path):
     with started(GRIDPATH, "batch", f"--server=http://{proxy.address}", tmp_path / "job"):
         wait_until(lambda: replica.jobs_held() == 1, "the job to begin")
     wait_until(lambda: replica.jobs_held() == 0, "the job to end")
-    metrics = replica.metrics()
-    assert 'gridpath_calls_total{method="SolveStream",status="CANCELLED"} 1' in metrics
-    assert 'gridpath_jobs_total{problem="harvest",outcome="solved"} 0' in metrics
+    metrics, tenant = replica.metrics(), 'tenant="anonymous"'
+    assert f'gridpath_calls_total{{method="SolveStream",status="CANCELLED",{tenant}}} 1' in metrics
+    assert f'gridpath_jobs_total{{problem="harvest",outcome="solved",{tenant}}} 0' in metrics

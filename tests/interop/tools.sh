@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # Sourced. Installs the pinned tools once, puts them on PATH, and exports GRIDPATH_BIN.
 
-debian=('haproxy=2.6.*' 'prometheus=2.42.*')
+debian=('haproxy=2.6.*' 'nginx=1.22.*' 'prometheus=2.42.*')
 conda_forge=(buf=1.66.0 grpcurl=1.9.3 jq=1.8.2 shellcheck=0.11.0)
 go_programs=(github.com/bojand/ghz/cmd/ghz@v0.121.0)
-pypi=(mypy==2.5.0 pytest==9.2.0 ruff==0.17.8)
+pypi=(grpcio==1.86.1 protobuf==6.33.6 mypy==2.5.0 pytest==9.2.0 ruff==0.17.8)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/gridpath-interop

@@ -1,4 +1,5 @@
-//! Mixed callers who cancel, stall, disconnect and send bad jobs, against a real server on loopback.
+//! Mixed callers of several tenants who cancel, stall, disconnect, send bad jobs and come in
+//! bursts, against a real server on loopback that keeps reloading its tokens.
 //! Every result is checked, and afterwards the server must be back where it began. Linux only.
 //!
 //! `cargo test --release --test soak -- SECONDS`
@@ -39,10 +40,19 @@ fn footprint(server: &ServerProcess) -> Footprint {
     }
 }
 
+/// The callers' tokens with other weights each time, and one token that is never used.
+fn tokens(reloads: usize) -> String {
+    let line = |(tenant, token)| format!("tenant{tenant} {token} {}\n", 1 + (tenant + reloads) % 5);
+    callers::TOKENS.iter().enumerate().map(line).collect::<String>() + &format!("unused{reloads}\n")
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let seconds =
         std::env::args().nth(1).map_or(20, |seconds| seconds.parse().expect("a number of seconds"));
+    let folder = tempfile::tempdir().unwrap();
+    let token_file = folder.path().join("tokens");
+    std::fs::write(&token_file, tokens(0)).unwrap();
     let server = ServerProcess::start(&[
         "--workers",
         "2",
@@ -50,6 +60,8 @@ async fn main() {
         "64MiB",
         "--max-request-size",
         "8MiB",
+        "--token-file",
+        token_file.to_str().unwrap(),
     ]);
     let (before, stock) = (footprint(&server), Arc::new(jobs::stock()));
     let end = Instant::now() + Duration::from_secs(seconds);
@@ -64,10 +76,22 @@ async fn main() {
             caller.counts
         });
     }
-    let mut counts = Counts::new();
+    let (mut counts, mut reloads) = (Counts::new(), 0);
+    while Instant::now() < end {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        reloads += 1;
+        // Every fourth file is empty, and must change nothing.
+        let next = folder.path().join("next");
+        std::fs::write(&next, if reloads % 4 == 0 { String::new() } else { tokens(reloads) })
+            .unwrap();
+        std::fs::rename(next, &token_file).unwrap();
+        server.signal(rustix::process::Signal::HUP);
+    }
     for (what, count) in callers.join_all().await.into_iter().flatten() {
         *counts.entry(what).or_default() += count;
     }
+
+    counts.insert("reloads", server.log().matches("reloaded").count() as u64);
 
     for _ in 0..100 {
         tokio::time::sleep(Duration::from_millis(100)).await;
@@ -83,7 +107,11 @@ async fn main() {
     assert_eq!(after, before);
     assert!(peak_mib <= 64 + 128, "the peak is past the budget plus 128 MiB");
     assert!(!server.log().contains("panic"), "the server panicked");
+    assert!(callers::TOKENS.iter().all(|token| !server.log().contains(token)));
     for what in callers::MUST_HAPPEN {
-        assert!(counts.contains_key(what), "the run was too short for any {what}");
+        assert!(
+            counts.get(what).is_some_and(|&count| count > 0),
+            "the run was too short for any {what}"
+        );
     }
 }

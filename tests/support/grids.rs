@@ -54,6 +54,25 @@ pub fn harvest(start_cols: Vec<u32>) -> Problem {
     Problem::Harvest(proto::Harvest { start_cols })
 }
 
+/// The highest total by steps of 0, 1 or 2 columns to the right, the last for a penalty of 3.
+pub fn trellis() -> Problem {
+    let steps = vec![proto::StepTable { first: 0, penalties: vec![0.0, 0.0, 3.0] }];
+    Problem::Trellis(proto::Trellis {
+        objective: proto::Objective::Max.into(),
+        steps,
+        ..Default::default()
+    })
+}
+
+/// The highest total of `count` ridges.
+pub fn ridges(count: u32) -> Problem {
+    Problem::Ridges(proto::Ridges {
+        objective: proto::Objective::Max.into(),
+        count,
+        ..Default::default()
+    })
+}
+
 /// A job on packed `u8` or `u16` cells.
 pub fn job<T: bytemuck::Pod>(problem: Problem, cells: &[T], cols: usize) -> Job {
     let grid = proto::Grid {
@@ -80,12 +99,14 @@ pub fn batch(jobs: Vec<Job>) -> Batch {
     Batch { jobs, ..Default::default() }
 }
 
-/// The jumps, the highest total, or the harvest. -1 is "no path", and errors have no score.
+/// The jumps, the highest total, or the only total. -1 is "no path", and errors have no score.
 pub fn score(result: &proto::JobResult) -> Option<i64> {
     match result.outcome.as_ref()? {
         Outcome::Booster(booster) => booster.jumps.map(i64::from),
         Outcome::Descent(descent) => descent.max.as_ref()?.exact_total,
         Outcome::Harvest(harvest) => harvest.exact_total,
+        Outcome::Trellis(trellis) => trellis.exact_total,
+        Outcome::Ridges(ridges) => ridges.exact_total,
         Outcome::NoPath(_) => Some(-1),
         Outcome::Error(_) => None,
     }

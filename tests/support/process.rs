@@ -27,7 +27,11 @@ impl ServerProcess {
     }
 
     pub fn command(flags: &[&str]) -> Command {
-        let mut command = Command::new(GRIDPATH);
+        Self::command_of(GRIDPATH, flags)
+    }
+
+    pub fn command_of(program: &str, flags: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.arg("serve").args(flags).env_remove("RUST_LOG");
         command.env("GRIDPATH_LISTEN", "127.0.0.1:0").env("GRIDPATH_METRICS_LISTEN", "127.0.0.1:0");
         command
@@ -55,6 +59,17 @@ impl ServerProcess {
         std::fs::read_to_string(self.log.path()).unwrap()
     }
 
+    /// Waits until `count` lines hold `words`.
+    pub fn await_log_lines(&self, words: &str, count: usize) {
+        for _ in 0..6000 {
+            if self.log().matches(words).count() >= count {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        panic!("the log never said {words:?} {count} times:\n{}", self.log());
+    }
+
     /// Waits for the first whole line that holds `words`.
     pub fn log_line(&self, words: &str) -> String {
         for _ in 0..6000 {
@@ -70,19 +85,22 @@ impl ServerProcess {
         panic!("the log never said {words:?}:\n{}", self.log());
     }
 
-    /// The value of a metric, given with its labels as Prometheus's text format has them.
-    pub fn metric(&self, name: &str) -> f64 {
+    /// The sum of a metric's series, or of those with the labels in `name{label="value",...}`.
+    pub fn metric(&self, selector: &str) -> f64 {
+        let (name, labels) =
+            selector.trim_end_matches('}').split_once('{').unwrap_or((selector, ""));
         let metrics = self.metrics();
-        let value = metrics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
-        value.unwrap_or_else(|| panic!("no {name} in:\n{metrics}")).parse().unwrap()
+        let series = metrics.lines().filter_map(|line| line.strip_prefix(name)?.rsplit_once(' '));
+        let selected = series.filter(|(found, _)| {
+            (found.is_empty() || found.starts_with('{'))
+                && labels.split(',').all(|label| found.contains(label))
+        });
+        let sum = selected.map(|(_, value)| value.parse::<f64>().unwrap()).reduce(|a, b| a + b);
+        sum.unwrap_or_else(|| panic!("no {selector} in:\n{metrics}"))
     }
 
     pub fn metrics(&self) -> String {
-        let mut socket = TcpStream::connect(address_in(&self.log_line("serving metrics"))).unwrap();
-        socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
-        let mut response = String::new();
-        socket.read_to_string(&mut response).unwrap();
-        response
+        scrape(&address_in(&self.log_line("serving metrics")))
     }
 
     pub fn id(&self) -> u32 {
@@ -101,14 +119,20 @@ impl ServerProcess {
     }
 
     pub async fn exit_status(&mut self) -> ExitStatus {
-        for _ in 0..6000 {
-            if let Some(status) = self.child.try_wait().unwrap() {
-                return status;
-            }
-            tokio::time::sleep(Duration::from_millis(5)).await;
-        }
-        panic!("the server never exited:\n{}", self.log());
+        let status = exit_status(&mut self.child).await;
+        status.unwrap_or_else(|| panic!("the server never exited:\n{}", self.log()))
     }
+}
+
+/// `None` if it is still running after half a minute.
+pub async fn exit_status(child: &mut Child) -> Option<ExitStatus> {
+    for _ in 0..6000 {
+        if let Some(status) = child.try_wait().unwrap() {
+            return Some(status);
+        }
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    None
 }
 
 impl Drop for ServerProcess {
@@ -118,7 +142,18 @@ impl Drop for ServerProcess {
     }
 }
 
-fn address_in(line: &str) -> String {
+pub fn address_in(line: &str) -> String {
+    if let Some(start) = line.find("unix:") {
+        return line[start..].split(' ').next().unwrap().into();
+    }
     let (_, rest) = line.split_once("127.0.0.1:").unwrap();
     format!("127.0.0.1:{}", rest.split(|next: char| !next.is_ascii_digit()).next().unwrap())
+}
+
+pub fn scrape(address: &str) -> String {
+    let mut socket = TcpStream::connect(address).unwrap();
+    socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+    let mut response = String::new();
+    socket.read_to_string(&mut response).unwrap();
+    response
 }

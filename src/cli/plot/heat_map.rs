@@ -3,7 +3,7 @@
 use super::canvas::{Canvas, Colour};
 use crate::Grid;
 
-const WALL: Colour = [150, 150, 150];
+pub(super) const WALL: Colour = [150, 150, 150];
 const WALL_STRIPE: Colour = [110, 110, 110];
 /// Cells of this many pixels have room for stripes and borders.
 const LARGE_CELL: usize = 12;
@@ -26,8 +26,30 @@ impl Bin {
     }
 }
 
-/// Fills the canvas, and returns what the colours mean.
-pub(super) fn paint(canvas: &mut Canvas, grid: &Grid) -> String {
+/// What the colours mean.
+pub(super) struct Scale {
+    /// The values at the two ends of the palette, or `None` if all cells are walls.
+    pub range: Option<(f64, f64)>,
+    pub has_walls: bool,
+}
+
+impl Scale {
+    pub fn describe(&self) -> String {
+        let cells = self.range.map(|(low, _)| format!("{} is purple", significant_digits(low)));
+        let brightest = self.range.filter(|(low, high)| high > low);
+        let brightest = brightest.map(|(_, high)| format!("{} yellow", significant_digits(high)));
+        let walls = self.has_walls.then(|| "walls grey".to_owned());
+        [cells, brightest, walls].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// `heat` is from 0 to 1.
+pub(super) fn colour(heat: f64) -> Colour {
+    colorous::VIRIDIS.eval_continuous(heat).as_array()
+}
+
+/// Fills the canvas.
+pub(super) fn paint(canvas: &mut Canvas, grid: &Grid) -> Scale {
     let (width, height) = (canvas.width, canvas.height);
     let (bin_cols, bin_rows) = (grid.cols().min(width), grid.rows().min(height));
     let bins = fill_bins(grid, bin_rows, bin_cols);
@@ -42,7 +64,7 @@ pub(super) fn paint(canvas: &mut Canvas, grid: &Grid) -> String {
             if let Some(mean) = bin.scaled_mean() {
                 let heat =
                     if high > low { ((mean - low) / (high - low)).clamp(0.0, 1.0) } else { 0.0 };
-                canvas.blend(x, y, colorous::VIRIDIS.eval_continuous(heat).as_array(), 1.0);
+                canvas.blend(x, y, colour(heat), 1.0);
             }
             // The root keeps a wall visible that is thinner than a pixel.
             let opacity = (f64::from(bin.walls) / f64::from(bin.walls + bin.open)).sqrt();
@@ -58,11 +80,8 @@ pub(super) fn paint(canvas: &mut Canvas, grid: &Grid) -> String {
         }
     }
 
-    let spell = |scaled: f64| significant_digits(scaled * SUM_SCALE);
-    let cells = range.map(|_| format!("{} is purple", spell(low)));
-    let brightest = (high > low).then(|| format!("{} yellow", spell(high)));
-    let walls = bins.iter().any(|bin| bin.walls > 0).then(|| "walls grey".to_owned());
-    [cells, brightest, walls].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let range = range.map(|(low, high)| (low * SUM_SCALE, high * SUM_SCALE));
+    Scale { range, has_walls: bins.iter().any(|bin| bin.walls > 0) }
 }
 
 fn rescale(index: usize, from_len: usize, to_len: usize) -> usize {
@@ -101,6 +120,6 @@ fn palette_range(bins: &[Bin]) -> Option<(f64, f64)> {
 }
 
 /// Five of them: enough for a legend, and for any 16-bit value.
-fn significant_digits(number: f64) -> String {
+pub(super) fn significant_digits(number: f64) -> String {
     crate::cli::answer::spell_real(format!("{number:.4e}").parse().unwrap_or(number))
 }

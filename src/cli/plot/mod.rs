@@ -3,17 +3,20 @@
 //! The picture lies as the file does. With `--transpose` it is the paths that turn.
 
 mod canvas;
+mod frame;
 mod heat_map;
 
 use std::path::Path;
 use std::{fs, io};
 
-use self::canvas::{Canvas, Colour, Point};
+use self::canvas::{Canvas, Colour, Line, Point};
+use self::frame::Frame;
+pub(super) use self::frame::Origin;
 use super::answer::Route;
 use super::packing::unpack;
 use crate::proto;
 
-/// The longer side of a picture, unless the grid is so small that cells would pass `MAX_CELL_PIXELS`.
+/// The longer side of a heat map, unless the grid is so small that cells would pass `MAX_CELL_PIXELS`.
 const LONG_SIDE: usize = 1024;
 const MAX_CELL_PIXELS: usize = 128;
 /// A thinner grid is stretched to this.
@@ -30,15 +33,20 @@ const PATH_COLOURS: [(&str, Colour); 8] = [
     ("brown", [176, 96, 32]),
     ("lavender", [190, 160, 255]),
 ];
-const OUTLINE: Colour = [0, 0, 0];
 
 /// Writes the picture, and returns its legend.
-pub(super) fn save(grid: &proto::Grid, routes: &[Route], file: &Path) -> io::Result<String> {
+pub(super) fn save(
+    grid: &proto::Grid,
+    routes: &[Route],
+    origin: Origin,
+    file: &Path,
+) -> io::Result<String> {
     let solved = unpack(grid).ok_or_else(|| io::Error::other("the grid is malformed"))?;
     let stored = if grid.transpose { solved.transposed() } else { solved };
     let longer = stored.rows().max(stored.cols());
     let mut canvas = Canvas::new(side(stored.cols(), longer), side(stored.rows(), longer));
-    let mut legend = heat_map::paint(&mut canvas, &stored);
+    let scale = heat_map::paint(&mut canvas, &stored);
+    let mut legend = scale.describe();
 
     let cell =
         [canvas.width as f64 / stored.cols() as f64, canvas.height as f64 / stored.rows() as f64];
@@ -49,7 +57,27 @@ pub(super) fn save(grid: &proto::Grid, routes: &[Route], file: &Path) -> io::Res
     if routes.len() > PATH_COLOURS.len() {
         legend += ", and the same colours again for the rest";
     }
-    fs::write(file, canvas.to_png()?)?;
+    if origin == Origin::Bottom {
+        canvas.flip_vertically();
+    }
+    let keys = routes.iter().zip(PATH_COLOURS).enumerate().map(|(number, (route, (_, colour)))| {
+        let is_shared = number + PATH_COLOURS.len() < routes.len();
+        (
+            format!(
+                "{}{}",
+                route.name,
+                if is_shared {
+                    format!(", {}...", number + 1 + PATH_COLOURS.len())
+                } else {
+                    String::new()
+                }
+            ),
+            colour,
+        )
+    });
+    let frame =
+        Frame { heat_map: &canvas, grid: &stored, scale: &scale, keys: keys.collect(), origin };
+    fs::write(file, frame.to_png()?)?;
     Ok(legend)
 }
 
@@ -82,15 +110,10 @@ fn draw_routes(canvas: &mut Canvas, routes: &[Route], cell: Point, transposed: b
             if route.rows.is_some() { distinct(points) } else { mean_by_pixel(points, along) };
         // A dot marks each cell that is stood on, while dots can be told apart.
         let has_dots = points.len() <= LONG_SIDE / 16;
-        (points, if has_dots { 1.5 * radius + 1.5 } else { radius })
+        let dot_radius = if has_dots { 1.5 * radius + 1.5 } else { radius };
+        Line { points, radius, dot_radius, colour: PATH_COLOURS[number % PATH_COLOURS.len()].1 }
     };
-    let traces: Vec<_> = routes.iter().enumerate().map(trace).collect();
-    for (points, dot_radius) in &traces {
-        canvas.polyline(points, radius + 0.75, dot_radius + 0.75, OUTLINE);
-    }
-    for (number, (points, dot_radius)) in traces.iter().enumerate() {
-        canvas.polyline(points, radius, *dot_radius, PATH_COLOURS[number % PATH_COLOURS.len()].1);
-    }
+    canvas.draw(&routes.iter().enumerate().map(trace).collect::<Vec<_>>(), along);
 }
 
 /// Drops the points that share a pixel with the one before.

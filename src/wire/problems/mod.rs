@@ -6,6 +6,8 @@
 mod booster;
 mod descent;
 mod harvest;
+mod ridges;
+mod trellis;
 
 use super::failure::JobError;
 use super::long_field::LongField;
@@ -16,7 +18,8 @@ use crate::proto::job_result::Outcome;
 use crate::{Grid, Stopped};
 
 /// For the labels of metrics.
-pub(crate) const PROBLEM_NAMES: [&str; 4] = ["unknown", "booster", "descent", "harvest"];
+pub(crate) const PROBLEM_NAMES: [&str; 6] =
+    ["unknown", "booster", "descent", "harvest", "trellis", "ridges"];
 
 /// The problem's place in [`PROBLEM_NAMES`].
 pub(super) fn index(problem: Option<&Problem>) -> usize {
@@ -25,6 +28,19 @@ pub(super) fn index(problem: Option<&Problem>) -> usize {
         Some(Problem::Booster(_)) => 1,
         Some(Problem::Descent(_)) => 2,
         Some(Problem::Harvest(_)) => 3,
+        Some(Problem::Trellis(_)) => 4,
+        Some(Problem::Ridges(_)) => 5,
+    }
+}
+
+/// What else than a larger budget would make a job fit that needs too much memory.
+pub(super) fn smaller_job(problem: &Problem) -> &'static str {
+    match problem {
+        Problem::Booster(_) | Problem::Descent(_) | Problem::Trellis(_) => {
+            "a smaller grid, or no with_path"
+        }
+        Problem::Harvest(_) => "a smaller grid",
+        Problem::Ridges(_) => "fewer rows, columns or ridges, since each multiplies the memory",
     }
 }
 
@@ -38,6 +54,8 @@ pub(super) fn solve(
         Problem::Booster(message) => booster::solve(message, grid, with_path, meter)?,
         Problem::Descent(message) => descent::solve(message, grid, with_path, meter)?,
         Problem::Harvest(message) => harvest::solve(message, grid, with_path, meter)?,
+        Problem::Trellis(message) => trellis::solve(message, grid, with_path, meter)?,
+        Problem::Ridges(message) => ridges::solve(message, grid, with_path, meter)?,
     };
     Ok(solution.unwrap_or(Outcome::NoPath(NoPath {})))
 }
@@ -48,6 +66,8 @@ pub(crate) fn path_steps(outcome: &Outcome) -> usize {
         Outcome::Booster(solution) => booster::path_steps(solution),
         Outcome::Descent(solution) => descent::path_steps(solution),
         Outcome::Harvest(solution) => harvest::path_steps(solution),
+        Outcome::Trellis(solution) => solution.states.len(),
+        Outcome::Ridges(solution) => ridges::path_steps(solution),
         Outcome::NoPath(_) | Outcome::Error(_) => 0,
     }
 }
@@ -61,6 +81,8 @@ pub(super) fn take_solution(
         Outcome::Booster(solution) => booster::take(solution, meter)?,
         Outcome::Descent(solution) => descent::take(solution, meter)?,
         Outcome::Harvest(solution) => harvest::take(solution, meter)?,
+        Outcome::Trellis(solution) => trellis::take(solution, meter)?,
+        Outcome::Ridges(solution) => ridges::take(solution, meter)?,
         Outcome::NoPath(_) | Outcome::Error(_) => return Ok(None),
     }))
 }

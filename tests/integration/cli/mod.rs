@@ -4,6 +4,7 @@ mod batch;
 mod documented;
 mod output;
 mod plots;
+mod problems;
 mod servers;
 mod usage;
 

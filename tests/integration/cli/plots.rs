@@ -8,7 +8,13 @@ use crate::workdir::Workdir;
 const RED: [u8; 3] = [255, 48, 48];
 const WHITE: [u8; 3] = [255, 255, 255];
 
+/// Where the heat map begins.
+const CORNER: (usize, usize) = (100, 20);
+
+/// The heat map of a plot, and the colours of what is around it.
 struct Picture {
+    left: HashSet<[u8; 3]>,
+    right: HashSet<[u8; 3]>,
     width: usize,
     pixels: Vec<[u8; 3]>,
 }
@@ -23,7 +29,24 @@ impl Picture {
                 .unwrap();
         let mut pixels = vec![[0; 3]; reader.output_buffer_size().unwrap() / 3];
         let width = reader.next_frame(pixels.as_flattened_mut()).unwrap().width as usize;
-        Self { width, pixels }
+        // The axes are black lines, just outside the heat map.
+        let (left, top) = CORNER;
+        let rows: Vec<_> = pixels.chunks(width).skip(top).collect();
+        let height = rows
+            .iter()
+            .position(|row| row[left..left + 128].iter().all(|&pixel| pixel == [0; 3]))
+            .unwrap();
+        let right =
+            left + rows[height][left..].iter().take_while(|&&pixel| pixel == [0; 3]).count();
+        let part = |cols: std::ops::Range<usize>| {
+            rows[..height].iter().flat_map(move |row| row[cols.clone()].to_vec())
+        };
+        Self {
+            left: part(0..left - 10).collect(),
+            right: part(right..width).collect(),
+            width: right - left,
+            pixels: part(left..right).collect(),
+        }
     }
 
     fn size(&self) -> (usize, usize) {
@@ -123,4 +146,53 @@ fn the_legend_accounts_for_every_robot() {
         picture.pixels.iter().enumerate().any(|(at, &pixel)| pixel == RED && is_in_col(at))
     };
     assert_eq!((0..9).filter(|&col| has_red(col)).collect::<Vec<_>>(), [0, 8]);
+}
+
+#[test]
+fn a_plot_has_labelled_axes_a_colour_bar_a_legend_and_the_values_of_a_small_grid() {
+    let picture = Picture::plot("[[9,5,0],[5,9,0]]", "descent");
+    assert!(picture.left.len() > 2, "the labels of the rows");
+    assert!(picture.right.contains(&RED), "the legend");
+    assert!(
+        picture.right.contains(&[253, 231, 37]) && picture.right.contains(&[68, 1, 84]),
+        "the bar"
+    );
+    let corner = |picture: &Picture| -> HashSet<_> {
+        (3..20).flat_map(|y| picture.pixels[y * picture.width..][3..20].to_vec()).collect()
+    };
+    assert!(corner(&picture).len() > 2);
+    assert_eq!(
+        corner(&Picture::plot(&("1 ".repeat(40) + "\n").repeat(40), "descent --start-col 20"))
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn the_first_row_can_be_at_the_bottom() {
+    let picture =
+        Picture::plot("[[9,0,0],[0,9,0]]", "descent --objective max --plot-origin bottom");
+    assert_eq!(picture.cells_with(3, RED), [(0, 1), (1, 0)]);
+}
+
+#[test]
+fn paths_within_one_pixel_of_each_other_take_turns() {
+    let picture = Picture::plot(
+        &("0 ".repeat(2000) + "\n").repeat(300),
+        "descent --start-col 1000 --max-step 0",
+    );
+    let [red, white] =
+        [RED, WHITE].map(|colour| picture.pixels.iter().filter(|&&pixel| pixel == colour).count());
+    assert!(red > 100 && white > 100, "{red} and {white}");
+}
+
+#[test]
+fn a_trellis_is_plotted_on_the_columns_of_its_states_and_ridges_each_in_a_colour() {
+    let ctc = Picture::plot("[[-5,-1,-4],[-5,-4,-1]]", "trellis --ctc 1,2");
+    assert_eq!(ctc.cells_with(3, RED), [(0, 1), (1, 2)]);
+    let ridges = Picture::plot("[[6,9,6,0]]", "ridges --objective max --count 2 --min-gap 2");
+    assert_eq!(
+        (ridges.cells_with(4, RED), ridges.cells_with(4, WHITE)),
+        (vec![(0, 0)], vec![(0, 2)])
+    );
 }

@@ -6,6 +6,7 @@ mod cutting;
 mod flow;
 mod mock;
 mod relay;
+mod replicas;
 mod served;
 
 use std::pin::Pin;
