@@ -13,15 +13,10 @@ mod grid;
 mod job;
 mod long_field;
 mod long_result;
+pub(crate) mod numbers;
 mod problems;
 #[cfg(all(test, feature = "cli"))]
 mod tests;
-
-/// The number of each field, such as `job::GRID`.
-#[allow(dead_code, reason = "generated for every field")]
-pub(crate) mod numbers {
-    include!(concat!(env!("OUT_DIR"), "/field_numbers.rs"));
-}
 
 pub(crate) use batch::{BatchScan, next_job};
 pub(crate) use failure::{CallError, JobError, Oversized};

@@ -57,6 +57,8 @@ async fn solve(server: &ServerProcess, problem: &Problem, grid: Grid) -> Option<
             solution.max.or(solution.min).map(|path| (path.total(), path.cols))
         }
         Outcome::Harvest(solution) => Some((solution.total(), Vec::new())),
+        Outcome::Trellis(solution) => Some((solution.total(), solution.states)),
+        Outcome::Ridges(solution) => Some((solution.total(), Vec::new())),
         Outcome::NoPath(_) => None,
         Outcome::Error(error) => panic!("{error:?}"),
     }

@@ -167,7 +167,7 @@ fn sighup_reloads_the_certificate_unless_its_key_does_not_match() {
 
 #[tokio::test]
 async fn a_unix_socket_is_served_replaced_after_a_kill_and_removed_at_the_end() {
-    let dir = Workdir::new().with("grid", "1 2").with("file", "precious");
+    let dir = Workdir::new().with("grid", "[[1,2]]").with("file", "precious");
     drop(serve_in(&dir, "--listen unix:solver.sock"));
     let mut server = serve_in(&dir, "--listen unix:solver.sock");
     assert_eq!(dir.run("descent grid --judge --bulk --server unix:solver.sock").answer(), "2 1\n");

@@ -15,11 +15,13 @@ const LEFT: u32 = 100;
 const TOP: u32 = 20;
 const RIGHT: u32 = 250;
 const BOTTOM: u32 = 50;
+const EDGE: u32 = 10;
 const GAP: i32 = 16;
 const BAR_WIDTH: i32 = 16;
 /// From the heat map to the legend, past the colour bar and its labels.
 const LEGEND_OFFSET: i32 = 130;
 const LEGEND_LINE: i32 = 20;
+const LABEL: RGBColor = RGBColor(240, 240, 240);
 const FONT: (&str, u32) = ("sans-serif", 15);
 /// A cell of this many pixels has space for its value.
 const SMALLEST_LABELLED_CELL: usize = 40;
@@ -84,10 +86,10 @@ impl Frame<'_> {
         // A cell's number stands at its centre.
         let (first, last_row) = (-0.5, rows as f64 - 0.5);
         let upwards = if self.origin == Origin::Bottom { first..last_row } else { last_row..first };
-        let area = picture.clone().shrink((0, TOP), (LEFT + width, height + BOTTOM));
+        let area = picture.clone().shrink((EDGE, TOP), (LEFT - EDGE + width, height + BOTTOM));
         let whole = |number: &f64| format!("{:.0}", number.abs());
         ChartBuilder::on(&area)
-            .y_label_area_size(LEFT)
+            .y_label_area_size(LEFT - EDGE)
             .x_label_area_size(BOTTOM)
             .build_cartesian_2d(first..cols as f64 - 0.5, upwards)?
             .configure_mesh()
@@ -103,7 +105,7 @@ impl Frame<'_> {
         Ok(())
     }
 
-    /// In the corners of the cells, where no path runs.
+    /// Between a cell's corner and the middle of its edge, where the fewest paths run.
     fn draw_values(&self, map: &Area) -> Drawn {
         let (rows, cols) = (self.grid.rows(), self.grid.cols());
         let (width, height) = (self.heat_map.width / cols, self.heat_map.height / rows);
@@ -113,12 +115,17 @@ impl Frame<'_> {
         for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
             let Some(value) = self.grid.get(row, col) else { continue };
             let line = if self.origin == Origin::Bottom { rows - 1 - row } else { row };
-            let (x, y, text) = (col * width + 4, line * height + 4, significant_digits(value));
-            let [_, green, _] = self.heat_map.pixels[y * self.heat_map.width + x];
-            let font_size = (3 * (width - 6) / (2 * text.len())).min(height / 3).min(18) as u32;
-            let style =
-                (FONT.0, font_size).into_font().color(if green > 150 { &BLACK } else { &WHITE });
-            map.draw(&Text::new(text, (x as i32, y as i32), style))?;
+            let text = significant_digits(value);
+            let font_size = (3 * (width - 8) / (2 * text.len())).min(height / 3).min(18) as u32;
+            let font = (FONT.0, font_size).into_font().color(&BLACK);
+            let text_width = map.estimate_text_size(&text, &font)?.0 as usize;
+            let x = (col * width + (width / 4).saturating_sub(text_width / 2).max(4)) as i32;
+            let (y, size) = ((line * height + 3) as i32, [text_width as i32, font_size as i32]);
+            map.draw(&Rectangle::new(
+                [(x - 2, y), (x + size[0] + 2, y + size[1])],
+                LABEL.filled(),
+            ))?;
+            map.draw(&Text::new(text, (x, y + 1), font))?;
         }
         Ok(())
     }

@@ -157,12 +157,12 @@ fn a_plot_has_labelled_axes_a_colour_bar_a_legend_and_the_values_of_a_small_grid
         picture.right.contains(&[253, 231, 37]) && picture.right.contains(&[68, 1, 84]),
         "the bar"
     );
-    let corner = |picture: &Picture| -> HashSet<_> {
-        (3..20).flat_map(|y| picture.pixels[y * picture.width..][3..20].to_vec()).collect()
+    let corner = |picture: &Picture, side: usize| -> HashSet<_> {
+        (3..20).flat_map(|y| picture.pixels[y * picture.width..][3..side].to_vec()).collect()
     };
-    assert!(corner(&picture).len() > 2);
+    assert!(corner(&picture, 60).len() > 2);
     assert_eq!(
-        corner(&Picture::plot(&("1 ".repeat(40) + "\n").repeat(40), "descent --start-col 20"))
+        corner(&Picture::plot(&("1 ".repeat(40) + "\n").repeat(40), "descent --start-col 20"), 20)
             .len(),
         1
     );

@@ -1,9 +1,8 @@
 //! Decides which lines of a table are its cells.
 
-use super::HEAD_RECORDS;
 use super::decimal::{is_one_grouped_number, parse_leniently};
 use super::index::{self, Index};
-use super::records::{Records, SPACES};
+use super::records::{HEAD_RECORDS, Records, SPACES};
 use super::survey::{Size, Survey};
 use crate::Error;
 use crate::formats::file::Options;

@@ -12,15 +12,12 @@ use self::decimal::Evidence;
 use self::dropped::Dropped;
 use self::index::Index;
 use self::layout::Layout;
-use self::records::{Record, Records};
+use self::records::{HEAD_RECORDS, Record, Records};
 use super::{Decimal, Options, Value};
 use crate::checkpoint::Meter;
 use crate::formats::rows::{RowBuilder, ragged_row};
 use crate::formats::scanner::{Place, quote};
 use crate::{Error, Grid};
-
-/// The records that guesses are made from.
-const HEAD_RECORDS: usize = 64;
 
 pub(super) fn read(
     text: &[u8],

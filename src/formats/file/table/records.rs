@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::io::{Cursor, SeekFrom};
 
+/// The records that guesses are made from.
+pub(super) const HEAD_RECORDS: usize = 64;
+
 /// As a separator, a space stands for any run of spaces and tabs.
 pub(super) const SPACES: u8 = b' ';
 
