@@ -24,7 +24,11 @@ fn parse(text: &str) -> Result<Vec<Token>, (usize, &'static str)> {
         let words: Vec<_> = line.split_whitespace().collect();
         let (token, name, secret) = match words[..] {
             [] | ["#"] => continue,
-            [first, _, ..] if first.starts_with('#') => continue,
+            _ if line.trim_start().starts_with('#')
+                && line.trim_start().contains(char::is_whitespace) =>
+            {
+                continue;
+            }
             _ if !words
                 .iter()
                 .flat_map(|word| word.bytes())

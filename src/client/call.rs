@@ -10,7 +10,7 @@ use super::encoded::{self, EncodedJob};
 use crate::proto::Results;
 
 const DEFAULT_RESULT_BYTES: u32 = 4 << 20;
-/// Permits for the `Results` around a result of the largest size.
+/// Enough for the `Results` around a result of the largest size.
 const ENVELOPE_BYTES: usize = 1024;
 
 /// Sends `jobs` as the only batch of a call.

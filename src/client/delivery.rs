@@ -13,7 +13,7 @@ use super::error::{Error, explain};
 use super::limits::Limits;
 use super::progress::Progress;
 use super::replicas::Replicas;
-use super::results_channel::{Permits, ResultSender};
+use super::results_channel::{InFlight, ResultSender};
 use crate::proto::{ErrorCode, JobError, JobResult, job_result::Outcome};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(25);
@@ -36,7 +36,7 @@ pub(super) struct Delivery {
     jobs: Vec<EncodedJob>,
     answered: Vec<bool>,
     waiting: usize,
-    permits: Arc<Permits>,
+    permits: Arc<InFlight>,
     /// This lot's share of `max_concurrency`, if there is one.
     slots: Option<OwnedSemaphorePermit>,
 }
@@ -45,7 +45,7 @@ impl Delivery {
     pub(super) fn new(
         run: Arc<RunState>,
         jobs: Vec<EncodedJob>,
-        permits: Permits,
+        permits: InFlight,
         slots: Option<OwnedSemaphorePermit>,
     ) -> Self {
         let waiting = jobs.len();

@@ -16,7 +16,7 @@ use super::options::Options;
 use super::progress::Progress;
 use super::replicas::Replicas;
 use super::results::Results;
-use super::results_channel::{Permits, ResultSender};
+use super::results_channel::{InFlight, ResultSender};
 use crate::proto::Job;
 
 pub(super) fn start(
@@ -97,7 +97,7 @@ impl<S: Stream<Item = Job>> Dispatcher<S> {
                 slots.merge(more);
             }
         }
-        let permits = Permits { _call: call, _bytes: bytes };
+        let permits = InFlight { _call: call, _bytes: bytes };
         self.deliveries.spawn(Delivery::new(Arc::clone(&self.run), lot.jobs, permits, slots).run());
         Some(())
     }

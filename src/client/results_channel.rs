@@ -13,7 +13,7 @@ use crate::proto::{JobResult, job_result::Outcome};
 ///
 /// This is how a slow reader pauses the run. Open calls are always read to their end: a server
 /// cuts off a reader that stalls, and h2 ends a connection that buffers many small frames.
-pub(super) struct Permits {
+pub(super) struct InFlight {
     pub(super) _call: OwnedSemaphorePermit,
     pub(super) _bytes: OwnedSemaphorePermit,
 }
@@ -21,7 +21,7 @@ pub(super) struct Permits {
 /// Results that arrived together.
 pub(super) struct Arrival {
     pub(super) results: std::vec::IntoIter<JobResult>,
-    _permits: Arc<Permits>,
+    _permits: Arc<InFlight>,
 }
 
 pub(super) struct ResultSender {
@@ -38,7 +38,7 @@ impl ResultSender {
     }
 
     /// Hands results to the reader. Returns how many, from the front, went before the run ended.
-    pub(super) fn post(&self, mut results: Vec<JobResult>, permits: &Arc<Permits>) -> usize {
+    pub(super) fn post(&self, mut results: Vec<JobResult>, permits: &Arc<InFlight>) -> usize {
         // Held throughout, so that no other call's result follows the one that stops the run.
         let mut ending = self.ending.lock();
         if ending.is_some() || results.is_empty() {

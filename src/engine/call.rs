@@ -10,17 +10,19 @@ use tokio::time::timeout;
 
 use super::gzip::{self, Expansion};
 use super::inbox::Message;
-use super::memory::Memory;
+use super::memory::{Memory, SMALLEST_OUTBOX};
 use super::outbox::{Chunk, Mode};
-use super::pipeline::Pipeline;
+use super::pipeline::{Pipeline, Preparation};
 use crate::proto;
-use crate::schedule::{Queue, Reservation};
+use crate::schedule::{Queue, Reservation, Size};
 use crate::wire::{BatchScan, CallError, Oversized};
 
 /// How far a stream is read ahead of its jobs.
 const READ_AHEAD: usize = 1 << 20;
 /// A batch up to this size is scanned on the spot. That is quicker than handing it to a worker.
 const LARGEST_SCANNED_HERE: usize = 16 << 10;
+/// Expanding more than this is worth sparing a call that overload will refuse.
+const LARGEST_QUICK_EXPANSION: usize = 256 << 10;
 /// Enough for any result that has no reservation of its own.
 const BYTES_PER_SMALL_RESULT: usize = 4 << 10;
 
@@ -28,14 +30,16 @@ const BYTES_PER_SMALL_RESULT: usize = 4 << 10;
 pub(crate) struct Call {
     queue: Queue<Pipeline>,
     pipeline: Arc<Pipeline>,
-    progress: Mutex<Progress>,
+    state: Mutex<State>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct State {
     has_options: bool,
     /// The memory for small results. A call that has none to come holds none.
     for_results: Option<Reservation>,
+    /// It has had a batch since it last caught up.
+    owes_flush: bool,
     /// How the input ended, once it has.
     input_end: Option<Result<(), CallError>>,
 }
@@ -53,7 +57,7 @@ pub(crate) enum Output {
 
 impl Call {
     pub(super) fn new(queue: Queue<Pipeline>, pipeline: Arc<Pipeline>) -> Self {
-        Self { queue, pipeline, progress: Mutex::default() }
+        Self { queue, pipeline, state: Mutex::default() }
     }
 
     pub fn memory(&self) -> &Memory {
@@ -72,19 +76,13 @@ impl Call {
     pub async fn submit_batch(&self, message: Message, limit: Duration) -> Result<(), CallError> {
         let (message, scan) = self.scan(self.expand(message, limit).await?).await?;
         let proto::Batch { jobs: _, max_concurrency, stop_on_error } = scan.options;
-        if !std::mem::replace(&mut self.progress.lock().has_options, true) {
+        if !std::mem::replace(&mut self.state.lock().has_options, true) {
             self.pipeline.outbox.lock().stops_on_error = stop_on_error;
             if max_concurrency > 0 {
                 self.queue.limit(max_concurrency as usize);
             }
         }
-        let results = self.unanswered().saturating_add(scan.jobs);
-        let bytes =
-            results.saturating_mul(BYTES_PER_SMALL_RESULT).min(self.memory().outbox_bytes());
-        if self.progress.lock().for_results.as_ref().map_or(0, Reservation::bytes) < bytes {
-            let reservation = self.memory().reserve(bytes, false, limit).await?;
-            self.progress.lock().for_results = Some(reservation);
-        }
+        self.reserve_for_results(scan.jobs);
         self.pipeline.input.lock().inbox.push_batch(message, scan.jobs);
         self.queue.wake();
         // A stream that was idle starts its heartbeat.
@@ -114,12 +112,12 @@ impl Call {
                 pipeline.input_wanted.notified().await;
             }
         };
-        pipeline.memory.wait(wait).await
+        pipeline.memory.wait_unread(wait).await
     }
 
     /// An error here ends the call too, but only after the jobs before it have had their results.
     pub fn end_input(&self, outcome: Result<(), CallError>) {
-        self.progress.lock().input_end = Some(outcome);
+        self.state.lock().input_end = Some(outcome);
         self.pipeline.output_ready.notify_one();
     }
 
@@ -136,11 +134,11 @@ impl Call {
                 outbox.ending.clone().map_or(Ok(outbox.answered == received), Err)?
             };
             if is_caught_up {
-                let progress = self.progress.lock();
-                if progress.for_results.is_some() {
+                let state = self.state.lock();
+                if state.owes_flush {
                     return Ok(Output::CaughtUp);
                 }
-                if let Some(outcome) = progress.input_end.clone() {
+                if let Some(outcome) = state.input_end.clone() {
                     return outcome.map(|()| Output::End);
                 }
             }
@@ -158,9 +156,7 @@ impl Call {
     pub fn sent(&self, bytes: usize) {
         let mut outbox = self.pipeline.outbox.lock();
         outbox.unsent_bytes -= bytes;
-        if outbox.unsent_bytes < self.memory().outbox_bytes()
-            && self.pipeline.is_paused.swap(false, Relaxed)
-        {
+        if outbox.unsent_bytes < outbox.limit && self.pipeline.is_paused.swap(false, Relaxed) {
             drop(outbox);
             self.queue.wake();
             self.pipeline.input_wanted.notify_one();
@@ -170,7 +166,8 @@ impl Call {
     /// Returns the memory for results, unless more jobs have come.
     pub fn release_memory(&self) {
         if self.unanswered() == 0 && self.pipeline.outbox.lock().unsent_bytes == 0 {
-            self.progress.lock().for_results = None;
+            let mut state = self.state.lock();
+            (state.for_results, state.owes_flush) = (None, false);
         }
     }
 
@@ -185,14 +182,38 @@ impl Call {
         (received - self.pipeline.outbox.lock().answered) as usize
     }
 
+    /// Waiting here, with a message in hand, could keep the workers idle. So a call that finds no
+    /// memory for its results makes do with a small outbox.
+    fn reserve_for_results(&self, new_jobs: usize) {
+        let results = self.unanswered().saturating_add(new_jobs);
+        let bytes =
+            results.saturating_mul(BYTES_PER_SMALL_RESULT).min(self.memory().outbox_bytes());
+        let mut state = self.state.lock();
+        state.owes_flush = true;
+        let held = |state: &State| state.for_results.as_ref().map_or(0, Reservation::bytes);
+        if held(&state) < bytes
+            && let Some(larger) = self.memory().try_reserve(bytes)
+        {
+            state.for_results = Some(larger);
+        }
+        let limit = if held(&state) < bytes {
+            held(&state).max(SMALLEST_OUTBOX)
+        } else {
+            self.memory().outbox_bytes()
+        };
+        self.pipeline.outbox.lock().limit = limit;
+    }
+
     async fn scan(&self, message: Message) -> Result<(Message, BatchScan), CallError> {
         let (most_jobs, mut scan) = (self.memory().limits().max_batch_jobs, BatchScan::default());
         if message.bytes.len() <= LARGEST_SCANNED_HERE {
             while !scan.step(&message.bytes, most_jobs)? {}
             return Ok((message, scan));
         }
-        self.on_worker((message, scan), move |(message, scan)| scan.step(&message.bytes, most_jobs))
-            .await
+        self.on_worker(Size::Small, (message, scan), move |(message, scan)| {
+            scan.step(&message.bytes, most_jobs)
+        })
+        .await
     }
 
     async fn expand(&self, mut message: Message, limit: Duration) -> Result<Message, CallError> {
@@ -205,13 +226,15 @@ impl Call {
             return Err(Box::pin(self.explain_oversize(message)).await);
         }
         let reservation = self.memory().wait_up_to(limit, message.reservation.settle(size)).await?;
+        let size_of_work = if size <= LARGEST_QUICK_EXPANSION { Size::Small } else { Size::Large };
         // The reservation travels with the bytes, which a worker may hold for longer than the call lives.
         let state = (message, Expansion::new(size)?, reservation);
         let step = move |(message, expansion, _): &mut (Message, Expansion, _)| {
             let is_done = expansion.step(&message.bytes)?;
             if expansion.len() > size { Err(gzip::BROKEN) } else { Ok(is_done) }
         };
-        let (message, mut expansion, reservation) = Box::pin(self.on_worker(state, step)).await?;
+        let (message, mut expansion, reservation) =
+            Box::pin(self.on_worker(size_of_work, state, step)).await?;
         Ok(Message {
             bytes: expansion.take_bytes(),
             is_compressed: false,
@@ -236,26 +259,31 @@ impl Call {
             })),
             (is_done, _) => Ok(is_done),
         };
-        let measured = async { self.on_worker((message, Expansion::new(0)?), step).await };
-        measured.await.err().unwrap_or(CallError::NoRoomToExpand)
+        let measured =
+            async { self.on_worker(Size::Large, (message, Expansion::new(0)?), step).await };
+        measured.await.err().unwrap_or(CallError::CannotExpand)
     }
 
     /// Repeats `step` on a worker until it returns true, ahead of the call's jobs and on its time.
     async fn on_worker<T: Send + 'static>(
         &self,
+        size: Size,
         state: T,
         mut step: impl FnMut(&mut T) -> Result<bool, CallError> + Send + 'static,
     ) -> Result<T, CallError> {
         let (sender, receiver) = oneshot::channel();
         let mut unfinished = Some((state, sender));
-        self.pipeline.input.lock().preparation = Some(Box::new(move || {
-            let Some((mut state, sender)) = unfinished.take() else { return true };
-            match step(&mut state) {
-                Ok(false) => unfinished = Some((state, sender)),
-                outcome => drop(sender.send(outcome.map(|_| state))),
-            }
-            unfinished.is_none()
-        }));
+        self.pipeline.input.lock().preparation = Some(Preparation {
+            size,
+            step: Box::new(move || {
+                let Some((mut state, sender)) = unfinished.take() else { return true };
+                match step(&mut state) {
+                    Ok(false) => unfinished = Some((state, sender)),
+                    outcome => drop(sender.send(outcome.map(|_| state))),
+                }
+                unfinished.is_none()
+            }),
+        });
         self.queue.wake();
         // The step is dropped unfinished if the call is shed, or if it panics.
         let ending = || self.pipeline.outbox.lock().ending.clone().unwrap_or(CallError::Panic);

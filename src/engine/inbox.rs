@@ -102,6 +102,7 @@ impl Inbox {
         Some(Head {
             size: if encoded.len() <= LARGEST_SMALL_JOB { Size::Small } else { Size::Large },
             shape: (encoded.len() > LARGEST_TINY_JOB).then(|| job_shape(encoded)),
+            alike: self.jobs.min(self.bytes / encoded.len().max(1)).try_into().unwrap_or(u32::MAX),
             is_long: jobs.is_long,
         })
     }

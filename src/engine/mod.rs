@@ -30,12 +30,12 @@ pub(crate) use gate::Gate;
 pub(crate) use inbox::Message;
 pub(crate) use limits::Limits;
 pub(crate) use memory::Memory;
-use memory::Resources;
+use memory::{Holdings, Resources};
 pub(crate) use observer::{JobSample, Observer};
 pub(crate) use outbox::Mode;
 use pipeline::Pipeline;
 
-use crate::schedule::{Account, Caller, Deadline, Load, Scheduler};
+use crate::schedule::{Caller, Deadline, Load, Scheduler};
 
 /// The tenant of callers who are not told apart.
 pub(crate) const ANONYMOUS: &str = "anonymous";
@@ -45,14 +45,17 @@ pub(crate) struct Engine {
     resources: Arc<Resources>,
     scheduler: Scheduler<Pipeline>,
     /// What each tenant holds of the budget.
-    accounts: Mutex<HashMap<Arc<str>, Weak<Account>>>,
+    holdings: Mutex<HashMap<Arc<str>, Weak<TenantHoldings>>>,
 }
+
+/// Of its ordinary calls, and of its bulk calls.
+type TenantHoldings = [Arc<Holdings>; 2];
 
 /// Callers who count as one in the sharing of workers and memory.
 pub(crate) struct Tenant {
     pub name: Arc<str>,
     weight: u32,
-    account: Arc<Account>,
+    holdings: Arc<TenantHoldings>,
     observer: Arc<dyn Observer>,
 }
 
@@ -69,30 +72,32 @@ impl Engine {
         Ok(Self {
             scheduler: Scheduler::new(limits.workers)?,
             resources: Arc::new(Resources::new(limits)),
-            accounts: Mutex::default(),
+            holdings: Mutex::default(),
         })
     }
 
     /// Tenants of one name are the same tenant. `observer` hears of its jobs.
     pub fn tenant(&self, name: &str, weight: u32, observer: Arc<dyn Observer>) -> Tenant {
-        let (name, mut accounts) = (Arc::<str>::from(name), self.accounts.lock());
-        let account = accounts.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let account = Account::of_tenant(&*name != ANONYMOUS);
-            accounts.retain(|_, account| account.strong_count() > 0);
-            accounts.insert(name.clone(), Arc::downgrade(&account));
-            account
+        let (name, mut known) = (Arc::<str>::from(name), self.holdings.lock());
+        let holdings = known.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let have_neighbours = [&*name != ANONYMOUS, true];
+            let holdings = Arc::new(have_neighbours.map(|has| Holdings::new(&self.resources, has)));
+            known.retain(|_, holdings| holdings.strong_count() > 0);
+            known.insert(name.clone(), Arc::downgrade(&holdings));
+            holdings
         });
-        Tenant { name, weight, account, observer }
+        Tenant { name, weight, holdings, observer }
     }
 
-    /// A new call's share of the budget.
-    pub fn memory(&self, tenant: &Tenant) -> Memory {
-        Memory::new(self.resources.clone(), Account::of_call(&tenant.account))
+    /// A new call's access to the budget.
+    pub fn memory(&self, tenant: &Tenant, is_bulk: bool) -> Memory {
+        Memory::new(self.resources.clone(), tenant.holdings[usize::from(is_bulk)].clone())
     }
 
     pub fn open(&self, tenant: &Tenant, options: CallOptions) -> Call {
         let CallOptions { mode, gzip, is_bulk, deadline } = options;
-        let pipeline = Pipeline::new(self.memory(tenant), tenant.observer.clone(), mode, gzip);
+        let pipeline =
+            Pipeline::new(self.memory(tenant, is_bulk), tenant.observer.clone(), mode, gzip);
         let pipeline = Arc::new(pipeline);
         let caller =
             Caller { tenant: tenant.name.clone(), weight: tenant.weight, is_bulk, deadline };

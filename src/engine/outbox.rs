@@ -54,6 +54,8 @@ pub(super) struct Outbox {
     short_frames: usize,
     /// Including the chunk that is being sent.
     pub unsent_bytes: usize,
+    /// The unsent bytes at which the call's jobs pause.
+    pub limit: usize,
     pub answered: u64,
     pub failures: u64,
     /// Whether the first result that is an error ends the call.
@@ -70,6 +72,7 @@ impl Outbox {
             gathering: Vec::new(),
             short_frames: 0,
             unsent_bytes: 0,
+            limit: usize::MAX,
             answered: 0,
             failures: 0,
             stops_on_error: false,

@@ -10,11 +10,15 @@ use super::inbox::Inbox;
 use super::memory::Memory;
 use super::observer::Observer;
 use super::outbox::{Finished, Mode, Outbox};
+use crate::schedule::Size;
 use crate::wire::{CallError, JobError};
 
-/// Work on a message that is too slow for the I/O threads. Each call does a short step of it, and
-/// returns whether that was the last.
-pub(super) type Preparation = Box<dyn FnMut() -> bool + Send>;
+/// Work on a message that is too slow for the I/O threads.
+pub(super) struct Preparation {
+    pub size: Size,
+    /// Does a short step of it, and returns whether that was the last.
+    pub step: Box<dyn FnMut() -> bool + Send>,
+}
 
 pub(super) struct Pipeline {
     pub memory: Memory,
@@ -71,7 +75,7 @@ impl Pipeline {
             }
             _ => {
                 outbox.push(finished);
-                if outbox.unsent_bytes >= self.memory.outbox_bytes() {
+                if outbox.unsent_bytes >= outbox.limit {
                     self.is_paused.store(true, Relaxed);
                 }
             }

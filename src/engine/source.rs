@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::inbox::Jobs;
 use super::pipeline::{Input, Pipeline, Preparation};
 use super::runner;
-use crate::schedule::{Head, Size, Source, Turn};
+use crate::schedule::{Head, Source, Turn};
 use crate::wire::CallError;
 
 pub(super) enum Task {
@@ -16,7 +16,9 @@ pub(super) enum Task {
 impl Pipeline {
     fn head(&self, input: &Input) -> Option<Head> {
         match input.preparation {
-            Some(_) => Some(Head { size: Size::Small, shape: None, is_long: false }),
+            Some(Preparation { size, .. }) => {
+                Some(Head { size, shape: None, alike: 1, is_long: false })
+            }
             None if self.is_paused.load(Relaxed) || self.is_stopped() => None,
             None => input.inbox.peek(),
         }
@@ -40,7 +42,7 @@ impl Source for Pipeline {
     fn run(&self, task: Task, turn: &mut dyn Turn) -> Option<Task> {
         match task {
             Task::Jobs(jobs) => runner::run(jobs, self, turn).map(Task::Jobs),
-            Task::Preparation(mut step) => (!step()).then_some(Task::Preparation(step)),
+            Task::Preparation(mut work) => (!(work.step)()).then_some(Task::Preparation(work)),
         }
     }
 
@@ -48,7 +50,7 @@ impl Source for Pipeline {
         let mut input = self.input.lock();
         match task {
             Task::Jobs(jobs) => input.inbox.insert(jobs),
-            Task::Preparation(step) => input.preparation = Some(step),
+            Task::Preparation(work) => input.preparation = Some(work),
         }
     }
 

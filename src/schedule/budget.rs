@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::ledger::{Account, Demand, Ledger, Purpose, Share, Waiter};
+use super::ledger::{Account, Demand, Ledger, Pool, Purpose, Waiter};
 
 /// Even an empty message takes some memory.
 const SMALLEST_RESERVATION: usize = 1024;
@@ -22,9 +22,9 @@ pub(crate) struct Budget {
 pub(crate) struct Reservation {
     budget: Budget,
     account: Arc<Account>,
-    share: Share,
+    pool: Pool,
     bytes: usize,
-    /// What its request may still ask for. Only one in the share for requests has any.
+    /// What its request may still ask for. Only one in the pool for requests has any.
     claim: usize,
 }
 
@@ -37,14 +37,14 @@ impl Budget {
 
     /// The most that one reservation can ever get.
     pub fn capacity(&self, purpose: Purpose) -> usize {
-        self.capacity[Share::from(purpose) as usize]
+        self.capacity[Pool::from(purpose) as usize]
     }
 
     pub fn in_use(&self) -> usize {
         self.ledger.lock().in_use()
     }
 
-    /// Whether another call is waiting for memory that `account` holds.
+    /// For a call that has stalled: whether ending it would help another that waits for memory.
     pub fn is_wanted(&self, account: &Arc<Account>) -> bool {
         self.ledger.lock().is_wanted(account)
     }
@@ -62,6 +62,15 @@ impl Budget {
         self.wait(account, Demand { purpose, bytes, claim, is_growth: false }).await
     }
 
+    pub fn try_reserve(
+        &self,
+        account: &Arc<Account>,
+        purpose: Purpose,
+        bytes: usize,
+    ) -> Option<Reservation> {
+        self.try_take(account, Demand { purpose, bytes, claim: 0, is_growth: false })
+    }
+
     /// Raises `held` to `bytes` of memory for work, if there is that much right now.
     pub fn try_grow_work(
         &self,
@@ -70,24 +79,27 @@ impl Budget {
         bytes: usize,
     ) -> bool {
         let try_reserve = |bytes, is_growth| {
-            let demand = Demand { purpose: Purpose::Work, bytes, claim: 0, is_growth };
-            let share = self.ledger.lock().try_take(account, demand);
-            share.map(|share| self.reservation(account, share, demand))
+            self.try_take(account, Demand { purpose: Purpose::Work, bytes, claim: 0, is_growth })
         };
         match held {
             Some(held) if held.bytes >= bytes => true,
-            Some(held) if held.share == Share::Work => {
+            Some(held) if held.pool == Pool::Work => {
                 try_reserve(bytes - held.bytes, true).map(|more| held.absorb(more)).is_some()
             }
             _ => try_reserve(bytes, false).map(|larger| *held = Some(larger)).is_some(),
         }
     }
 
+    fn try_take(&self, account: &Arc<Account>, demand: Demand) -> Option<Reservation> {
+        let pool = self.ledger.lock().try_take(account, demand);
+        pool.map(|pool| self.reservation(account, pool, demand))
+    }
+
     async fn wait(&self, account: &Arc<Account>, demand: Demand) -> Reservation {
         let place = {
             let mut ledger = self.ledger.lock();
-            if let Some(share) = ledger.try_take(account, demand) {
-                return self.reservation(account, share, demand);
+            if let Some(pool) = ledger.try_take(account, demand) {
+                return self.reservation(account, pool, demand);
             }
             ledger.next_ticket += 1;
             let (ticket, account, waker) =
@@ -109,22 +121,22 @@ impl Budget {
                 ledger.serve_waiters();
             }
             let index = place.index(&ledger).expect("only this future removes its waiter");
-            let Some(share) = ledger.waiters[index].granted else {
+            let Some(pool) = ledger.waiters[index].granted else {
                 ledger.waiters[index].waker.clone_from(context.waker());
                 return Poll::Pending;
             };
             ledger.waiters.swap_remove(index);
-            Poll::Ready(self.reservation(account, share, demand))
+            Poll::Ready(self.reservation(account, pool, demand))
         })
         .await
     }
 
-    fn reservation(&self, account: &Arc<Account>, share: Share, demand: Demand) -> Reservation {
-        let claim = if share == Share::Requests { demand.claim } else { 0 };
+    fn reservation(&self, account: &Arc<Account>, pool: Pool, demand: Demand) -> Reservation {
+        let claim = if pool == Pool::Requests { demand.claim } else { 0 };
         Reservation {
             budget: self.clone(),
             account: account.clone(),
-            share,
+            pool,
             bytes: demand.bytes,
             claim,
         }
@@ -150,7 +162,7 @@ impl Drop for PlaceInQueue<'_> {
         let Waiter { account, demand, granted, .. } = ledger.waiters.swap_remove(index);
         ledger.serve_waiters();
         drop(ledger);
-        drop(granted.map(|share| self.budget.reservation(&account, share, demand)));
+        drop(granted.map(|pool| self.budget.reservation(&account, pool, demand)));
     }
 }
 
@@ -166,7 +178,7 @@ impl Reservation {
 
     /// Returns all but `bytes` of a slow request's memory, which [`grow`](Self::grow) gets back.
     pub fn defer(&mut self, bytes: usize) {
-        if self.share == Share::Requests && bytes < self.bytes {
+        if self.pool == Pool::Requests && bytes < self.bytes {
             self.restate(bytes, self.claim + self.bytes - bytes);
         }
     }
@@ -190,7 +202,7 @@ impl Reservation {
         self.budget.wait(&self.account, demand).await
     }
 
-    /// Takes over the bytes and the claim of `other`, which is of the same share.
+    /// Takes over the bytes and the claim of `other`, which is of the same pool.
     fn absorb(&mut self, mut other: Self) {
         let before = self.unfinished() + other.unfinished();
         self.bytes += std::mem::take(&mut other.bytes);
@@ -208,7 +220,7 @@ impl Reservation {
         if freed > 0 || before != self.unfinished() {
             let mut ledger = self.budget.ledger.lock();
             ledger.restate_unfinished(before, self.unfinished());
-            ledger.give_back(&self.account, self.share, freed);
+            ledger.give_back(&self.account, self.pool, freed);
             ledger.serve_waiters();
         }
     }

@@ -3,15 +3,17 @@
 //! A queue is *ready* while it may be able to use a worker. Whether it can is worked out when it
 //! comes first, by [`Queues::plan`], which also sends it to the backlog or sheds it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::costs::TRIAL;
-use super::group::{BacklogKey, GroupId, Groups, LEAD, MOST_CREDIT, QueueId};
+use super::group::{GroupId, Groups, LEAD, MOST_CREDIT, QueueId};
 use super::permits::{Permits, TRIAL_SHARE, is_probably_long};
-use super::source::{Caller, Deadline, Head, Size, Source};
+use super::queue_state::QueueState;
+use super::shedding::{Forecast, remaining_work};
+use super::source::{Caller, Head, Size, Source};
 
 /// How long a job must have run for a small one of its own queue to overtake it.
 const OVERTAKEN_AFTER: Duration = Duration::from_millis(10);
@@ -25,31 +27,6 @@ pub(super) struct Queues<S, Sleeper> {
     /// Jobs that have started and not ended, whether they compute or sleep.
     active: usize,
     next_id: QueueId,
-}
-
-struct QueueState<S, Sleeper> {
-    source: Arc<S>,
-    group: GroupId,
-    deadline: Option<Deadline>,
-    cancelled: Arc<AtomicBool>,
-    is_shed: bool,
-    /// Its time on workers, moved up whenever it falls too far behind its group's clock.
-    virtual_time: Duration,
-    /// The same, on the clock of the backlog.
-    backlog_time: Duration,
-    /// Its real time on workers.
-    lifetime: Duration,
-    active: usize,
-    limit: usize,
-    sleepers: VecDeque<Sleeper>,
-    /// A long job has given way to the small one behind it.
-    overtaking: bool,
-    /// Its permits, and whether one of them is for its next job.
-    permits: usize,
-    has_unused_permit: bool,
-    in_backlog: Option<BacklogKey>,
-    /// It has had a permit or waited for one, since it last had no jobs.
-    is_admitted: bool,
 }
 
 /// What a queue would do with a worker.
@@ -78,19 +55,6 @@ pub(super) struct Ended<S: Source> {
     pub cost: Duration,
 }
 
-impl<S: Source, Sleeper> QueueState<S, Sleeper> {
-    /// Its next job, unless it has as many under way as it may.
-    fn startable(&self, workers: usize) -> Option<Head> {
-        if self.active >= self.limit || self.is_shed || self.cancelled.load(Relaxed) {
-            return None;
-        }
-        // One small job more than there are workers lets it overtake.
-        self.source
-            .peek()
-            .filter(|head| self.active < workers + usize::from(head.size == Size::Small))
-    }
-}
-
 impl<S: Source, Sleeper> Queues<S, Sleeper> {
     pub fn new(workers: usize) -> Self {
         Self {
@@ -105,24 +69,7 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
 
     pub fn open(&mut self, source: Arc<S>, caller: &Caller) -> QueueId {
         self.next_id += 1;
-        let queue = QueueState {
-            source,
-            group: self.groups.open(caller),
-            deadline: caller.deadline,
-            cancelled: Arc::default(),
-            is_shed: false,
-            virtual_time: Duration::ZERO,
-            backlog_time: Duration::ZERO,
-            lifetime: Duration::ZERO,
-            active: 0,
-            limit: usize::MAX,
-            sleepers: VecDeque::new(),
-            overtaking: false,
-            permits: 0,
-            has_unused_permit: false,
-            in_backlog: None,
-            is_admitted: false,
-        };
+        let queue = QueueState::new(source, self.groups.open(caller), caller.deadline);
         self.queues.insert(self.next_id, queue);
         self.next_id
     }
@@ -181,47 +128,69 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
         }
         let Some(head) = head else {
             self.stop_waiting(id);
-            let queue = self.queue(id);
-            queue.is_admitted &= queue.active > 0 || queue.source.waiting() > 0;
+            let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
+            if queue.active == 0 && queue.source.waiting() == 0 {
+                queue.is_admitted = false;
+                queue.set_batch_work(&mut self.groups[queue.group], Duration::ZERO);
+            }
             return None;
         };
-        if self.would_be_late(id, head) {
+        let needs_permit =
+            !queue.has_unused_permit && !queue.overtaking && is_probably_long(group, head);
+        let deserves_trial = needs_permit
+            && !head.is_long
+            && !queue.is_admitted
+            && self.permits.may_try(group)
+            && !self.can_skip_backlog(id);
+        if self.is_hopeless(id, head, needs_permit && !deserves_trial) {
             return self.shed(id);
         }
-        if queue.has_unused_permit || !is_probably_long(group, head) {
+        if !needs_permit || deserves_trial {
             return Some(Next::Start);
         }
-        if queue.in_backlog.is_some() {
-            return None;
+        if queue.in_backlog.is_none() {
+            self.join_backlog(id);
         }
-        let deserves_trial = !head.is_long && !queue.is_admitted && self.permits.may_try(group);
-        if deserves_trial && !self.can_skip_backlog(id) {
-            return Some(Next::Start);
-        }
-        let is_hopeless =
-            |deadline| !self.permits.is_worth_waiting(&self.groups, queue.group, head, deadline);
-        if !queue.is_admitted && queue.deadline.is_some_and(is_hopeless) {
-            return self.shed(id);
-        }
-        self.join_backlog(id);
         self.queues[&id].has_unused_permit.then_some(Next::Start)
     }
 
+    /// A small job that is probably long may overtake too, if it could go on after its trial.
     fn can_overtake(&self, id: QueueId) -> bool {
         let queue = &self.queues[&id];
         queue.startable(self.workers).is_some_and(|head| {
-            head.size == Size::Small && !is_probably_long(&self.groups[queue.group], head)
+            let is_quick = !is_probably_long(&self.groups[queue.group], head);
+            head.size == Size::Small
+                && (is_quick || (!head.is_long && self.has_permit_to_overtake(id)))
         })
     }
 
-    /// An estimate can be wrong, so a job is given up only if others can use the time.
-    fn would_be_late(&self, id: QueueId, head: Head) -> bool {
+    /// One permit more than the queue's long jobs have, if nobody else waits for it.
+    fn has_permit_to_overtake(&self, id: QueueId) -> bool {
         let queue = &self.queues[&id];
-        let Some(deadline) = queue.deadline else { return false };
+        let group = &self.groups[queue.group];
+        let fraction = self.groups.fraction(queue.group, self.groups.contending_weight());
+        queue.permits == self.workers
+            && group.backlog.len() == usize::from(queue.in_backlog.is_some())
+            && self.permits.is_free_for(group, fraction, 0)
+    }
+
+    /// An estimate can be wrong, so a call is given up only if others can use the time.
+    fn is_hopeless(&self, id: QueueId, head: Head, must_wait: bool) -> bool {
+        let queue = &self.queues[&id];
         let group = &self.groups[queue.group];
         let is_contended = (self.active >= self.workers && self.active > queue.active)
             || group.ready.len() + group.backlog.len() > self.workers;
-        is_contended && self.permits.time_to_spare(&self.groups, queue.group, head, deadline) < 0.0
+        let Some(deadline) = queue.deadline.filter(|_| is_contended) else { return false };
+        let fraction = self.groups.fraction(queue.group, self.groups.contending_weight());
+        let (workers, has_permit) = (self.workers as f64 * fraction, queue.has_unused_permit);
+        let forecast = Forecast { group, workers, head, has_permit, deadline };
+        // What is large and has no shape is a message to expand, whose jobs are likely to wait.
+        let must_wait = must_wait || (head.size == Size::Large && head.shape.is_none());
+        forecast.is_late()
+            || (must_wait && !queue.is_admitted && forecast.is_backlog_too_long())
+            || (head.alike > 1
+                && queue.batch_work.is_zero()
+                && forecast.is_batch_too_long(self.workers))
     }
 
     fn shed(&mut self, id: QueueId) -> Option<Next> {
@@ -236,7 +205,7 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
 
     pub fn start(&mut self, id: QueueId) -> Option<Started<S>> {
         self.leave_backlog(id);
-        let queue = self.queue(id);
+        let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
         queue.overtaking = false;
         let (job, head) = queue.source.take(|_| true)?;
         queue.active += 1;
@@ -248,15 +217,20 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
             head,
             has_permit: std::mem::take(&mut queue.has_unused_permit),
         };
-        let group = queue.group;
-        self.groups[group].active += 1;
+        let group = &mut self.groups[queue.group];
+        if head.shape.is_some() {
+            // Even a batch of unknown cost counts as begun.
+            let least = Duration::from_nanos((head.alike > 1).into());
+            queue.set_batch_work(group, remaining_work(group, head).max(least));
+        }
+        group.active += 1;
         self.active += 1;
         Some(started)
     }
 
     /// A job has outrun its trial. Returns whether it may go on.
     pub fn request_permit(&mut self, id: QueueId, shape: Option<u64>) -> bool {
-        let is_granted = self.can_skip_backlog(id);
+        let is_granted = self.can_skip_backlog(id) || self.has_permit_to_overtake(id);
         let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
         let group = &mut self.groups[queue.group];
         shape.into_iter().for_each(|shape| group.costs.record_at_least(shape, 2 * TRIAL));
@@ -306,6 +280,13 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
         self.remove_if_over(id)
     }
 
+    /// A job with a permit begins or ends a wait for memory.
+    pub fn set_blocked(&mut self, is_blocked: bool) {
+        self.permits.blocked =
+            if is_blocked { self.permits.blocked + 1 } else { self.permits.blocked - 1 };
+        self.issue_permits();
+    }
+
     pub fn suspend(&mut self, id: QueueId, sleeper: Sleeper) {
         self.queue(id).sleepers.push_back(sleeper);
         self.make_ready(id, Duration::ZERO);
@@ -326,7 +307,8 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
         let first = self.next_in(group_id);
         let least = first.map_or(own_time, |(id, _)| self.queues[&id].virtual_time.min(own_time));
         let group = &mut self.groups[group_id];
-        // The clock moves on even while only newcomers run, so that a flood of them starves nobody.
+        // Newcomers start behind the clock. If it stood still while they ran, an endless supply of
+        // them would always go first.
         let others = (group.open_queues as u32 - 1).max(1);
         let drift = if is_newcomer { time / others } else { Duration::ZERO };
         group.ready_clock = least.max(group.ready_clock + drift);
@@ -365,15 +347,15 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
     fn can_skip_backlog(&self, id: QueueId) -> bool {
         let queue = &self.queues[&id];
         let group = &self.groups[queue.group];
-        let share = self.groups.share(queue.group, self.groups.contending_weight());
+        let fraction = self.groups.fraction(queue.group, self.groups.contending_weight());
         group.backlog.first().is_none_or(|&(held, ..)| held > queue.permits)
-            && self.permits.is_free_for(group, share, queue.permits)
+            && self.permits.is_free_for(group, fraction, queue.permits)
     }
 
     fn join_backlog(&mut self, id: QueueId) {
         let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
         let group = &mut self.groups[queue.group];
-        // Time that nobody else wanted is not held against it.
+        // With no backlog, its earlier jobs kept nobody waiting, so their time does not count.
         let is_alone = group.backlog_since.is_none();
         queue.backlog_time = match is_alone {
             true => group.backlog_clock,
@@ -413,7 +395,7 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
             let has_taker = |groups: &Groups, id: GroupId| {
                 let first = groups[id].backlog.first();
                 first.is_some_and(|&(held, ..)| {
-                    permits.is_free_for(&groups[id], groups.share(id, weight), held)
+                    permits.is_free_for(&groups[id], groups.fraction(id, weight), held)
                 })
             };
             let Some(group) = self.groups.first(has_taker) else { return };
@@ -452,8 +434,9 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
             self.make_ready(id, Duration::ZERO);
             return None;
         }
-        let queue = self.queues.remove(&id)?;
+        let mut queue = self.queues.remove(&id)?;
         let group = &mut self.groups[queue.group];
+        queue.set_batch_work(group, Duration::ZERO);
         group.ready.remove(&(queue.virtual_time, id));
         group.open_queues -= 1;
         Some(queue.source)

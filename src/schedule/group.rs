@@ -39,7 +39,7 @@ pub(super) struct Group {
     pub ready_clock: Duration,
     /// The queues whose next job waits for a permit.
     pub backlog: BTreeSet<BacklogKey>,
-    /// As `ready_clock`, for the backlog. It runs slower, since more queues share it.
+    /// The time that each queue in the backlog would have had, if all had shared the workers.
     pub backlog_clock: Duration,
     /// When the backlog was last empty.
     pub backlog_since: Option<Instant>,
@@ -48,7 +48,10 @@ pub(super) struct Group {
     pub permits: usize,
     /// The queues that have a permit.
     pub permit_holders: usize,
-    /// What failed trials have wasted, less an allowance for the work that was done since.
+    /// The queues that have begun a batch, and the expected cost of what is left of those.
+    pub batches: usize,
+    pub batch_work: Duration,
+    /// The time lost to failed trials. It is paid off as the group computes.
     pub spent_on_trials: Duration,
     pub costs: Costs,
 }
@@ -117,8 +120,8 @@ impl Groups {
     pub fn charge(&mut self, id: GroupId, time: Duration, next: Option<GroupId>) {
         self.limit_credit(id);
         self[id].virtual_time += time.as_secs_f64() / self.weight(id);
-        // While some group has to wait for its first permit, the groups take turns a whole job at a
-        // time. One that falls behind then must not lose its claim.
+        // With more groups than permits, a group also falls behind by waiting for one. The clock
+        // then stays with the last of them, so that `limit_credit` does not forget what it is owed.
         let with_long_jobs = || self.busy.iter().filter(|&&id| self[id].wants_permits());
         let is_crowded = with_long_jobs().any(|&id| self[id].permits == 0);
         let contenders = with_long_jobs().filter(|_| is_crowded).chain(&next).chain([&id]);
@@ -138,7 +141,7 @@ impl Groups {
     }
 
     /// The fraction of the workers that the group's long jobs are due.
-    pub fn share(&self, id: GroupId, contending_weight: f64) -> f64 {
+    pub fn fraction(&self, id: GroupId, contending_weight: f64) -> f64 {
         let uncounted = if self[id].wants_permits() { 0.0 } else { self.weight(id) };
         self.weight(id) / (contending_weight + uncounted)
     }

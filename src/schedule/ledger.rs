@@ -1,6 +1,6 @@
-//! The books of the memory budget: three shares, who holds what, and who waits.
+//! The books of the memory budget: three pools, who holds what, and who waits.
 //!
-//! Requests have one share and the work on them another, so that requests can never take the
+//! Requests have one pool and the work on them another, so that requests can never take the
 //! memory that solving them needs. The third is a reserve for small things of both kinds, so that
 //! they do not queue behind large ones.
 
@@ -27,13 +27,13 @@ pub(crate) enum Purpose {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Share {
+pub(super) enum Pool {
     Requests,
     Work,
     Reserve,
 }
 
-impl From<Purpose> for Share {
+impl From<Purpose> for Pool {
     fn from(purpose: Purpose) -> Self {
         match purpose {
             Purpose::Request => Self::Requests,
@@ -42,12 +42,14 @@ impl From<Purpose> for Share {
     }
 }
 
-/// What one call, or one tenant, holds of each share. It changes only under the ledger's lock.
+/// What one call, or one tenant, holds of each pool. It changes only under the ledger's lock.
 #[derive(Debug, Default)]
 pub(crate) struct Account {
     held: [AtomicUsize; 3],
     tenant: Option<Arc<Account>>,
-    /// For a tenant: there may be others, so it must leave them some of the share for requests.
+    /// For a call: the last period in which it was counted as stalled.
+    stalled_in: AtomicUsize,
+    /// For a tenant: there may be others, so it must leave them some of the pool for requests.
     has_neighbours: bool,
 }
 
@@ -60,8 +62,8 @@ impl Account {
         Arc::new(Self { tenant: Some(tenant.clone()), ..Self::default() })
     }
 
-    fn held(&self, share: Share) -> usize {
-        self.held[share as usize].load(Relaxed)
+    fn held(&self, pool: Pool) -> usize {
+        self.held[pool as usize].load(Relaxed)
     }
 
     fn tenant(&self) -> &Self {
@@ -80,7 +82,7 @@ pub(super) struct Demand {
     pub bytes: usize,
     /// What the request may need on top, before it can be solved and give all of it back.
     pub claim: usize,
-    /// It adds to a reservation in the share for its purpose, and so must come from there too.
+    /// It adds to a reservation in the pool for its purpose, and so must come from there too.
     pub is_growth: bool,
 }
 
@@ -90,7 +92,36 @@ pub(super) struct Waiter {
     pub demand: Demand,
     pub since: Instant,
     pub waker: Waker,
-    pub granted: Option<Share>,
+    pub granted: Option<Pool>,
+}
+
+/// What stalled calls hold, as summed over this period and the last. Each reports at least once a period.
+struct Stalled {
+    period: usize,
+    began: Instant,
+    held: [[usize; 3]; 2],
+}
+
+impl Stalled {
+    const PERIOD: Duration = Duration::from_millis(500);
+
+    fn new() -> Self {
+        Self { period: 1, began: Instant::now(), held: [[0; 3]; 2] }
+    }
+
+    /// Counts `account`, and returns the sum for each pool.
+    fn add(&mut self, account: &Account) -> [usize; 3] {
+        let age = self.began.elapsed();
+        if age >= Self::PERIOD {
+            let last = if age < 2 * Self::PERIOD { self.held[0] } else { [0; 3] };
+            *self = Self { period: self.period + 1, began: Instant::now(), held: [[0; 3], last] };
+        }
+        let is_new = account.stalled_in.swap(self.period, Relaxed) != self.period;
+        std::array::from_fn(|pool| {
+            self.held[0][pool] += if is_new { account.held[pool].load(Relaxed) } else { 0 };
+            self.held[0][pool].max(self.held[1][pool])
+        })
+    }
 }
 
 pub(super) struct Ledger {
@@ -99,6 +130,7 @@ pub(super) struct Ledger {
     largest_request: usize,
     /// What requests hold that need more before they can give anything back.
     unfinished: usize,
+    stalled: Stalled,
     pub waiters: Vec<Waiter>,
     pub next_ticket: u64,
 }
@@ -114,6 +146,7 @@ impl Ledger {
             free: capacity,
             largest_request,
             unfinished: 0,
+            stalled: Stalled::new(),
             waiters: Vec::new(),
             next_ticket: 0,
         }
@@ -124,7 +157,7 @@ impl Ledger {
     }
 
     /// Takes what is asked for, unless it is not there or somebody is ahead in the queue for it.
-    pub fn try_take(&mut self, account: &Account, demand: Demand) -> Option<Share> {
+    pub fn try_take(&mut self, account: &Account, demand: Demand) -> Option<Pool> {
         let is_ahead = |waiter: &Waiter| {
             waiter.demand.purpose == demand.purpose
                 && self.rank(&waiter.account, waiter.demand) <= self.rank(account, demand)
@@ -134,10 +167,10 @@ impl Ledger {
         self.take(account, demand, is_held_up)
     }
 
-    pub fn give_back(&mut self, account: &Account, share: Share, bytes: usize) {
-        self.free[share as usize] += bytes;
+    pub fn give_back(&mut self, account: &Account, pool: Pool, bytes: usize) {
+        self.free[pool as usize] += bytes;
         for account in account.and_tenant() {
-            account.held[share as usize].fetch_sub(bytes, Relaxed);
+            account.held[pool as usize].fetch_sub(bytes, Relaxed);
         }
     }
 
@@ -166,45 +199,54 @@ impl Ledger {
         self.waiters = waiters;
     }
 
-    /// Whether another call waits for memory of a kind that `account` has a fair amount of.
-    pub fn is_wanted(&self, account: &Arc<Account>) -> bool {
-        let holds = |share| account.held(share) >= LEAST_WORTH_EVICTING;
-        self.waiters.iter().any(|Waiter { account: other, demand, granted, .. }| {
-            granted.is_none()
-                && !Arc::ptr_eq(other, account)
-                && (holds(demand.purpose.into())
-                    || (holds(Share::Reserve) && self.suits_reserve(*demand)))
+    /// Notes that the call of `account` has stalled, which it does every few tenths of a second.
+    /// Returns whether ending the stalled calls would serve a waiter, and this one is needed for that.
+    pub fn is_wanted(&mut self, account: &Arc<Account>) -> bool {
+        if self.waiters.is_empty() {
+            return false;
+        }
+        let stalled = self.stalled.add(account);
+        let holds = |pool| account.held(pool) >= LEAST_WORTH_EVICTING;
+        self.waiters.iter().any(|&Waiter { account: ref other, demand, granted, .. }| {
+            let own = Pool::from(demand.purpose);
+            let needed = demand.bytes + self.kept_for_neighbours(other, demand);
+            let frees_own = holds(own) && self.free[own as usize] + stalled[own as usize] >= needed;
+            let frees_reserve = holds(Pool::Reserve)
+                && self.suits_reserve(demand)
+                && stalled[Pool::Reserve as usize] >= demand.bytes;
+            granted.is_none() && !Arc::ptr_eq(other, account) && (frees_own || frees_reserve)
         })
     }
 
-    fn take(&mut self, account: &Account, demand: Demand, is_held_up: bool) -> Option<Share> {
-        let (own, bytes) = (Share::from(demand.purpose), demand.bytes);
+    fn take(&mut self, account: &Account, demand: Demand, is_held_up: bool) -> Option<Pool> {
+        let (own, bytes) = (Pool::from(demand.purpose), demand.bytes);
         let fits_own = !is_held_up
             && bytes + self.kept_for_neighbours(account, demand) <= self.free[own as usize]
-            && self.could_finish(demand);
-        let is_small = bytes <= LARGEST_SMALL.min(self.capacity[Share::Reserve as usize] / 16);
-        let share = match (fits_own, self.fits_reserve(account, demand)) {
-            (true, true) if is_small => Share::Reserve,
+            && self.could_finish(account, demand);
+        let is_small = bytes <= LARGEST_SMALL.min(self.capacity[Pool::Reserve as usize] / 16);
+        let pool = match (fits_own, self.fits_reserve(account, demand)) {
+            (true, true) if is_small => Pool::Reserve,
             (true, _) => own,
-            (false, true) => Share::Reserve,
+            (false, true) => Pool::Reserve,
             (false, false) => return None,
         };
-        self.free[share as usize] -= bytes;
+        self.free[pool as usize] -= bytes;
         for account in account.and_tenant() {
-            account.held[share as usize].fetch_add(bytes, Relaxed);
+            account.held[pool as usize].fetch_add(bytes, Relaxed);
         }
-        if share == Share::Requests && demand.claim > 0 {
+        if pool == Pool::Requests && demand.claim > 0 {
             self.unfinished += bytes;
         }
-        Some(share)
+        Some(pool)
     }
 
-    /// The banker's rule: once the whole requests have been solved, this one can have all that it
-    /// claims. The last request to pass this test can always finish, so none wait for each other.
-    fn could_finish(&self, demand: Demand) -> bool {
+    /// The banker's rule. Requests that are whole will be solved and freed, so only the unfinished
+    /// ones count. A request gets memory only if it could have its whole claim beside those. The
+    /// last one to get any can therefore always finish, and then the one before it.
+    fn could_finish(&self, account: &Account, demand: Demand) -> bool {
+        let needed = demand.bytes + demand.claim + self.kept_for_neighbours(account, demand);
         demand.purpose == Purpose::Work
-            || self.unfinished + demand.bytes + demand.claim
-                <= self.capacity[Share::Requests as usize]
+            || self.unfinished + needed <= self.capacity[Pool::Requests as usize]
     }
 
     /// A tenant that has requests under way leaves enough for another tenant to begin.
@@ -212,34 +254,33 @@ impl Ledger {
         let tenant = account.tenant();
         let applies = tenant.has_neighbours
             && demand.purpose == Purpose::Request
-            && !demand.is_growth
-            && tenant.held(Share::Requests) > account.held(Share::Requests);
+            && tenant.held(Pool::Requests) > account.held(Pool::Requests);
         if applies {
-            self.largest_request.min(self.capacity[Share::Requests as usize] / 3)
+            self.largest_request.min(self.capacity[Pool::Requests as usize] / 3)
         } else {
             0
         }
     }
 
     fn suits_reserve(&self, demand: Demand) -> bool {
-        !demand.is_growth && demand.bytes <= self.capacity[Share::Reserve as usize] / 8
+        !demand.is_growth && demand.bytes <= self.capacity[Pool::Reserve as usize] / 8
     }
 
-    /// A tenant may hold as much of the reserve as it leaves free, so it never runs out for others.
-    /// Something tiny gets more leeway, so that it passes the tenant's own larger things too.
+    /// A tenant may hold no more of the reserve than stays free, so there is always some for others.
+    /// For tiny things it may hold seven times that, so its own larger ones cannot keep them out.
     fn fits_reserve(&self, account: &Account, demand: Demand) -> bool {
-        let Some(left) = self.free[Share::Reserve as usize].checked_sub(demand.bytes) else {
+        let Some(left) = self.free[Pool::Reserve as usize].checked_sub(demand.bytes) else {
             return false;
         };
-        let is_tiny = demand.bytes <= self.capacity[Share::Reserve as usize] / 1024;
+        let is_tiny = demand.bytes <= self.capacity[Pool::Reserve as usize] / 1024;
         let most = if is_tiny { left.saturating_mul(7) } else { left };
-        self.suits_reserve(demand) && account.tenant().held(Share::Reserve) + demand.bytes <= most
+        self.suits_reserve(demand) && account.tenant().held(Pool::Reserve) + demand.bytes <= most
     }
 
     fn holds_up_others(&self, waiter: &Waiter) -> bool {
         waiter.granted.is_none()
             && match waiter.demand.purpose {
-                Purpose::Request => self.could_finish(waiter.demand),
+                Purpose::Request => self.could_finish(&waiter.account, waiter.demand),
                 Purpose::Work => waiter.since.elapsed().div_duration_f64(PHASE) as u64 % 2 == 1,
             }
     }

@@ -13,6 +13,8 @@ mod fairness;
 mod group;
 mod ledger;
 mod permits;
+mod queue_state;
+mod shedding;
 mod source;
 #[cfg(test)]
 mod tests;

@@ -44,6 +44,8 @@ pub(crate) struct Head {
     pub size: Size,
     /// Jobs of one shape are expected to cost the same. `None` is for those that are always quick.
     pub shape: Option<u64>,
+    /// How many jobs of this size the queue's waiting ones amount to, at most.
+    pub alike: u32,
     /// It has outrun a trial before.
     pub is_long: bool,
 }

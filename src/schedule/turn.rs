@@ -129,6 +129,7 @@ impl<S: Source> Turn for WorkerTurn<'_, S> {
         let mut state = self.workers.state.lock();
         state.queues.charge(self.queue, left - self.charged_until);
         state.free_workers += 1;
+        state.queues.set_blocked(true);
         self.workers.assign(&mut state);
         drop(state);
 
@@ -138,7 +139,10 @@ impl<S: Source> Turn for WorkerTurn<'_, S> {
         {
             thread::park_timeout(CANCEL_POLL);
         }
-        self.workers.await_worker(&mut self.workers.state.lock(), self.queue);
+        let mut state = self.workers.state.lock();
+        state.queues.set_blocked(false);
+        self.workers.await_worker(&mut state, self.queue);
+        drop(state);
         self.resumed(left);
         self.check_cancel()
     }

@@ -12,7 +12,7 @@ use super::group::QueueId;
 use super::source::Source;
 
 /// How long an extra thread stays idle before it ends.
-const LINGER: Duration = Duration::from_secs(1);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Runs a job on the calling thread. Also returns the time that it has not been charged for.
 type TakeTurn<S> = fn(&Arc<Workers<S>>, Started<S>) -> (Ended<S>, Duration);
@@ -141,7 +141,7 @@ impl<S: Source> Workers<S> {
                 return;
             }
             state.idle_threads += 1;
-            lingered = self.job_ready.wait_for(&mut state, LINGER).timed_out();
+            lingered = self.job_ready.wait_for(&mut state, IDLE_TIMEOUT).timed_out();
             state.idle_threads -= 1;
         }
     }
@@ -151,7 +151,7 @@ impl<S: Source> State<S> {
     fn start_next(&mut self) -> Option<Started<S>> {
         loop {
             let id = self.resume_until_a_start()?;
-            // A job that another of the queue's threads took first is no loss.
+            // A thread that runs this queue's small jobs back to back may have taken the job since.
             if let Some(started) = self.queues.start(id) {
                 self.free_workers -= 1;
                 return Some(started);

@@ -40,11 +40,11 @@ const PREFACE_LEN: usize = 24;
 
 /// How long a peer with nothing under way has to see that its connection is closing. Calls that it
 /// sent before it knew are still served.
-const GRACE_PERIOD: Duration = Duration::from_secs(1);
+const GOAWAY_GRACE: Duration = Duration::from_secs(1);
 /// How long a peer has to close its side, while its last results may still be on their way.
 const LINGER: Duration = Duration::from_secs(5);
-/// How often a closing connection looks whether anything is still under way.
-const CLOSING_LOOK: Duration = Duration::from_millis(100);
+/// How often a closing connection checks whether anything is still under way.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) async fn serve(accepted: Accepted, shared: Arc<Shared>) {
     let Accepted { socket, address, permit: _permit } = accepted;
@@ -75,7 +75,7 @@ async fn secure(
     let handshake = timeout(shared.config.timeouts.handshake, acceptor.accept(socket));
     let socket = tokio::select! {
         socket = handshake => socket??,
-        () = async { shared.draining.cancelled().await; sleep(GRACE_PERIOD).await } => {
+        () = async { shared.draining.cancelled().await; sleep(GOAWAY_GRACE).await } => {
             return Err(std::io::ErrorKind::TimedOut.into());
         }
     };
@@ -142,7 +142,7 @@ async fn take_calls(
             .serve_connection(TokioIo::new(socket), service)
     );
 
-    let mut greeting = pin!(async {
+    let mut no_preface = pin!(async {
         sleep(timeouts.handshake).await;
         if received.load(Relaxed) >= PREFACE_LEN {
             std::future::pending().await
@@ -163,23 +163,23 @@ async fn take_calls(
         }
     };
     tokio::select! {
-        ended = &mut connection => return ended.map(|()| CLOSING_LOOK).map_err(|cause| cause.to_string()),
-        () = &mut greeting => return Err("the handshake did not finish".into()),
+        ended = &mut connection => return ended.map(|()| POLL_INTERVAL).map_err(|cause| cause.to_string()),
+        () = &mut no_preface => return Err("the handshake did not finish".into()),
         _ = shared.draining.run_until_cancelled(until_idle) => connection.as_mut().graceful_shutdown(),
     }
 
     // hyper ends once the peer has seen the GOAWAY and has all its results. One that never answers
     // is left once nothing is under way, and one that never reads once it has been idle for long.
-    let (mut last_use, mut linger) = (Instant::now(), CLOSING_LOOK);
-    while last_use.elapsed() < GRACE_PERIOD {
+    let (mut last_use, mut linger) = (Instant::now(), POLL_INTERVAL);
+    while last_use.elapsed() < GOAWAY_GRACE {
         if idle_time() < timeouts.idle && Arc::strong_count(&unsent) > 1 {
             (last_use, linger) = (Instant::now(), LINGER);
         }
-        if let Ok(ended) = timeout(CLOSING_LOOK, &mut connection).await {
+        if let Ok(ended) = timeout(POLL_INTERVAL, &mut connection).await {
             return ended.map(|()| linger).map_err(|cause| cause.to_string());
         }
     }
-    Ok(CLOSING_LOOK)
+    Ok(POLL_INTERVAL)
 }
 
 fn route(

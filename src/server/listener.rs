@@ -36,7 +36,7 @@ pub(super) struct Accepted {
     pub permit: OwnedSemaphorePermit,
 }
 
-type Incoming = io::Result<(Box<dyn Socket>, String)>;
+type NewSocket = io::Result<(Box<dyn Socket>, String)>;
 
 impl Listener {
     pub fn tcp(listener: TcpListener, most_connections: usize) -> Self {
@@ -86,7 +86,7 @@ impl Listener {
     /// calls already, which closing would reset.
     pub fn close(self) -> Vec<Accepted> {
         // tokio could take the backlog for empty until its next poll, so this asks the system.
-        let accept: io::Result<Box<dyn Fn() -> Incoming>> = match self.bound {
+        let accept: io::Result<Box<dyn Fn() -> NewSocket>> = match self.bound {
             Bound::Tcp(listener) => listener.into_std().map(|listener| {
                 Box::new(move || {
                     let (socket, peer) = listener.accept()?;
@@ -112,12 +112,12 @@ impl Listener {
     }
 }
 
-fn tcp(socket: TcpStream, peer: SocketAddr) -> Incoming {
+fn tcp(socket: TcpStream, peer: SocketAddr) -> NewSocket {
     let _ = socket.set_nodelay(true);
     Ok((Box::new(socket), peer.to_string()))
 }
 
 #[cfg(unix)]
-fn unix(socket: UnixStream) -> Incoming {
+fn unix(socket: UnixStream) -> NewSocket {
     Ok((Box::new(socket), "unix".into()))
 }

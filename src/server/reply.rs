@@ -24,8 +24,8 @@ use crate::wire::CallError;
 const LARGEST_WHOLE: usize = 128 << 10;
 /// A larger one is copied in pieces of this size, since a view would keep all of it alive.
 const PIECE: usize = 16 << 10;
-/// How often a call whose reader has stalled looks whether others need its memory.
-const LOOK_INTERVAL: Duration = Duration::from_millis(250);
+/// How often a call whose reader has stalled checks whether others need its memory.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Reply {
     /// Present until the headers are sent.
@@ -146,7 +146,7 @@ async fn reserve<'a>(
             Err(_) if memory.is_some_and(Memory::is_wanted) => {
                 return Err(CallError::Evicted(timeouts.contended_reader));
             }
-            Err(_) => wait = LOOK_INTERVAL,
+            Err(_) => wait = POLL_INTERVAL,
         }
     }
 }

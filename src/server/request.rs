@@ -214,8 +214,8 @@ impl<'a> Messages<'a> {
         mut on_wait: impl FnMut(),
     ) -> Result<bool, CallError> {
         while self.incoming.unread.is_empty() {
-            let look = QUICK_UPLOAD.min(self.timeouts.upload);
-            let more = timeout(look, self.incoming.has_more()).await;
+            let interval = QUICK_UPLOAD.min(self.timeouts.upload);
+            let more = timeout(interval, self.incoming.has_more()).await;
             on_wait();
             let stalled = began.elapsed();
             // A caller who sends a byte now and then has stalled too.

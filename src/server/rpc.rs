@@ -80,7 +80,7 @@ impl<'a> Rpc<'a> {
 
     pub async fn get_server_info(self) -> Result<(), CallError> {
         let (config, engine) = (&self.shared.config, &self.shared.engine);
-        let memory = engine.memory(&self.record.tenant.in_engine);
+        let memory = engine.memory(&self.record.tenant.in_engine, false);
         let gzip = headers::sends_gzip(self.headers)?;
         Messages::new(self.incoming, &memory, config.timeouts, gzip, false).only().await?;
         // There is nothing to decode for as long as this pattern compiles.

@@ -118,7 +118,7 @@ pub(crate) enum CallError {
     #[error(
         "the message does not fit the server's --memory-budget both compressed and expanded; send it without gzip"
     )]
-    NoRoomToExpand,
+    CannotExpand,
     #[error(
         "the batch has more jobs than the server's --max-batch-jobs of {limit}; send smaller batches through SolveStream"
     )]
@@ -167,7 +167,7 @@ impl CallError {
             Self::Malformed(_) | Self::Framing(_) => Code::InvalidArgument,
             Self::UnknownMethod | Self::UnknownEncoding => Code::Unimplemented,
             Self::Unauthenticated => Code::Unauthenticated,
-            Self::MessageTooLarge(_) | Self::NoRoomToExpand | Self::TooManyJobs { .. } => {
+            Self::MessageTooLarge(_) | Self::CannotExpand | Self::TooManyJobs { .. } => {
                 Code::ResourceExhausted
             }
             Self::OutOfBudget

@@ -3,7 +3,6 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 
 use rcgen::{CertificateParams, DnType, IsCa, KeyPair};
 use rustix::process::{Pid, Signal, kill_process};
@@ -37,7 +36,8 @@ fn with_certificate(
 
 #[tokio::test]
 async fn the_log_names_the_tenant_the_trace_and_the_request_and_bounds_the_callers_text() {
-    let dir = Workdir::new().with("tokens", "# who may call\n#\nann ann-secret 5\n#bare-secret\n");
+    let dir = Workdir::new()
+        .with("tokens", "# who may call\n#\n#retired \nann ann-secret 5\n#bare-secret\n");
     let server = serve_in(&dir, "--log-format json --token-file tokens");
     const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
     let long_id = [&b"a \"quote\"\t\xff"[..], &[b'x'; 5000]].concat();
@@ -191,8 +191,10 @@ async fn a_log_that_nobody_reads_loses_lines_and_nothing_else() {
         }
     }
     let mut command = ServerProcess::command(&[]);
-    let mut server = Running(command.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap());
-    let mut log = BufReader::new(server.0.stderr.take().unwrap());
+    let (log, pipe) = std::io::pipe().unwrap();
+    let mut server =
+        Running(command.stdout(pipe.try_clone().unwrap()).stderr(pipe).spawn().unwrap());
+    let mut log = BufReader::new(log);
     let lines: Vec<_> = (&mut log).lines().take(2).map(Result::unwrap).collect();
     let address = |words| address_in(lines.iter().find(|line| line.contains(words)).unwrap());
     let url = format!("http://{}", address("listening"));

@@ -7,7 +7,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::jobs::Jobs;
+use super::jobs::JobSink;
 use super::json::{self, describe};
 use crate::client::Options;
 use crate::proto::Batch;
@@ -20,15 +20,15 @@ pub(super) fn is_batch_field(name: &[u8]) -> bool {
 }
 
 /// Broken JSON submits no job at all, since its options are in doubt.
-pub(super) fn read(mut file: impl Read + Seek, jobs: &mut Jobs) -> io::Result<()> {
+pub(super) fn read(mut file: impl Read + Seek, jobs: &mut JobSink) -> io::Result<()> {
     let start = file.stream_position()?;
     let Batch { max_concurrency, stop_on_error, .. } = scan(&mut file, &mut |_, _| {})?;
     file.seek(SeekFrom::Start(start))?;
-    let Jobs { name, wall, .. } = *jobs;
+    let JobSink { name, wall, .. } = *jobs;
     jobs.feed.with_options(
         Options { max_concurrency, stop_on_error, ..Options::default() },
         |feed| {
-            let mut jobs = Jobs { name, wall, feed };
+            let mut jobs = JobSink { name, wall, feed };
             scan(file, &mut |json, line| jobs.submit(json, line)).map(drop)
         },
     )

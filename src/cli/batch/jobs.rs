@@ -4,14 +4,14 @@ use super::json;
 use crate::cli::feed::Feed;
 use crate::proto::Job;
 
-pub(super) struct Jobs<'a> {
+pub(super) struct JobSink<'a> {
     pub name: &'a str,
     /// For the grids that name no wall.
     pub wall: Option<f64>,
     pub feed: &'a mut Feed,
 }
 
-impl Jobs<'_> {
+impl JobSink<'_> {
     /// Submits the job in `text`, which starts on `line`, or says what is wrong with it.
     pub fn submit(&mut self, text: &[u8], line: usize) {
         match json::parse::<Job>("Job", text) {

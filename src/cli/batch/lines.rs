@@ -2,9 +2,9 @@
 
 use std::io::{self, BufRead};
 
-use super::jobs::Jobs;
+use super::jobs::JobSink;
 
-pub(super) fn read(mut reader: impl BufRead, jobs: &mut Jobs) -> io::Result<()> {
+pub(super) fn read(mut reader: impl BufRead, jobs: &mut JobSink) -> io::Result<()> {
     let (mut json, mut line) = (Vec::new(), 0);
     loop {
         json.clear();

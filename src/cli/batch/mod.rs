@@ -7,7 +7,7 @@ mod lines;
 
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
-use self::jobs::Jobs;
+use self::jobs::JobSink;
 use super::feed::Feed;
 use super::input::Input;
 use crate::formats::file::Value;
@@ -37,12 +37,12 @@ pub(super) fn exact_wall(wall: Value) -> Result<f64, String> {
 /// Submits the jobs of one input. `wall` is for those whose grid names none.
 pub(super) fn submit(input: &Input, wall: Option<f64>, feed: &mut Feed) {
     let name = input.name();
-    if let Err(error) = read(input, &mut Jobs { name: &name, wall, feed }) {
+    if let Err(error) = read(input, &mut JobSink { name: &name, wall, feed }) {
         feed.reject(format_args!("{name}: {error}"));
     }
 }
 
-fn read(input: &Input, jobs: &mut Jobs) -> io::Result<()> {
+fn read(input: &Input, jobs: &mut JobSink) -> io::Result<()> {
     let mut reader = BufReader::with_capacity(64 << 10, input.open()?);
     let start = reader.fill_buf()?;
     if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {

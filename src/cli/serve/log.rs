@@ -9,8 +9,8 @@ use tracing_subscriber::filter::LevelFilter;
 
 /// A few megabytes. Lines past these are dropped.
 const MOST_WAITING_LINES: usize = 8192;
-/// The writer rests for this long after each write, so that busy calls do not wake it line by line.
-const REST: Duration = Duration::from_millis(2);
+/// The writer pauses for this long after each write, so that busy calls do not wake it line by line.
+const PAUSE: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum LogFormat {
@@ -18,13 +18,13 @@ pub(super) enum LogFormat {
     Json,
 }
 
-/// Dropping the guard writes the waiting lines, for up to a second.
+/// The guard is for [`finish`].
 pub(super) fn start(format: LogFormat) -> (WorkerGuard, ErrorCounter) {
     let (writer, guard) = NonBlockingBuilder::default()
         .lossy(true)
         .buffered_lines_limit(MOST_WAITING_LINES)
         .thread_name("gridpath-log")
-        .finish(Resting(BufWriter::new(io::stderr())));
+        .finish(Batching(BufWriter::new(io::stderr())));
     let dropped = writer.error_counter();
     let filter =
         EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
@@ -44,9 +44,18 @@ pub(super) fn start(format: LogFormat) -> (WorkerGuard, ErrorCounter) {
     (guard, dropped)
 }
 
-struct Resting(BufWriter<Stderr>);
+/// Writes the waiting lines, for up to a second.
+pub(super) fn finish(guard: WorkerGuard) {
+    // If the queue is full, dropping the guard complains on stdout, which may have stalled too.
+    let (done, is_done) = std::sync::mpsc::sync_channel::<()>(0);
+    if std::thread::Builder::new().spawn(move || drop((guard, done))).is_ok() {
+        let _ = is_done.recv_timeout(Duration::from_secs(1));
+    }
+}
 
-impl Write for Resting {
+struct Batching(BufWriter<Stderr>);
+
+impl Write for Batching {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes)
     }
@@ -54,7 +63,7 @@ impl Write for Resting {
     /// If stderr is closed, there is nobody to tell.
     fn flush(&mut self) -> io::Result<()> {
         let _ = self.0.flush();
-        std::thread::sleep(REST);
+        std::thread::sleep(PAUSE);
         Ok(())
     }
 }

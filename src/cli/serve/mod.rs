@@ -33,7 +33,7 @@ pub(super) fn run(args: ServeArgs) -> ExitCode {
         server.count_dropped_log_lines(move || dropped_lines.dropped_lines() as u64);
         serve(server, workers, Arc::new(args)).map_err(|cause| (cause, 1))
     });
-    drop(log);
+    log::finish(log);
     ExitCode::from(outcome.unwrap_or_else(|(cause, status)| {
         let _ = io::stderr().write_all(format!("gridpath: {cause}\n").as_bytes());
         status
@@ -55,7 +55,7 @@ fn serve(server: Server, workers: usize, args: Arc<ServeArgs>) -> Result<u8, Str
         let (shutdown, reloader) = (CancellationToken::new(), server.reloader());
         tokio::select! {
             served = listen(server, &args, shutdown.cancelled()) => served.map(|()| 0),
-            number = obey(signals, &shutdown, &args, &reloader) => Ok(128 + number),
+            number = handle_signals(signals, &shutdown, &args, &reloader) => Ok(128 + number),
         }
     });
     // A reload may hang on its file.
@@ -91,20 +91,21 @@ async fn listen(
 }
 
 /// Returns the number of a second signal to stop, which ends the drain.
-async fn obey(
+async fn handle_signals(
     mut signals: Signals,
     shutdown: &CancellationToken,
     args: &Arc<ServeArgs>,
     reloader: &Reloader,
 ) -> u8 {
     // One reload at a time, so that an older reading never replaces a newer one.
-    let turn = Arc::new(parking_lot::Mutex::new(()));
+    let reloading = Arc::new(parking_lot::Mutex::new(()));
     loop {
         match signals.next().await {
             Signal::Reload => {
-                let (args, reloader, turn) = (args.clone(), reloader.clone(), turn.clone());
+                let (args, reloader, reloading) =
+                    (args.clone(), reloader.clone(), reloading.clone());
                 tokio::task::spawn_blocking(move || {
-                    let _turn = turn.lock();
+                    let _guard = reloading.lock();
                     reload(&args, &reloader);
                 });
             }

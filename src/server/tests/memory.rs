@@ -126,3 +126,57 @@ async fn thousands_of_streams_that_each_send_a_tiny_job_fit_a_small_budget() {
     streams.join_all().await;
     server.until_idle().await;
 }
+
+#[tokio::test]
+async fn a_stalled_reader_stays_if_its_memory_would_not_be_enough_for_the_call_that_waits() {
+    let server = start_with(|config| {
+        tight(config);
+        (config.timeouts.contended_reader, config.timeouts.admission) =
+            (Duration::from_millis(10), Duration::from_millis(800));
+    })
+    .await;
+    let _holder = server.batch([ones("hold", 3000, 1000)]).await;
+    let raw = server.raw().await;
+    let stalled = raw.call("SolveBatch", &[], &framed(&batch(flood().take(500)))).await;
+    let refusal = server.client().solve(ones("", 3000, 1000)).await.unwrap_err();
+    assert_status(&refusal, Code::Unavailable, "memory budget");
+    assert_eq!(status_of(stalled).await.code(), Code::Ok);
+}
+
+#[tokio::test]
+async fn bulk_calls_that_fill_the_budget_leave_their_tenants_other_calls_enough_to_begin() {
+    let server = start_with(|config| {
+        (config.memory_budget_bytes, config.max_request_bytes) = (64 * MIB, 8 * MIB);
+        config.timeouts.admission = Duration::from_millis(20);
+    })
+    .await;
+    let bulk = || with_headers(batch([ones("hold", 3000, 1000)]), &[("gridpath-priority", "bulk")]);
+    let mut held = Vec::new();
+    while let Ok(call) = server.client().solve_batch(bulk()).await {
+        held.push(call);
+    }
+    assert_eq!(held.len(), 5);
+    assert_eq!(highest(server.client().solve(ones("", 2000, 3000)).await.unwrap().get_ref()), 2000);
+}
+
+#[tokio::test]
+async fn more_streams_than_may_wait_for_free_are_ahead_of_their_jobs_and_all_are_answered() {
+    let server = start_with(|config| {
+        (config.memory_budget_bytes, config.max_request_bytes) = (512 * MIB, MIB)
+    })
+    .await;
+    let mut streams = Vec::new();
+    for _ in 0..70 {
+        let batches = tokio_stream::iter(vec![batch(vec![heavy("hold"); 5]); 3]);
+        streams.push(server.client().solve_stream(batches).await.unwrap().into_inner());
+    }
+    until(|| server.load().running + server.load().queued >= 700).await;
+    server.gate.release("hold");
+    for stream in streams {
+        let (messages, status) = collect(stream).await;
+        assert_eq!(
+            (messages.iter().map(|message| message.results.len()).sum(), status.code()),
+            (15, Code::Ok)
+        );
+    }
+}

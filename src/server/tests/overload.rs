@@ -119,7 +119,7 @@ async fn a_call_that_cannot_meet_its_deadline_is_refused_with_a_hint_and_costs_n
 async fn a_call_with_too_little_time_is_refused_before_its_headers_only_if_others_want_the_workers()
 {
     let server = start(1).await;
-    teach(&server, Duration::from_millis(700)).await;
+    teach(&server, Duration::from_millis(400)).await;
     let (raw, hurried) = (server.raw().await, [("grpc-timeout", "1S")]);
     let busy = server.batch([heavy("hold")]).await;
     server.until_held(1).await;
@@ -130,4 +130,53 @@ async fn a_call_with_too_little_time_is_refused_before_its_headers_only_if_other
     server.until_idle().await;
     let alone = raw.call("Solve", &hurried, &framed(&heavy("quick"))).await;
     assert_eq!(status_of(alone).await.code(), Code::Ok);
+}
+
+#[tokio::test]
+async fn a_tenant_that_would_have_a_worker_to_itself_is_not_shed_for_anothers_load() {
+    use crate::server::Token;
+    let tokens = vec![Token::new("ann", "a"), Token::new("bob", "b")];
+    let server = start_with(|config| config.named_tokens = tokens).await;
+    let bob = [("authorization", "Bearer b"), ("grpc-timeout", "2S")];
+    let timed =
+        crate::proto::Job { timeout: Some(Duration::from_millis(500).into()), ..heavy("hold") };
+    server.client().solve(with_headers(timed, &bob[..1])).await.unwrap_err();
+    let crowd = with_headers(batch(vec![heavy("hold"); 4]), &[("authorization", "Bearer a")]);
+    let _busy = server.client().solve_batch(crowd).await.unwrap();
+    server.until_held(2).await;
+    let raw = server.raw().await;
+    assert_eq!(
+        status_of(raw.call("Solve", &bob, &framed(&heavy("quick"))).await).await.code(),
+        Code::Ok
+    );
+}
+
+#[tokio::test]
+async fn a_batch_that_could_not_finish_beside_those_under_way_is_refused_whole() {
+    let server = start(1).await;
+    teach(&server, Duration::from_millis(100)).await;
+    let _under_way =
+        [server.batch(vec![heavy("hold"); 50]).await, server.batch(vec![heavy("hold"); 50]).await];
+    server.until_held(2).await;
+    let (raw, timeout) = (server.raw().await, [("grpc-timeout", "10S")]);
+    // Beside two others, 50 jobs of 0.1 s would take 15 s, and 5 would take 1.5 s.
+    let long = raw.call("SolveBatch", &timeout, &framed(&batch(vec![heavy("hold"); 50]))).await;
+    assert_status(&status_of(long).await, Code::Unavailable, "overloaded");
+    let short = raw.call("SolveBatch", &timeout, &framed(&batch(vec![heavy("hold"); 5]))).await;
+    until_settled(&server, 105, 2).await;
+    server.gate.release("hold");
+    assert_eq!(status_of(short).await.code(), Code::Ok);
+}
+
+#[tokio::test]
+async fn a_small_job_that_outruns_its_trial_still_overtakes_the_long_ones_of_its_call() {
+    let server = start(2).await;
+    let timed = crate::proto::Job {
+        timeout: Some(Duration::from_millis(20).into()),
+        ..ones("hold small", 30, 30)
+    };
+    let mut results = server.batch([heavy("hold"), heavy("hold"), timed.clone(), timed]).await;
+    for _ in 0..2 {
+        assert_eq!(results.message().await.unwrap().unwrap().id, "hold small");
+    }
 }
