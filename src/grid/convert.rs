@@ -1,7 +1,7 @@
 //! Converts cells of any type to the lanes that a kernel works in, and checks them on the way.
 //!
-//! Doing both in one pass over a cached piece of the grid keeps nine cell types from multiplying the
-//! kernels, and validation from costing a second read of the grid.
+//! Doing both in one pass over a cached piece of the grid keeps nine cell types from multiplying
+//! the kernels, and validation from costing a second read of the grid.
 
 use std::ops::Range;
 

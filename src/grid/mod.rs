@@ -11,6 +11,7 @@ mod tests;
 mod transpose;
 #[cfg(feature = "ndarray")]
 mod view;
+mod window;
 
 pub(crate) use bands::Bands;
 pub use cell::{Cell, CellType};

@@ -37,6 +37,27 @@ fn a_window_holds_the_same_cells_in_every_layout() {
 }
 
 #[test]
+fn bands_hold_the_same_cells_whether_or_not_they_were_read_ahead() {
+    let rng = &mut Rng::with_seed(2);
+    let mut checkpoint = unwatched;
+    let meter = &mut Meter::new(&mut checkpoint);
+    for (cols, band_rows) in [(5, 1), (256, 7), (300, 64)] {
+        let cells: Vec<u8> = (0..700 * cols).map(|_| rng.u8(..)).collect();
+        let grid = Grid::new(&cells, 700).unwrap().transposed();
+        let expected: Vec<u8> = grid.cells().flatten().collect();
+        let mut bands = Bands::new(&grid, band_rows, meter).unwrap();
+        let down: Vec<_> = pieces(0..700, band_rows).collect();
+        for rows in down.iter().chain(down.iter().rev()) {
+            if rng.u8(..4) == 0 {
+                bands.read_window(rows.clone(), 0..cols, meter).unwrap();
+            }
+            let found = bands.read(rows.clone(), meter).unwrap().bytes();
+            assert!(found == &expected[rows.start * cols..rows.end * cols], "{rows:?} of {grid:?}");
+        }
+    }
+}
+
+#[test]
 fn an_owned_vector_stays_where_it_is() {
     let cells = vec![1.5f64; 12];
     let address = cells.as_ptr().addr();

@@ -1,17 +1,18 @@
 //! An `ndarray` view whose rows do not follow one another in memory.
 //!
-//! What lies between its rows may be borrowed mutably elsewhere, so no slice may span them. The grid
-//! therefore keeps the view, and asks it for one row at a time.
+//! What lies between its rows may be borrowed mutably elsewhere, so no slice may span them. The
+//! grid therefore keeps the view, and asks it for one row at a time.
 
 use ndarray::{ArrayBase, Axis, Ix2, ViewRepr};
 
-/// `ArrayView2` leaves the last parameter to its default, which would make `Grid` invariant in `'a`.
+/// `ArrayView2` leaves the last parameter to its default, which would make `Grid` invariant in
+/// `'a`.
 type Covariant<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
 
 macro_rules! views {
     ($($number:ty: $variant:ident),*) => {
-        /// A view of any cell type, in which each row is contiguous. A trait object would be shorter,
-        /// but would make the compiler insist that every grid is dropped before its cells.
+        /// A view of any cell type, in which each row is contiguous. A trait object would be
+        /// shorter, but would make the compiler insist that every grid is dropped before its cells.
         #[derive(Clone, Copy)]
         pub(crate) enum View<'a> {
             $($variant(Covariant<'a, $number>),)*
