@@ -2,8 +2,9 @@
 //!
 //! On one line alone, a greedy rule would do: remember how far the fewest jumps get, and how far
 //! one more gets. But a cell may be reached in far fewer jumps across the line than along it. Its
-//! jump is then the best way to the next few cells, while earlier jumps with a higher count may still
-//! be the best way to those beyond. These wait on a stack until the short jump has been passed.
+//! jump is then the best way to the next few cells, while earlier jumps with a higher count may
+//! still be the best way to those beyond. These wait on a stack until the short jump has been
+//! passed.
 
 use std::hint::select_unpredictable as select;
 
@@ -60,8 +61,8 @@ impl<C: Count> Line<C> {
     /// The first column, which the start lies on.
     pub const START: Self = Self { jumps: C::ZERO, ..Self::EMPTY };
 
-    /// Moves past the cell at position `at`, from which jumps of `length` start after `count` jumps.
-    /// `count` is `NONE` if none start there.
+    /// Moves past the cell at position `at`, from which jumps of `length` start after `count`
+    /// jumps. `count` is `NONE` if none start there.
     #[inline(always)]
     pub fn pass(
         &mut self,

@@ -6,9 +6,6 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u16x8};
 
-use super::unit_step::came_from;
-use crate::Stopped;
-use crate::checkpoint::Meter;
 use crate::solve::sweep::{Bytes, Kernel, Lanes, OVERRUN, Sum, Table, Tile};
 
 const LANES: usize = 8;
@@ -25,17 +22,6 @@ impl Kernel<Bytes> for NarrowBytes {
             ..=LANES => in_vectors::<_, 1>(simd, table, tile),
             _ => in_vectors::<_, 2>(simd, table, tile),
         });
-    }
-
-    #[inline(always)]
-    fn came_from(
-        &self,
-        above: &[u16],
-        col: usize,
-        _: usize,
-        _: &mut Meter,
-    ) -> Result<usize, Stopped> {
-        Ok(came_from(above, col))
     }
 }
 

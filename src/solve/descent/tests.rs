@@ -195,6 +195,17 @@ fn tall_and_very_wide_grids_agree_with_the_textbook() {
 }
 
 #[test]
+fn a_grid_too_large_to_keep_many_sums_of_is_traced_like_a_small_one() {
+    let rng = &mut Rng::with_seed(5);
+    let (rows, cols) = (1500, 1500);
+    let cells: Vec<i64> = (0..rows * cols).map(|_| rng.i64(0..3) << 40).collect();
+    let (total, path) = textbook::min_with_path::<i64, i64>(&cells, cols);
+    let (grid, descent) = (Grid::new(&cells, cols).unwrap(), Descent::new().with_path(true));
+    let min = at_every_level(|level, meter| descent.run(&grid, level, meter).unwrap().unwrap().min);
+    assert_eq!(min, Some(ScoredPath { total: Total::Exact(total), cols: path }));
+}
+
+#[test]
 fn stripes_that_outgrow_sixteen_bits_stay_exact() {
     let stripes = Sample::from_fn(600, 400, |_, col| if col == 0 { 0 } else { 255 });
     let rng = &mut Rng::with_seed(2);

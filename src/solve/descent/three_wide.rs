@@ -1,17 +1,19 @@
 //! The kernel for tall grids of three columns, too narrow to fill a vector.
 //!
-//! A path is scored by its *gain* over going straight down the middle column. The middle cell can be
-//! reached from anywhere, so all that a row needs from those above is two numbers: the best gain in
-//! the left two columns, and in the right two. For the highest total, a row updates them like this:
+//! A path is scored by its *gain* over going straight down the middle column. The middle cell can
+//! be reached from anywhere, so all that a row needs from those above is two numbers: the best gain
+//! in the left two columns, and in the right two. For the highest total, a row updates them like
+//! this:
 //!
 //! ```text
-//! left, right = max(right, left + max(0, first - middle)), max(left, right + max(0, last - middle))
+//! new_left  = max(right, left  + max(0, first - middle))
+//! new_right = max(left,  right + max(0, last  - middle))
 //! ```
 //!
 //! Each row waits for the one above. To fill a vector, a band is cut into sixteen *stretches* of
-//! rows, one for each lane. A stretch does not know the pair that it will start from, so it computes
-//! the best gain from each side at its top to each side at its bottom. These 2 x 2 matrices are then
-//! applied in order.
+//! rows, one for each lane. A stretch does not know the pair that it will start from, so it
+//! computes the best gain from each side at its top to each side at its bottom. These 2 x 2
+//! matrices are then applied in order.
 
 use fearless_simd::{Bytes as _, dispatch, prelude::*, u8x16, u16x8, u16x16};
 

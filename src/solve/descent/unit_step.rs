@@ -8,8 +8,6 @@ use std::array;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::Stopped;
-use crate::checkpoint::Meter;
 use crate::grid::{Number, decode, pieces};
 use crate::solve::sweep::{Kernel, Lanes, Run, Sum, Table, Tile, first_of, in_runs};
 
@@ -22,17 +20,6 @@ pub(super) struct InRuns;
 impl<L: Lanes> Kernel<L> for InRuns {
     fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) {
         dispatch!(level, _ => in_runs::<L>(self, table, tile));
-    }
-
-    #[inline(always)]
-    fn came_from(
-        &self,
-        above: &[L::Sum],
-        col: usize,
-        _: usize,
-        _: &mut Meter,
-    ) -> Result<usize, Stopped> {
-        Ok(came_from(above, col))
     }
 }
 
@@ -64,17 +51,6 @@ impl<L: Lanes> Kernel<L> for InRegisters {
         let kernels: [_; WIDEST_IN_REGISTERS] = by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
         kernels[table.width() - 1](table, tile);
     }
-
-    #[inline(always)]
-    fn came_from(
-        &self,
-        above: &[L::Sum],
-        col: usize,
-        _: usize,
-        _: &mut Meter,
-    ) -> Result<usize, Stopped> {
-        Ok(came_from(above, col))
-    }
 }
 
 fn in_registers<L: Lanes, const WIDTH: usize>(
@@ -99,14 +75,4 @@ fn in_registers<L: Lanes, const WIDTH: usize>(
         });
         table.fill(rows, next_sums);
     }
-}
-
-/// The column that the leftmost best path to `col` comes from, given the padded row above.
-#[inline(always)]
-pub(super) fn came_from<S: Sum>(above: &[S], col: usize) -> usize {
-    let [left, middle, right] = first_of(&above[col..]);
-    let least = left.lesser(middle).lesser(right);
-    // A branch here would be mispredicted on every other row.
-    let past_left = left != least;
-    col + usize::from(past_left) + usize::from(past_left & (middle != least)) - 1
 }

@@ -4,8 +4,8 @@
 //! that the robots can have reached, with the left one further left, are computed.
 //!
 //! Pairs that cannot occur need no special value. A robot is credited with nothing where it cannot
-//! be: outside the cone below its start, or on the wrong side of the other. So no entry, even a stale
-//! one, is higher than a total that real robots can collect.
+//! be: outside the cone below its start, or on the wrong side of the other. So no entry, even a
+//! stale one, is higher than a total that real robots can collect.
 
 use fearless_simd::{SimdIntElement, dispatch, prelude::*};
 
@@ -62,8 +62,8 @@ pub(super) fn solve<Lane: Number + SimdIntElement>(
 }
 
 struct PairTable<Lane> {
-    /// Two tables, for even and odd grid rows, indexed by the left robot's column and then the right
-    /// one's. Each has a border of zeros.
+    /// Two tables, for even and odd grid rows, indexed by the left robot's column and then the
+    /// right one's. Each has a border of zeros.
     totals: Vec<Lane>,
     origin: usize,
     pitch: usize,

@@ -5,6 +5,7 @@
 //! Keeping every sum for the way back would take far more memory than the grid. So the sweep saves
 //! one row of sums in each *interval* of rows. On the way back it recomputes, from the saved row,
 //! only the states that could lead to the path: a *cone* that widens by one step for each row up.
+//! A small job saves more rows, or all of them, since time then matters more than memory.
 
 use std::ops::Range;
 
@@ -23,8 +24,8 @@ use crate::{Error, Stopped};
 
 /// The rows that are read together. Rebased sums are lowered once a band.
 const BAND: usize = 64;
-/// A cone is computed as a stack of rectangles of this height.
-const CONE_BAND: usize = BAND / 2;
+/// For small jobs with a path. A cone, too, is computed as a stack of rectangles of this height.
+const SHORT_BAND: usize = BAND / 2;
 /// The top row and the first band are summed before any check, so they must always fit.
 const TALLEST_REBASED_BAND: usize = 192;
 const _: () = assert!((1 + TALLEST_REBASED_BAND) * 255 < u16::DEAD as usize);
@@ -117,29 +118,33 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         kernel: &'a mut dyn Kernel<L>,
         meter: &mut Meter,
     ) -> Result<Self, AttemptError> {
-        // Taller bands spread a narrow grid's cost per band over more cells.
-        let band_rows = match (job.states.max(job.grid.cols()) <= NARROW, L::REBASED) {
-            (false, _) => BAND,
+        let (rows, states) = (job.grid.rows(), job.states);
+        let may_spend_memory = job.with_path
+            && !L::REBASED
+            && rows.saturating_mul(states) <= MODEST_BYTES / size_of::<L::Sum>();
+        let band_rows = match (states.max(job.grid.cols()) <= NARROW, L::REBASED) {
+            // Taller bands spread a narrow grid's cost per band over more cells.
             (true, true) => TALLEST_REBASED_BAND,
             (true, false) => 8 * BAND,
+            // Saving twice as many rows halves the width of the cones.
+            (false, _) if may_spend_memory => SHORT_BAND,
+            (false, _) => BAND,
         };
         // Where the cones are whole rows, tracing would compute every sum a second time.
-        let is_modest =
-            job.grid.rows().saturating_mul(job.states) <= MODEST_BYTES / size_of::<L::Sum>();
-        let keeps_all = job.states <= NARROW
-            || (is_modest && !L::REBASED && cone_width(job, CONE_BAND) == job.states);
-        let interval = (job.with_path && !keeps_all).then(|| Self::interval(job));
+        let keeps_all =
+            states <= NARROW || (may_spend_memory && cone_width(job, SHORT_BAND) == states);
+        let interval = (job.with_path && !keeps_all).then(|| Self::interval(job, band_rows));
         Ok(Self { job, kernel, reader: Reader::new(job, band_rows, meter)?, band_rows, interval })
     }
 
     /// A longer interval means fewer saved rows but a larger cone, so it doubles while that saves
     /// memory. For an hour of speech, that makes 1.5 GB into 110 MB.
-    fn interval(job: &Job) -> usize {
+    fn interval(job: &Job, band_rows: usize) -> usize {
         let saved = |interval: usize| (job.grid.rows() / interval).saturating_mul(job.states);
         let sums = |interval: usize| {
             saved(interval).saturating_add(interval.saturating_mul(cone_width(job, interval)))
         };
-        let mut interval = BAND;
+        let mut interval = band_rows;
         // A cone is not rebased, so rebased sums fit it for one band only.
         while !L::REBASED
             && saved(interval) > MODEST_BYTES / size_of::<L::Sum>()
@@ -299,7 +304,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                 cone[0].first_state = first;
                 meter.copy(&saved[first..], cone[0].table.row_mut(0))?;
                 // The walk up does not look at the bottom row's own sums.
-                for band in pieces(top + 1..bottom, CONE_BAND) {
+                for band in pieces(top + 1..bottom, SHORT_BAND) {
                     let reach = widen(&(end..end + 1), (right, left), bottom - band.start);
                     let states = reach.start..reach.end.min(job.states);
                     self.advance(&mut cone, band.clone(), band.start - top, states, meter)?;

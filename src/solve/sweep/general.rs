@@ -8,7 +8,8 @@
 //! | any other, or one that few states use | a scan | its width, in vectors across the sources |
 //!
 //! The last three work on a whole row, and leave their results in a row of *arrivals*. The stencil
-//! starts from those, tries its own steps if it has any, and the cells are added in the same pass.
+//! takes the lesser of those and its own steps, if it has any, and the cells are added in the same
+//! pass.
 
 use std::ops::Range;
 
@@ -29,7 +30,7 @@ use crate::solve::AttemptError;
 use crate::{CellType, Error, Stopped};
 
 /// The widest tables for which trying each step beats doubling, and bisection.
-const WIDEST_FLAT_STENCIL: usize = 9;
+const WIDEST_FLAT_STENCIL: usize = 6;
 const WIDEST_CONVEX_STENCIL: usize = 49;
 /// The most steps in the stencil of a lone table. More would leave too long between two ticks.
 const LARGEST_STENCIL: usize = 1024;
@@ -179,9 +180,11 @@ fn fill_stencil<'a, S: Sum>(
     in_stencil: &mut [Option<&'a Penalties<S>>],
     meter: &mut Meter,
 ) -> Result<Vec<isize>, Error> {
+    let is_lone = users.iter().filter(|&&users| users > 0).count() == 1;
     let is_candidate = |table: &Penalties<S>| match table.shape {
-        Shape::Flat => table.allowed <= WIDEST_FLAT_STENCIL,
-        Shape::Convex => table.allowed <= WIDEST_CONVEX_STENCIL,
+        // Beside other tables, a flat one would be doubled over their states too.
+        Shape::Flat if is_lone => table.allowed <= WIDEST_FLAT_STENCIL,
+        Shape::Flat | Shape::Convex => table.allowed <= WIDEST_CONVEX_STENCIL,
         Shape::Irregular => table.allowed <= LARGEST_STENCIL,
     };
     let mut candidates = meter.with_capacity(tables.len())?;
@@ -193,7 +196,6 @@ fn fill_stencil<'a, S: Sum>(
     let needed: u64 =
         candidates.iter().map(|&index| users[index] as u64 * tables[index].allowed as u64).sum();
     let average = (needed / users.iter().sum::<usize>() as u64) as usize;
-    let is_lone = users.iter().filter(|&&users| users > 0).count() == 1;
     let most = if is_lone { average } else { LARGEST_SHARED_STENCIL.min(2 * average + 8) };
 
     let mut lengths = meter.with_capacity(most + 1)?;
@@ -286,8 +288,7 @@ impl<L: Lanes> Kernel<L> for General<'_, L::Sum> {
     }
 
     fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) {
-        let seeded =
-            Seeded { stencil: &self.stencil, arrivals: &self.arrivals[tile.side as usize] };
+        let seeded = Seeded::new(&self.stencil, &self.arrivals[tile.side as usize]);
         dispatch!(level, _ => in_runs::<L>(&seeded, table, tile));
     }
 

@@ -10,7 +10,10 @@ use super::sum::Sum;
 use super::table::Table;
 use crate::Stopped;
 use crate::checkpoint::Meter;
+use crate::grid::Number;
 use crate::hints::prefetch;
+
+pub const LONGEST_RUN: usize = 32;
 
 /// A rectangle of sums to compute. A table may hold only some of the states, so it has its own
 /// column numbers.
@@ -59,15 +62,22 @@ pub trait Kernel<L: Lanes> {
     /// Computes a tile, from its top row down.
     fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile);
 
-    /// The leftmost column from which a best path steps to `col`, which holds a live sum for
-    /// `state`. `above` has its margins.
+    /// The leftmost column from which a best path steps to `col`, which holds a live sum for the
+    /// given state. `above` has its margins.
+    #[inline(always)]
     fn came_from(
         &self,
         above: &[L::Sum],
         col: usize,
-        state: usize,
-        meter: &mut Meter,
-    ) -> Result<usize, Stopped>;
+        _state: usize,
+        _meter: &mut Meter,
+    ) -> Result<usize, Stopped> {
+        let [left, middle, right] = first_of(&above[col..]);
+        let least = left.lesser(middle).lesser(right);
+        // A branch here would be mispredicted on every other row.
+        let past_left = left != least;
+        Ok(col + usize::from(past_left) + usize::from(past_left & (middle != least)) - 1)
+    }
 
     /// Fills `path` with a state for each row of the table, from the bottom up. The path goes on
     /// to the state `end` in the row below those.
@@ -106,8 +116,8 @@ pub trait Run<S> {
 pub fn in_runs<L: Lanes>(kernel: &impl Run<L::Sum>, table: &mut Table<L::Sum>, tile: Tile) {
     match tile.cols.len() {
         ..8 => in_runs_of::<L, 1>(kernel, table, tile),
-        8..32 => in_runs_of::<L, 8>(kernel, table, tile),
-        32.. => in_runs_of::<L, 32>(kernel, table, tile),
+        8..LONGEST_RUN => in_runs_of::<L, 8>(kernel, table, tile),
+        LONGEST_RUN.. => in_runs_of::<L, LONGEST_RUN>(kernel, table, tile),
     }
 }
 

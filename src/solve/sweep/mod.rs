@@ -7,9 +7,9 @@
 //! sum[row][state] = cost of its cell + min over steps of (sum[row - 1][state - length] + penalty)
 //! ```
 //!
-//! A [`Kernel`] evaluates that formula, in the number types of some [`Lanes`]. [`best_paths()`] runs
-//! it down the grid, and traces the path back up. Kernels only minimise: the highest total is the
-//! lowest one of the negated cells.
+//! A [`Kernel`] evaluates that formula, in the number types of some [`Lanes`]. [`best_paths()`]
+//! runs it down the grid, and traces the path back up. Kernels only minimise: the highest total is
+//! the lowest one of the negated cells.
 
 mod best_paths;
 mod bisection;

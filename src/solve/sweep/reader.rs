@@ -24,8 +24,8 @@ pub struct Reader<'a, L: Lanes> {
 pub struct Band<'a, L: Lanes> {
     cells: Cells<'a>,
     pitch: usize,
-    /// The grid's column in which `cells` begin.
-    first_col: usize,
+    /// The grid's columns that `cells` hold.
+    cols: Range<usize>,
     state_cols: &'a [u32],
     converter: &'a mut Converter<L>,
     gathered: &'a mut [u8],
@@ -62,10 +62,9 @@ impl<'a, L: Lanes> Reader<'a, L> {
     ) -> Result<Band<'_, L>, Stopped> {
         let state_cols = self.job.state_cols;
         let cols = if state_cols.is_empty() { states } else { 0..self.job.grid.cols() };
-        let first_col = cols.start;
-        let (cells, pitch) = self.bands.read_window(rows, cols, meter)?;
+        let (cells, pitch) = self.bands.read_window(rows, cols.clone(), meter)?;
         let (converter, gathered) = (&mut self.converter, &mut self.gathered[..]);
-        Ok(Band { cells, pitch, first_col, state_cols, converter, gathered })
+        Ok(Band { cells, pitch, cols, state_cols, converter, gathered })
     }
 
     /// Checks that the cells of `rows` fit the lanes, where computing `states` might not read them.
@@ -115,11 +114,11 @@ impl<L: Lanes> Band<'_, L> {
     ) -> Result<(&[u8], usize), AttemptError> {
         let (height, width, pitch) = (rows.len(), states.len(), self.pitch);
         if self.state_cols.is_empty() {
-            let first = rows.start * pitch + states.start - self.first_col;
+            let first = rows.start * pitch + states.start - self.cols.start;
             let cells = self.cells.slice(first..first + (height - 1) * pitch + width);
             return self.converter.convert(cells, height, width, pitch);
         }
-        let cells = self.cells.slice(rows.start * pitch..rows.end * pitch);
+        let cells = self.cells.slice(rows.start * pitch..(rows.end - 1) * pitch + self.cols.len());
         let gathered = cells.gather(height, pitch, &self.state_cols[states], self.gathered);
         self.converter.convert(gathered, height, width, width)
     }

@@ -8,7 +8,7 @@
 //! The sources of a run are the same run of the row above, shifted by the length. So a step takes
 //! one load, one addition and one minimum for each vector.
 
-use super::kernel::{Run, first_of};
+use super::kernel::{LONGEST_RUN, Run, first_of};
 use super::penalties::Penalties;
 use super::sum::Sum;
 use crate::Error;
@@ -17,7 +17,9 @@ use crate::checkpoint::{Meter, STRIDE};
 /// Each step is held as its *offset*: where its source lies in a row that begins one margin early.
 pub struct Stencil<S> {
     pub margin: usize,
-    /// Steps with the same penalty at every state.
+    /// Two steps that cost nothing at any state, or one such step twice. They need no addition.
+    free: Option<[usize; 2]>,
+    /// Other steps with the same penalty at every state.
     singles: Vec<(usize, S)>,
     /// Two such steps with equal penalties, as in a symmetric table, share the addition.
     pairs: Vec<([usize; 2], S)>,
@@ -26,8 +28,9 @@ pub struct Stencil<S> {
 }
 
 impl<S: Sum> Stencil<S> {
-    /// Takes the steps of `lengths` from each state's table. A table that is `None` is left to another
-    /// method, so the stencil forbids every step to its states. `users` counts each table's states.
+    /// Takes the steps of `lengths` from each state's table. A table that is `None` is left to
+    /// another method, so the stencil forbids every step to its states. `users` counts each table's
+    /// states.
     pub fn new(
         lengths: &[isize],
         tables: &[Option<&Penalties<S>>],
@@ -60,6 +63,11 @@ impl<S: Sum> Stencil<S> {
             varying.push((offset, by_state));
         }
 
+        let mut take_free = || {
+            let index = uniform.iter().position(|&(_, penalty)| penalty == S::default())?;
+            Some(uniform.swap_remove(index).0)
+        };
+        let free = take_free().map(|first| [first, take_free().unwrap_or(first)]);
         uniform.sort_unstable_by(|(_, a), (_, b)| a.partial_cmp(b).expect("no penalty is NaN"));
         let mut singles = meter.with_capacity(uniform.len())?;
         let mut pairs = meter.with_capacity(uniform.len() / 2)?;
@@ -70,7 +78,7 @@ impl<S: Sum> Stencil<S> {
             );
             singles.extend_from_slice(odd_one);
         }
-        Ok(Self { margin, singles, pairs, varying })
+        Ok(Self { margin, free, singles, pairs, varying })
     }
 
     /// The additions for each state.
@@ -81,17 +89,34 @@ impl<S: Sum> Stencil<S> {
 
 /// A stencil, and what other methods have found for each state, if there are any.
 pub struct Seeded<'a, S> {
-    pub stencil: &'a Stencil<S>,
-    pub arrivals: &'a [S],
+    stencil: &'a Stencil<S>,
+    arrivals: &'a [S],
+    dead: [S; LONGEST_RUN],
+}
+
+impl<'a, S: Sum> Seeded<'a, S> {
+    pub fn new(stencil: &'a Stencil<S>, arrivals: &'a [S]) -> Self {
+        // The stencil forbids every step to the other methods' states, so none is free at all
+        // states.
+        debug_assert!(arrivals.is_empty() || stencil.free.is_none());
+        Self { stencil, arrivals, dead: [S::DEAD; _] }
+    }
 }
 
 impl<S: Sum> Run<S> for Seeded<'_, S> {
     #[inline(always)]
     fn arrivals<const N: usize>(&self, above: &[S], state: usize) -> [S; N] {
-        let mut best = match self.arrivals {
-            [] => [S::DEAD; N],
-            arrivals => first_of(&arrivals[state..]),
+        // Choosing between slices, and not between runs, lets the compiler keep `best` in
+        // registers.
+        let (first, second) = match (self.stencil.free, self.arrivals) {
+            (Some([first, second]), _) => (&above[first..], &above[second..]),
+            (None, []) => (&self.dead[..], &self.dead[..]),
+            (None, arrivals) => (&arrivals[state..], &arrivals[state..]),
         };
+        let (mut best, second): ([S; N], [S; N]) = (first_of(first), first_of(second));
+        for lane in 0..N {
+            best[lane] = best[lane].lesser(second[lane]);
+        }
         for &([first, second], penalty) in &self.stencil.pairs {
             let [first, second]: [[S; N]; 2] =
                 [first_of(&above[first..]), first_of(&above[second..])];

@@ -56,8 +56,8 @@ pub struct Trellis {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TrellisSolution {
-    /// The sum of the path's cells, worsened by its penalties. It is exact if the cells are integers
-    /// and every allowed step's penalty is whole.
+    /// The sum of the path's cells, worsened by its penalties. It is exact if the cells are
+    /// integers and every allowed step's penalty is whole.
     pub total: Total,
     /// The path's state in each row. Empty unless asked for.
     pub states: Vec<u32>,
@@ -119,8 +119,8 @@ impl Trellis {
     /// CTC forced alignment of `tokens` to log probabilities: the highest total of a path that
     /// spells them.
     ///
-    /// Rows are frames, and columns are the vocabulary. The states are a `blank`, the first token, a
-    /// blank, and so on, so the token at index `i` is the state `2 * i + 1`. A path may skip the
+    /// Rows are frames, and columns are the vocabulary. The states are a `blank`, the first token,
+    /// a blank, and so on, so the token at index `i` is the state `2 * i + 1`. A path may skip the
     /// blank between two tokens that differ, and those at either end. It is an error for a token to
     /// be the blank.
     ///
@@ -182,7 +182,8 @@ impl Trellis {
         Self { start_states: states.into(), ..self }
     }
 
-    /// The states allowed in the bottom row, in any order and with repeats. An empty list allows any.
+    /// The states allowed in the bottom row, in any order and with repeats. An empty list allows
+    /// any.
     pub fn end_states(self, states: impl Into<Vec<u32>>) -> Self {
         Self { end_states: states.into(), ends_in_last_state: false, ..self }
     }

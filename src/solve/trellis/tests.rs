@@ -68,7 +68,8 @@ fn search_all_paths(model: &Model<i128>, rows: usize, cost: Cost) -> Best {
     (0..states.pow(rows as u32)).filter_map(score).min_by_key(|(total, _)| *total)
 }
 
-/// Holds every encoding of the sample, at every level, to the oracle. Returns whether it has a path.
+/// Holds every encoding of the sample, at every level, to the oracle. Returns whether it has a
+/// path.
 fn check(
     sample: &Sample,
     trellis: &Trellis,
@@ -152,7 +153,7 @@ fn random_trellis(rng: &mut Rng, cols: usize, most_states: usize, widest: usize)
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn every_mixture_of_options_agrees_with_a_search_of_all_paths(rows in 1..=5usize, cols in 1..=5usize, seed: u64) {
@@ -214,6 +215,24 @@ fn a_cone_narrower_than_the_row_is_traced_by_every_method() {
         let sample = Sample::random(rng, rows, 50, 0, 1 << 20).with_walls(rng, 3);
         assert!(check(&sample, &trellis, rng, by_textbook));
     }
+}
+
+#[test]
+fn a_job_too_large_to_keep_every_sum_of_is_traced_like_a_small_one() {
+    let rng = &mut Rng::with_seed(5);
+    let squares = |first: i32| {
+        StepTable::new(
+            first,
+            (first..first + 51).map(|step| f64::from(step * step)).collect::<Vec<_>>(),
+        )
+    };
+    let trellis = Trellis::new()
+        .state_cols(random_list(rng, 2200, 50))
+        .steps([squares(-9)])
+        .end_states([700]);
+    // These cells need sums of 64 bits, and no float holds them.
+    let sample = Sample::random(rng, 1000, 50, -(1 << 51), 1 << 51).with_walls(rng, 20);
+    assert!(check(&sample, &trellis, rng, by_textbook));
 }
 
 #[test]

@@ -21,7 +21,8 @@ pub(in crate::solve::harvest) trait Gain: Number {
     fn key(self) -> u64;
     fn total(self) -> Total;
 
-    /// How far an arc that gains `gain` falls short of the difference between the potentials of its ends.
+    /// How far an arc that gains `gain` falls short of the difference between the potentials of its
+    /// ends.
     #[inline(always)]
     fn reduced_cost(from: Self, gain: Self, to: Self) -> Self {
         let cost = from.minus(to.plus(gain));

@@ -33,7 +33,8 @@ pub(super) fn solve<G: Gain>(
     solve_with_budget::<G>(job, tighten::BUDGET, meter)
 }
 
-/// Tightening gives up after `budget` nanoseconds a cell. Rounding aside, that changes only the time.
+/// Tightening gives up after `budget` nanoseconds a cell. Rounding aside, that changes only the
+/// time.
 pub(super) fn solve_with_budget<G: Gain>(
     job: &Job,
     budget: usize,

@@ -1,12 +1,12 @@
 //! Makes the potentials exact, by sweeping from the bottom row to the top.
 //!
 //! With only the arcs that lead down, a cell's best total is its gain plus the best of the three
-//! below, which vectorises. The arcs that lead up all lie along the robots' paths. So a band of rows
-//! is swept upwards, and the paths are followed downwards, by turns until no total rises.
+//! below, which vectorises. The arcs that lead up all lie along the robots' paths. So a band of
+//! rows is swept upwards, and the paths are followed downwards, by turns until no total rises.
 //!
 //! That takes few turns unless many robots run side by side. With reals it may never end, if one
-//! huge cell has rounded small ones away and left a cycle that gains. So it must be able to give up.
-//! It works in the search's array of distances, so the old potentials then still hold.
+//! huge cell has rounded small ones away and left a cycle that gains. So it must be able to give
+//! up. It works in the search's array of distances, so the old potentials then still hold.
 
 use std::ops::Range;
 
@@ -51,8 +51,9 @@ impl<G: Gain> Flow<'_, G> {
                 stale = self.follow_robots(stale.rows, &mut spent, meter)?;
                 deepest = deepest.max(stale.rows.end);
             }
-            // This band's changes spread down to the row `deepest`. The next band is made as tall as
-            // they were deep, so that sweeping such rows again costs no more than the band itself.
+            // This band's changes spread down to the row `deepest`. The next band is made as tall
+            // as they were deep, so that sweeping such rows again costs no more than the band
+            // itself.
             (top, height) = (band.start, SHORTEST_BAND.max(deepest - band.end));
         }
         for index in 1..self.visits.len() {
