@@ -35,19 +35,14 @@ pub(super) const MAX_NODES: usize = 4_000_000_000;
 /// About how long it takes to visit a node in a tree.
 const VISIT_NANOS: usize = 15;
 
-// Aligning `amount` would pad 36 bytes to 48.
+/// A node's place in its tree. Most of the time goes to walking trees, so this is kept small.
 #[derive(Clone, Copy)]
-#[repr(C, packed(4))]
 struct Node {
-    /// A root's excess. For any other node, the room on the arc to its parent.
-    amount: Amount,
     parent: u32,
     first_child: u32,
     /// The next sibling. For a strong root, the next in its bucket.
     next: u32,
     previous: u32,
-    /// The kind of the arc to the parent.
-    kind: ArcKind,
 }
 
 /// What is kept for each label.
@@ -67,6 +62,10 @@ impl Bucket {
 pub(super) struct Pseudoflow {
     graph: Graph,
     nodes: Vec<Node>,
+    /// A root's excess. For any other node, the room on the arc to its parent.
+    amounts: Vec<Amount>,
+    /// The kind of the arc to each node's parent.
+    kinds: Vec<ArcKind>,
     labels: Vec<u32>,
     buckets: Vec<Bucket>,
     /// No strong root has a higher label.
@@ -80,8 +79,10 @@ fn most_buckets(size: Size) -> usize {
 
 impl Pseudoflow {
     pub fn bytes(size: Size) -> u128 {
+        let node_bytes =
+            size_of::<Node>() + size_of::<Amount>() + size_of::<ArcKind>() + size_of::<u32>();
         Graph::bytes(size)
-            + size.nodes as u128 * (size_of::<Node>() + size_of::<u32>()) as u128
+            + size.nodes as u128 * node_bytes as u128
             + most_buckets(size) as u128 * size_of::<Bucket>() as u128
     }
 
@@ -90,6 +91,8 @@ impl Pseudoflow {
         Ok(Self {
             graph: Graph::new(size, meter)?,
             nodes: meter.with_capacity(size.nodes)?,
+            amounts: meter.with_capacity(size.nodes)?,
+            kinds: meter.with_capacity(size.nodes)?,
             labels: meter.with_capacity(size.nodes)?,
             buckets: meter.with_capacity(most_buckets(size))?,
             highest: 0,
@@ -106,7 +109,7 @@ impl Pseudoflow {
         self.start(problem, meter)?;
         while let Some(root) = self.next_strong_root(meter)? {
             if let Some((tail, arc)) = self.search(root, meter)? {
-                let excess = self.node(root).amount;
+                let excess = self.amounts[root as usize];
                 self.hang(tail, arc, meter)?;
                 self.push(root, excess, meter)?;
             }
@@ -118,19 +121,15 @@ impl Pseudoflow {
     /// Makes each node a tree of its own.
     fn start(&mut self, problem: Problem, meter: &mut Meter) -> Result<(), Error> {
         self.nodes.clear();
+        self.amounts.clear();
+        self.kinds.clear();
         self.labels.clear();
         self.buckets.clear();
         self.buckets.extend([Bucket::EMPTY; 2]);
         self.graph.lay_out(problem, meter, |amount| {
-            let kind = ArcKind::Rule;
-            self.nodes.push(Node {
-                amount,
-                parent: NONE,
-                first_child: NONE,
-                next: NONE,
-                previous: NONE,
-                kind,
-            });
+            self.nodes.push(Node { parent: NONE, first_child: NONE, next: NONE, previous: NONE });
+            self.amounts.push(amount);
+            self.kinds.push(ArcKind::Rule);
             self.labels.push(u32::from(amount > 0));
         })?;
         for node in 0..self.nodes.len() as u32 {
@@ -252,13 +251,15 @@ impl Pseudoflow {
             if next != NONE {
                 self.node(next).previous = node;
             }
-            *self.node(node) = Node { amount, parent, next, previous: NONE, kind, ..old };
+            *self.node(node) = Node { parent, next, previous: NONE, ..old };
+            let room_upwards = std::mem::replace(&mut self.amounts[node as usize], amount);
+            kind = std::mem::replace(&mut self.kinds[node as usize], kind);
             if old.parent == NONE {
                 return Ok(());
             }
-            (node, parent, kind) = (old.parent, node, old.kind);
+            (node, parent) = (old.parent, node);
             // The room in the two directions of an arc adds up to its capacity.
-            amount = self.graph.capacity(kind) - old.amount;
+            amount = self.graph.capacity(kind) - room_upwards;
             meter.tick(VISIT_NANOS)?;
         }
     }
@@ -280,21 +281,21 @@ impl Pseudoflow {
     #[inline(always)]
     fn push(&mut self, mut node: u32, mut excess: Amount, meter: &mut Meter) -> Result<(), Error> {
         while excess > 0 {
-            let Node { amount, parent, kind, .. } = *self.node(node);
+            let (amount, parent) = (self.amounts[node as usize], self.node(node).parent);
             if parent == NONE {
-                self.node(node).amount = amount + excess;
+                self.amounts[node as usize] = amount + excess;
                 if amount <= 0 && amount + excess > 0 {
                     self.enqueue(node);
                 }
                 break;
             }
             if excess <= amount {
-                self.node(node).amount = amount - excess;
+                self.amounts[node as usize] = amount - excess;
             } else {
                 self.detach(node);
-                self.graph.toggle(parent, Arc { head: node, kind });
+                self.graph.toggle(parent, Arc { head: node, kind: self.kinds[node as usize] });
                 self.node(node).parent = NONE;
-                self.node(node).amount = excess - amount;
+                self.amounts[node as usize] = excess - amount;
                 self.enqueue(node);
                 excess = amount;
             }
@@ -308,27 +309,25 @@ impl Pseudoflow {
     fn add_true_nodes(&mut self, cols: &mut [u32], meter: &mut Meter) -> Result<(), Error> {
         let mut stack = NONE;
         for node in 0..self.nodes.len() as u32 {
-            let Node { amount, parent, .. } = *self.node(node);
-            if parent == NONE && amount > 0 {
+            if self.node(node).parent == NONE && self.amounts[node as usize] > 0 {
                 self.make_true(node, &mut stack);
             }
             meter.tick(VISIT_NANOS)?;
         }
         while stack != NONE {
             let node = stack;
-            let Node { amount, parent, first_child, previous, .. } = *self.node(node);
+            let Node { parent, first_child, previous, .. } = *self.node(node);
             stack = previous;
             cols[self.graph.line_of(node)] += 1;
-            if parent != NONE && amount > 0 {
+            if parent != NONE && self.amounts[node as usize] > 0 {
                 self.make_true(parent, &mut stack);
             }
             let mut child = first_child;
             while child != NONE {
-                let Node { amount, kind, next, .. } = *self.node(child);
-                if amount < self.graph.capacity(kind) {
+                if self.amounts[child as usize] < self.graph.capacity(self.kinds[child as usize]) {
                     self.make_true(child, &mut stack);
                 }
-                child = next;
+                child = self.node(child).next;
             }
             // Arcs with room lead from stranded nodes only to others.
             loop {
