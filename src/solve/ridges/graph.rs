@@ -152,7 +152,7 @@ impl Graph {
                 add_node(cost - next_cost + costs.penalty * Amount::from(penalties));
                 cost = next_cost;
                 self.line_of.push(line as u32);
-                meter.tick(2 * self.search_nanos())?;
+                meter.tick(self.search_nanos())?;
             }
         }
         Ok(())
@@ -219,7 +219,7 @@ impl Graph {
     /// About how long [`Self::find_arc`] takes.
     #[inline(always)]
     pub fn search_nanos(&self) -> usize {
-        30 + 2 * self.span
+        60 + 2 * self.span
     }
 
     #[inline(always)]

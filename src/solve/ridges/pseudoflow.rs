@@ -32,8 +32,8 @@ const TRUE: u32 = u32::MAX;
 /// Nodes and their labels are numbered in 32 bits.
 pub(super) const MAX_NODES: usize = 4_000_000_000;
 
-/// About how long it takes to visit a node in a tree.
-const VISIT_NANOS: usize = 15;
+/// About how long it takes to visit a node in a tree, which in a large graph is often not cached.
+const VISIT_NANOS: usize = 50;
 
 /// A node's place in its tree. Most of the time goes to walking trees, so this is kept small.
 #[derive(Clone, Copy)]
@@ -328,6 +328,7 @@ impl Pseudoflow {
                     self.make_true(child, &mut stack);
                 }
                 child = self.node(child).next;
+                meter.tick(VISIT_NANOS)?;
             }
             // Arcs with room lead from stranded nodes only to others.
             loop {
