@@ -16,6 +16,7 @@ mod ridges;
 mod scaling;
 mod service;
 mod solvers;
+mod trellis;
 mod vector_paths;
 
 #[path = "../../tests/support/grids.rs"]
@@ -31,13 +32,16 @@ mod textbook {
     pub mod descent;
     #[path = "harvest/textbook.rs"]
     pub mod harvest;
+    #[path = "trellis/textbook.rs"]
+    pub mod trellis;
 }
 
-const SECTIONS: [(&str, fn()); 14] = [
+const SECTIONS: [(&str, fn()); 15] = [
     ("solvers", solvers::compare),
     ("costs", scaling::costs),
     ("growth", scaling::growth),
     ("widths", scaling::widths),
+    ("trellis", trellis::compare),
     ("ridges", ridges::compare),
     ("service", service::compare),
     ("promises", promises::measure),

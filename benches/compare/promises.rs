@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use gridpath::proto::job_result::Outcome;
 use gridpath::proto::solver_client::SolverClient;
 use gridpath::proto::{GetServerInfoRequest, Grid, Job};
 use tokio::task::JoinSet;
@@ -42,6 +43,8 @@ async fn stopping() {
         ("harvest 1500², 64 robots", grids::long_job()),
         ("harvest 375,000 x 96, two robots", job(grids::harvest(Vec::new()), &cells, 96)),
         ("harvest 6000², two robots", job(grids::harvest(Vec::new()), &cells, 6000)),
+        ("trellis 6000²", Job { with_path: true, ..job(grids::trellis(), &cells, 6000) }),
+        ("ridges 2000², two", job(grids::ridges(2), &cells[..4_000_000], 2000)),
         (
             "40 MB of text",
             with_grid(Grid {
@@ -179,6 +182,10 @@ async fn memory() {
         row!(format!("64 callers, each a 24 MB {name} with its path"), peak(&server), outcome);
     }
 
+    let server = ServerProcess::start(&[]);
+    let outcome = align_an_hour(&server);
+    row!("on a default server: an hour of speech, aligned by CTC", peak(&server), outcome);
+
     let server = ServerProcess::start(&flags);
     let batches =
         tokio_stream::iter(std::iter::repeat_n(batch(vec![grids::tiny_job(); 10_000]), 5000));
@@ -198,4 +205,33 @@ async fn memory() {
         }
     }
     assert_eq!(answered, 50_000_000);
+}
+
+/// 180,000 frames of 32 log probabilities and 34,000 tokens, from a `.npy` file by the command line.
+fn align_an_hour(server: &ServerProcess) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let header =
+        format!("{:117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (180000, 32)}");
+    let cells = crate::trellis::log_probs(180_000 * 32);
+    let npy = [b"\x93NUMPY\x01\0\x76\0", header.as_bytes(), bytemuck::cast_slice(&cells)].concat();
+    std::fs::write(folder.path().join("hour.npy"), npy).unwrap();
+    std::fs::write(folder.path().join("tokens"), format!("{:?}", crate::trellis::tokens(34_000)))
+        .unwrap();
+    let mut command = std::process::Command::new(crate::process::GRIDPATH);
+    command.args([
+        "trellis",
+        "hour.npy",
+        "--ctc=@tokens",
+        "--path",
+        "--json",
+        "--server",
+        &server.url(),
+    ]);
+    let result =
+        serde_json::from_str(&crate::outside::output(command.current_dir(&folder)).0).unwrap();
+    let gridpath::proto::JobResult { outcome: Some(Outcome::Trellis(path)), .. } = &result else {
+        panic!("{result:?}")
+    };
+    assert_eq!(path.states.len(), 180_000);
+    format!("answered with its path in {}", duration(computed(&result)))
 }

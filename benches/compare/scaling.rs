@@ -77,7 +77,7 @@ pub fn costs() {
 
 /// The most memory that a solver holds at once.
 #[derive(Default)]
-struct Peak(usize);
+pub struct Peak(pub usize);
 
 impl Checkpoint for Peak {
     fn check(&mut self) -> Result<(), Stopped> {

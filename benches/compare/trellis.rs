@@ -5,9 +5,10 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use fastrand::Rng;
-use gridpath::{Checkpoint, Descent, Grid, StepTable, Stopped, Trellis};
+use gridpath::{Descent, Grid, StepTable, Trellis};
 
 use crate::report::{by_turns, duration, ratio, row, table, time};
+use crate::scaling::Peak;
 use crate::textbook::trellis::{Model, min_with_path};
 
 const VOCABULARY: usize = 32;
@@ -25,12 +26,12 @@ struct Workload {
     numbers: Vec<u32>,
 }
 
-fn log_probs(len: usize) -> Vec<f32> {
+pub fn log_probs(len: usize) -> Vec<f32> {
     let mut rng = Rng::with_seed(1);
     (0..len).map(|_| -9.0 * rng.f32()).collect()
 }
 
-fn tokens(len: usize) -> Vec<u32> {
+pub fn tokens(len: usize) -> Vec<u32> {
     let mut rng = Rng::with_seed(2);
     (0..len).map(|_| rng.u32(1..VOCABULARY as u32)).collect()
 }
@@ -172,19 +173,6 @@ fn convex_table() {
 }
 
 fn hour_of_speech() {
-    struct Peak(usize);
-
-    impl Checkpoint for Peak {
-        fn check(&mut self) -> Result<(), Stopped> {
-            Ok(())
-        }
-
-        fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
-            self.0 = total_bytes;
-            Ok(())
-        }
-    }
-
     let grid = Grid::from_vec(log_probs(180_000 * VOCABULARY), VOCABULARY).unwrap();
     let (ctc, mut peak) = (Trellis::ctc(&tokens(34_000), 0).unwrap().with_path(true), Peak(0));
     let (seconds, best) = time(|| ctc.solve_with(&grid, &mut peak).unwrap().unwrap());

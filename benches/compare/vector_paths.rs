@@ -22,7 +22,7 @@ const KERNELS: [(&str, usize, f64); 12] = [
     ("descent, f32", 1024, 9.6),
     ("descent, three columns", 3, 3.2),
     ("descent, twelve columns", 12, 12.6),
-    ("descent, long steps", 1024, 14.3),
+    ("descent, long steps", 1024, 18.5),
     ("descent, short steps with a penalty", 1024, 30.0),
     ("descent, long steps with a penalty", 1024, 94.0),
     ("booster", 1024, 21.0),

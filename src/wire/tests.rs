@@ -21,6 +21,59 @@ fn packed(rows: u32, cols: u32, packed_type: i32, bytes: &'static [u8]) -> Grid 
     Grid { rows, cols, packed_type, packed: bytes.into(), ..Default::default() }
 }
 
+fn trellis() -> proto::Trellis {
+    let table = |first, penalties: &[f64]| proto::StepTable { first, penalties: penalties.into() };
+    proto::Trellis {
+        objective: proto::Objective::Max.into(),
+        state_cols: vec![0, 1, 0],
+        steps: vec![table(0, &[0.0, 1.0]), table(-1, &[2.0, f64::NAN, 0.0])],
+        state_steps: vec![0, 1, 0],
+        start_states: vec![0, 1],
+        end_states: vec![2],
+    }
+}
+
+fn ridges() -> proto::Ridges {
+    let (objective, min_gap, max_gap) = (proto::Objective::Min.into(), Some(1), Some(3));
+    proto::Ridges { objective, count: 2, min_gap, max_gap, max_step: Some(2), step_penalty: 1.0 }
+}
+
+#[test]
+fn malformed_options_of_a_trellis_or_of_ridges_name_their_field_and_entry() {
+    use proto::{Ridges, Trellis};
+    let trellises = [
+        (Trellis { objective: 0, ..trellis() }, "objective"),
+        (Trellis { objective: 7, ..trellis() }, "trellis.objective is 7"),
+        (Trellis { state_cols: vec![0, 2, 0], ..trellis() }, "state_cols[1] is 2"),
+        (Trellis { steps: Vec::new(), ..trellis() }, "steps"),
+        (Trellis { steps: vec![Default::default(); 2], ..trellis() }, "steps[0]"),
+        (Trellis { state_steps: vec![0, 0, 2], ..trellis() }, "state_steps[2] is 2"),
+        (Trellis { state_steps: vec![0], ..trellis() }, "state_steps"),
+        (Trellis { start_states: vec![3], ..trellis() }, "start_states[0] is 3"),
+        (Trellis { end_states: vec![0, 3], ..trellis() }, "end_states[1] is 3"),
+    ];
+    let all_ridges = [
+        (Ridges { objective: 0, ..ridges() }, "objective"),
+        (Ridges { count: 65, ..ridges() }, "count is 65"),
+        (Ridges { min_gap: Some(0), ..ridges() }, "min_gap is 0"),
+        (Ridges { min_gap: Some(4), ..ridges() }, "max_gap is 3"),
+        (Ridges { step_penalty: -1.0, ..ridges() }, "step_penalty is -1"),
+    ];
+    let trellises = trellises.map(|(options, cause)| (Problem::Trellis(options), cause));
+    for (problem, cause) in all_ridges
+        .map(|(options, cause)| (Problem::Ridges(options), cause))
+        .into_iter()
+        .chain(trellises)
+    {
+        let job = proto::Job { problem: Some(problem), ..descent(text("1 2")) };
+        let error = solve(&job.encode_to_vec()).unwrap_err().to_proto();
+        assert!(
+            error.code() == ErrorCode::InvalidArgument && error.message.contains(cause),
+            "{error:?}"
+        );
+    }
+}
+
 #[test]
 fn malformed_jobs_are_invalid_arguments_that_name_the_cause() {
     let one = || descent(text("1"));
@@ -163,6 +216,16 @@ fn damaged_messages_meet_what_the_fuzz_targets_assert() {
             problem: Some(Problem::Harvest(Harvest { start_cols: vec![1, 1, 0] })),
             ..descent(packed(2, 3, 1, b"abcdef"))
         },
+        proto::Job {
+            with_path: true,
+            problem: Some(Problem::Trellis(trellis())),
+            ..descent(packed(3, 2, 1, b"abcdef"))
+        },
+        proto::Job {
+            with_path: true,
+            problem: Some(Problem::Ridges(ridges())),
+            ..descent(packed(2, 5, 1, b"abcdefedcb"))
+        },
     ];
     let batch = proto::Batch { jobs: jobs.clone(), max_concurrency: 2, stop_on_error: true };
     let mut damaged = |mut bytes: Vec<u8>| {
@@ -186,11 +249,14 @@ fn long_results_decode_to_what_was_encoded() {
         Problem::Booster(Default::default()),
         Problem::Descent(Descent::default()),
         Problem::Harvest(Harvest::default()),
+        Problem::Trellis(trellis()),
+        Problem::Ridges(proto::Ridges { max_step: Some(0), ..ridges() }),
     ];
     for problem in problems {
         let grid = Grid { cells: vec![1; 5000 * 150], cols: 150, ..Default::default() };
         let job = proto::Job { problem: Some(problem), with_path: true, ..descent(grid) };
         let outcome = solve(&job.encode_to_vec()).unwrap();
+        assert!(path_steps(&outcome) >= 5000);
         let result = JobResult {
             id: "long".into(),
             index: Some(3),

@@ -7,7 +7,7 @@ use tonic::Code;
 
 use super::harness::*;
 use crate::proto::job::Problem;
-use crate::proto::{Booster, ErrorCode, Grid, Harvest, Job};
+use crate::proto::{Booster, ErrorCode, Grid, Harvest, Job, Ridges, StepTable, Trellis};
 
 #[tokio::test]
 async fn a_cancel_stops_running_jobs_and_drops_queued_ones() {
@@ -110,10 +110,16 @@ async fn every_solver_and_decoder_heeds_its_checkpoint() {
         hurried(ones("", 1_000_000, 3)),
         posing(Problem::Booster(Booster {})),
         posing(Problem::Harvest(Harvest::default())),
+        posing(Problem::Trellis(Trellis {
+            objective: 1,
+            steps: vec![StepTable { first: 0, penalties: vec![0.0; 3] }],
+            ..Default::default()
+        })),
+        posing(Problem::Ridges(Ridges { objective: 1, count: 2, ..Default::default() })),
         decoding(Grid { text: "1 2\n".repeat(500_000) + "?", ..Default::default() }),
         decoding(Grid { cells: vec![1; 1_000_001], cols: 2, ..Default::default() }),
     ];
     let results: Vec<_> =
         server.batch(jobs).await.map(|result| error(&result.unwrap()).code()).collect().await;
-    assert_eq!(results, [ErrorCode::DeadlineExceeded; 7]);
+    assert_eq!(results, [ErrorCode::DeadlineExceeded; 9]);
 }

@@ -40,7 +40,9 @@ pub(super) fn smaller_job(problem: &Problem) -> &'static str {
             "a smaller grid, or no with_path"
         }
         Problem::Harvest(_) => "a smaller grid",
-        Problem::Ridges(_) => "fewer rows, columns or ridges, since each multiplies the memory",
+        Problem::Ridges(_) => {
+            "fewer rows or columns, no max_gap, or with a step_penalty a lower max_step"
+        }
     }
 }
 

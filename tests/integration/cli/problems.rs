@@ -128,5 +128,5 @@ fn ridges_that_cannot_fit_are_told_what_would() {
     let grid = ("1 2 ".repeat(200) + "\n").repeat(400);
     Workdir::new()
         .pipe(grid, "ridges --objective max --count 8 --memory-budget 8MiB")
-        .assert_says(1, &["it takes a budget of", "fewer rows, columns or ridges"]);
+        .assert_says(1, &["it takes a budget of", "fewer rows or columns"]);
 }
