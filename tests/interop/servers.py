@@ -92,7 +92,8 @@ class Nginx:
 
         config = (ROOT / "examples/deploy/nginx.conf").read_text()
         config = config.replace("127.0.0.1:50050", self.address)
-        config = re.sub(rf"^ +(server 127|{without or 'server 127'}).*\n", "", config, flags=re.M)
+        for directive in filter(None, ["server 127", without]):
+            config = re.sub(rf"^ +{directive}.*\n", "", config, flags=re.MULTILINE)
         servers = "".join(f"server {replica.address};" for replica in replicas)
         (folder / "nginx.conf").write_text(config.replace("least_conn;", f"least_conn; {servers}"))
 

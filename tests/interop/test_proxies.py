@@ -50,7 +50,9 @@ def test_a_paused_reader_holds_up_no_other_caller(stack, proxy):
     results = paused.unary_stream("/gridpath.v1.Solver/SolveBatch")(flood, timeout=TIMEOUT)
     counts = []
     wait_until(
-        lambda: counts.append(replica.jobs_done()) or (len(counts) > 5 and counts[-5] == counts[-1] > 1),
+        lambda: (
+            counts.append(replica.jobs_done()) or (len(counts) > 5 and counts[-5] == counts[-1] > 1)
+        ),
         "the jobs to pause",
     )
     assert counts[-1] < 50_000
