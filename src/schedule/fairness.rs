@@ -3,10 +3,11 @@
 //! A queue is *ready* while it may be able to use a worker. Whether it can is worked out when it
 //! comes first, by [`Queues::plan`], which also sends it to the backlog or sheds it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
+
+use fnv::FnvHashMap;
 
 use super::costs::TRIAL;
 use super::group::{GroupId, Groups, LEAD, MOST_CREDIT, QueueId};
@@ -21,7 +22,7 @@ const OVERTAKEN_AFTER: Duration = Duration::from_millis(10);
 /// `Sleeper` stands for a job that has started, and waits to get a worker back.
 pub(super) struct Queues<S, Sleeper> {
     workers: usize,
-    queues: HashMap<QueueId, QueueState<S, Sleeper>>,
+    queues: FnvHashMap<QueueId, QueueState<S, Sleeper>>,
     groups: Groups,
     permits: Permits,
     /// Jobs that have started and not ended, whether they compute or sleep.
@@ -59,7 +60,7 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
     pub fn new(workers: usize) -> Self {
         Self {
             workers,
-            queues: HashMap::new(),
+            queues: FnvHashMap::default(),
             groups: Groups::default(),
             permits: Permits::new(workers),
             active: 0,
@@ -123,7 +124,8 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
     fn plan(&mut self, id: QueueId) -> Option<Next> {
         let queue = &self.queues[&id];
         let (head, group) = (queue.startable(self.workers), &self.groups[queue.group]);
-        if !queue.sleepers.is_empty() && !(queue.overtaking && self.can_overtake(id)) {
+        let may_overtake = || queue.overtaking && self.can_overtake(id);
+        if !queue.sleepers.is_empty() && !may_overtake() {
             return Some(Next::Resume);
         }
         let Some(head) = head else {

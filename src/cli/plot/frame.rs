@@ -94,7 +94,7 @@ impl Frame<'_> {
             .build_cartesian_2d(first..cols as f64 - 0.5, upwards)?
             .configure_mesh()
             .disable_mesh()
-            .x_labels(cols.min(width as usize / 90).max(1))
+            .x_labels(cols.min((width as usize / 90).max(3)))
             .y_labels(rows.min(height as usize / 40).max(1))
             .x_label_formatter(&whole)
             .y_label_formatter(&whole)
@@ -115,7 +115,8 @@ impl Frame<'_> {
         for (row, col) in (0..rows).flat_map(|row| (0..cols).map(move |col| (row, col))) {
             let Some(value) = self.grid.get(row, col) else { continue };
             let line = if self.origin == Origin::Bottom { rows - 1 - row } else { row };
-            let text = significant_digits(value);
+            let is_short_integer = f64::fract(value) == 0.0 && value.abs() < 1e9;
+            let text = if is_short_integer { value.to_string() } else { significant_digits(value) };
             let font_size = (3 * (width - 8) / (2 * text.len())).min(height / 3).min(18) as u32;
             let font = (FONT.0, font_size).into_font().color(&BLACK);
             let text_width = map.estimate_text_size(&text, &font)?.0 as usize;

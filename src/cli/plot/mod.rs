@@ -106,8 +106,11 @@ fn draw_routes(canvas: &mut Canvas, routes: &[Route], cell: Point, transposed: b
             point[across] = (col as f64 + 0.5) * cell[across] + shift;
             point
         });
-        let points =
-            if route.rows.is_some() { distinct(points) } else { mean_by_pixel(points, along) };
+        // Between the columns of two states lie others, which a mean would land on.
+        let points = match (&route.rows, &route.states) {
+            (None, None) => mean_by_pixel(points, along),
+            _ => distinct(points),
+        };
         // A dot marks each cell that is stood on, while dots can be told apart.
         let has_dots = points.len() <= LONG_SIDE / 16;
         let dot_radius = if has_dots { 1.5 * radius + 1.5 } else { radius };

@@ -26,6 +26,7 @@ pub(super) fn step_table(argument: &str) -> Result<StepTable, String> {
     let penalties = entries(&text_of(penalties)?, "a number or x", penalty)?;
     match first.trim().parse() {
         Ok(first) if !penalties.is_empty() => Ok(StepTable::new(first, penalties)),
+        Err(_) if first.trim().parse::<i128>().is_ok() => Err("FIRST must fit 32 bits".into()),
         _ => Err(FORM.into()),
     }
 }

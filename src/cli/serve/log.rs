@@ -10,7 +10,7 @@ use tracing_subscriber::filter::LevelFilter;
 /// A few megabytes. Lines past these are dropped.
 const MOST_WAITING_LINES: usize = 8192;
 /// The writer pauses for this long after each write, so that busy calls do not wake it line by line.
-const PAUSE: Duration = Duration::from_millis(2);
+const PAUSE: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum LogFormat {

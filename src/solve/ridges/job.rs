@@ -60,7 +60,8 @@ impl Job<'_> {
     /// Reals are scaled so that the largest term fills an integer. A mask such as -1e30 would round
     /// all other cells to nothing, although no ridge touches it. So if the ridges turn out to use
     /// only far smaller terms, the large ones are forbidden, and the job is solved again. Ridges that
-    /// do use a large term have been compared to within their own rounding, and were no better.
+    /// do use a large term have been compared to within their own rounding, and were no better. If
+    /// their large terms cancel, that rounding hides much, so the job is solved again then too.
     fn solve_real(&self, search: &mut Search, meter: &mut Meter) -> Result<Option<Answer>, Error> {
         let mut rules = self.rules;
         let mut largest_cell = self.largest_cell(f64::MAX, meter)?;
@@ -68,16 +69,22 @@ impl Job<'_> {
         if largest_cell * rules.lines() as f64 + penalties > REAL_LIMIT {
             return Err(REAL_OVERFLOW);
         }
+        let mut best = None;
         loop {
             let largest = largest_cell.greater(self.step_cost(rules.max_step));
             let costs =
                 Costs::real(self.grid, self.sign, self.penalty_within(rules.max_step), largest);
-            let Some(cols) = search.find(rules, &costs, meter)? else { return Ok(None) };
+            let Some(cols) = search.find(rules, &costs, meter)? else { return Ok(best) };
             let precise = largest * REAL_RANGE;
             if self.largest_term(cols, meter)? >= precise {
-                return self
-                    .score(cols, self.penalty * self.sign as f64, Total::Real, meter)
-                    .map(Some);
+                let found =
+                    self.score(cols, self.penalty * self.sign as f64, Total::Real, meter)?;
+                let has_cancelled = found.0.to_f64().abs() < precise;
+                let cost = |answer: &Answer| answer.0.to_f64() * self.sign as f64;
+                best = best.filter(|best| cost(best) <= cost(&found)).or(Some(found));
+                if !has_cancelled {
+                    return Ok(best);
+                }
             }
             // Each round shrinks the largest term by 32 bits, so the rounds end.
             largest_cell = self.largest_cell(precise, meter)?;

@@ -197,6 +197,14 @@ fn solve_text(ridges: Ridges, text: &str) -> Option<(f64, Paths)> {
 }
 
 #[test]
+fn huge_cells_that_cancel_hide_no_better_ridges() {
+    let cells =
+        [[1e30, 0.0, 0.0, 0.0, 0.5], [-1e30, -1e30, 1.0, 0.0, 9.0], [0.0, 0.0, 1.0, 0.0, 9.0]];
+    let solution = max(2).solve(&Grid::new(cells.as_flattened(), 5).unwrap()).unwrap().unwrap();
+    assert_eq!(solution.total, Total::Real(20.5));
+}
+
+#[test]
 fn beats_one_ridge_after_the_other() {
     let grid = Grid::parse("[[9,0,0,4],[9,0,0,4],[4,0,0,8],[4,0,0,8]]").unwrap();
     let solution = max(2).max_step(3).step_penalty(0.5).solve(&grid).unwrap().unwrap();

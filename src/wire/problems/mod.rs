@@ -41,7 +41,7 @@ pub(super) fn smaller_job(problem: &Problem) -> &'static str {
         }
         Problem::Harvest(_) => "a smaller grid",
         Problem::Ridges(_) => {
-            "fewer rows or columns, no max_gap, or with a step_penalty a lower max_step"
+            "fewer rows or columns, fewer ridges, a lower min_gap, no max_gap, or with a step_penalty a lower max_step"
         }
     }
 }
