@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use http::HeaderMap;
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, HeaderName};
 
 use super::config::LONGEST_TIME;
 use crate::wire::CallError;
@@ -10,12 +11,20 @@ use crate::wire::CallError;
 /// The most of a caller's text that is kept.
 const LONGEST_TEXT: usize = 128;
 
-fn value<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a [u8]> {
+// A name given as text would be parsed at every lookup.
+pub(super) static ACCEPT_ENCODING: HeaderName = HeaderName::from_static("grpc-accept-encoding");
+pub(super) static ENCODING: HeaderName = HeaderName::from_static("grpc-encoding");
+static TIMEOUT: HeaderName = HeaderName::from_static("grpc-timeout");
+static PRIORITY: HeaderName = HeaderName::from_static("gridpath-priority");
+static TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+static REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+fn value<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a [u8]> {
     headers.get(name).map(|value| value.as_bytes())
 }
 
 pub(super) fn is_grpc(head: &http::request::Parts) -> bool {
-    let content_type = value(&head.headers, "content-type");
+    let content_type = value(&head.headers, &CONTENT_TYPE);
     let suffix = content_type.and_then(|value| value.strip_prefix(b"application/grpc"));
     head.method == http::Method::POST
         && suffix.is_some_and(|suffix| matches!(suffix, b"" | b"+proto" | [b';', ..]))
@@ -38,12 +47,12 @@ pub(super) fn timeout(headers: &HeaderMap) -> Result<Option<Duration>, CallError
     };
     let invalid =
         CallError::Framing("grpc-timeout is not a number followed by one of H, M, S, m, u and n");
-    value(headers, "grpc-timeout").map(|value| parse(value).ok_or(invalid)).transpose()
+    value(headers, &TIMEOUT).map(|value| parse(value).ok_or(invalid)).transpose()
 }
 
 /// Whether the request's messages may be compressed.
 pub(super) fn sends_gzip(headers: &HeaderMap) -> Result<bool, CallError> {
-    match value(headers, "grpc-encoding") {
+    match value(headers, &ENCODING) {
         None | Some(b"identity") => Ok(false),
         Some(b"gzip") => Ok(true),
         Some(_) => Err(CallError::UnknownEncoding),
@@ -51,19 +60,17 @@ pub(super) fn sends_gzip(headers: &HeaderMap) -> Result<bool, CallError> {
 }
 
 pub(super) fn accepts_gzip(headers: &HeaderMap) -> bool {
-    let lists =
-        headers.get_all("grpc-accept-encoding").iter().filter_map(|list| list.to_str().ok());
+    let lists = headers.get_all(&ACCEPT_ENCODING).iter().filter_map(|list| list.to_str().ok());
     lists.flat_map(|names| names.split(',')).any(|name| name.trim() == "gzip")
 }
 
 pub(super) fn is_bulk(headers: &HeaderMap) -> bool {
-    value(headers, "gridpath-priority")
-        .is_some_and(|priority| priority.eq_ignore_ascii_case(b"bulk"))
+    value(headers, &PRIORITY).is_some_and(|priority| priority.eq_ignore_ascii_case(b"bulk"))
 }
 
 /// The trace of a W3C `traceparent`, if that is well formed.
 pub(super) fn trace_id(headers: &HeaderMap) -> Option<String> {
-    let mut parts = headers.get("traceparent")?.to_str().ok()?.split('-');
+    let mut parts = headers.get(&TRACEPARENT)?.to_str().ok()?.split('-');
     let mut hex = |len| {
         let is_digit = |digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f');
         parts.next().filter(|part| part.len() == len && part.bytes().all(is_digit))
@@ -73,7 +80,7 @@ pub(super) fn trace_id(headers: &HeaderMap) -> Option<String> {
 }
 
 pub(super) fn request_id(headers: &HeaderMap) -> Option<String> {
-    value(headers, "x-request-id").map(printable)
+    value(headers, &REQUEST_ID).map(printable)
 }
 
 /// The start of a caller's text, with all but printable ASCII as `\xNN`.

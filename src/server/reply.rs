@@ -17,6 +17,7 @@ use tonic::Status;
 use tonic::body::Body;
 
 use super::config::Timeouts;
+use super::headers::{ACCEPT_ENCODING, ENCODING};
 use crate::engine::Memory;
 use crate::wire::CallError;
 
@@ -153,9 +154,9 @@ async fn reserve<'a>(
 
 fn response(mut headers: HeaderMap, body: Body, gzip: bool) -> Response<Body> {
     headers.insert(http::header::CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
-    headers.insert("grpc-accept-encoding", HeaderValue::from_static("gzip,identity"));
+    headers.insert(&ACCEPT_ENCODING, HeaderValue::from_static("gzip,identity"));
     if gzip {
-        headers.insert("grpc-encoding", HeaderValue::from_static("gzip"));
+        headers.insert(&ENCODING, HeaderValue::from_static("gzip"));
     }
     let mut response = Response::new(body);
     *response.headers_mut() = headers;
