@@ -62,7 +62,8 @@ public final class Client {
       case HARVEST -> "total " + result.getHarvest().getExactTotal();
       case NO_PATH -> "no path";
       case ERROR -> result.getError().getCode() + ": " + result.getError().getMessage();
-      case OUTCOME_NOT_SET -> "an outcome that this client does not know";
+      // A later proto file may add outcomes.
+      default -> "an outcome that this client does not know";
     };
   }
 }
