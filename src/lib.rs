@@ -24,8 +24,8 @@
 //! # Features
 //!
 //! With `default-features = false` the crate is the solvers alone, and needs no tokio. `service`
-//! adds the modules `proto`, `server` and `client`. `cli`, the default, also adds the binary.
-//! `ndarray` adds `Grid::from_ndarray`.
+//! adds the modules `proto`, `server`, `client` and `local`. `cli`, the default, also adds the
+//! binary. `ndarray` adds `Grid::from_ndarray`.
 
 #[cfg(target_endian = "big")]
 compile_error!("gridpath reads cells in place, as little-endian bytes");
@@ -52,6 +52,8 @@ pub mod cli;
 pub mod client;
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
 pub mod fuzzing;
+#[cfg(feature = "service")]
+pub mod local;
 #[cfg(feature = "service")]
 pub mod proto;
 #[cfg(feature = "service")]

@@ -10,15 +10,21 @@ from gridpath.v1 import gridpath_pb2 as pb
 from gridpath.v1.gridpath_pb2_grpc import SolverStub
 from numpy.typing import NDArray
 
+# The proto has no cell types for these.
+STAND_INS = {"bool": "uint8", "float16": "float32", "uint64": "int64"}
+
 
 def grid(array: NDArray[Any]) -> pb.Grid:
     """Packs a 2-D array: its bytes as they are, row after row, little-endian."""
     rows, cols = array.shape
+    if array.dtype.name == "uint64" and array.max(initial=0) > np.iinfo(np.int64).max:
+        raise ValueError("the array has a cell that is too large for int64")
+    dtype = np.dtype(STAND_INS.get(array.dtype.name, array.dtype.name))
     return pb.Grid(
         rows=rows,
         cols=cols,
-        packed=array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes(),
-        packed_type=pb.CellType.Value(f"CELL_TYPE_{array.dtype.name.upper()}"),
+        packed=array.astype(dtype.newbyteorder("<"), copy=False).tobytes(),
+        packed_type=pb.CellType.Value(f"CELL_TYPE_{dtype.name.upper()}"),
     )
 
 

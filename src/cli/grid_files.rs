@@ -2,7 +2,6 @@
 
 use super::feed::Feed;
 use super::input::Input;
-use super::packing::pack;
 use super::problems::Rules;
 use crate::formats::file::{self, FileError, Reading};
 use crate::proto::Job;
@@ -19,7 +18,7 @@ pub(super) fn submit(input: &Input, rules: &dyn Rules, options: &file::Options, 
     match rules.problem(if feed.transposes() { grid.rows() } else { grid.cols() }) {
         Ok(problem) => feed.submit(Job {
             id,
-            grid: Some(pack(grid)),
+            grid: Some(grid.into()),
             problem: Some(problem),
             ..Job::default()
         }),

@@ -37,6 +37,10 @@ fn parse(text: &str) -> Result<Vec<Token>, (usize, &'static str)> {
                 return Err((number, "is not printable ASCII"));
             }
             [secret] => (Token::bare(tokens.len() + 1, secret), None, secret),
+            // It is far more likely a bare token with a weight, and names are shown in metrics.
+            [_, word] if matches!(word.parse(), Ok(1..=1000)) => {
+                return Err((number, "has a weight but no name; write NAME TOKEN WEIGHT"));
+            }
             [name, secret] => (Token::new(name, secret), Some(name), secret),
             [name, secret, weight] => match weight.parse() {
                 Ok(weight @ 1..=1000) => {

@@ -15,6 +15,7 @@ use super::progress::Progress;
 use super::replicas::Replicas;
 use super::results_channel::{InFlight, ResultSender};
 use crate::proto::{ErrorCode, JobError, JobResult, job_result::Outcome};
+use crate::wire::JobTooLarge;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(25);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
@@ -74,10 +75,7 @@ impl Delivery {
         if let [job] = &self.jobs[..]
             && job.len() > limit
         {
-            self.fail_first(format!(
-                "the job takes {} bytes, but the server's --max-request-size is {limit} bytes",
-                job.len()
-            ));
+            self.fail_first(JobTooLarge { bytes: job.len(), limit }.to_string());
             return Ok(());
         }
 

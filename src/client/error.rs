@@ -5,6 +5,8 @@ use std::fmt;
 
 use tonic::Status;
 
+use crate::proto::JobResult;
+
 /// How many unanswered jobs a message names. [`Error::unanswered`] has them all.
 const JOBS_NAMED: usize = 10;
 const ID_CHARS_SHOWN: usize = 80;
@@ -50,7 +52,7 @@ impl Error {
         Self { kind, message: message.into(), unanswered: Vec::new() }
     }
 
-    pub(super) fn refused(status: &Status) -> Self {
+    pub(crate) fn refused(status: &Status) -> Self {
         Self::new(ErrorKind::Refused, format!("the server refused the call: {}", explain(status)))
     }
 
@@ -58,7 +60,12 @@ impl Error {
         Self::new(ErrorKind::NoProgress, "the runtime shut down")
     }
 
-    pub(super) fn leaving(mut self, mut unanswered: Vec<Unanswered>) -> Self {
+    pub(crate) fn stopped_by(result: &JobResult) -> Self {
+        let job = Unanswered { index: result.index(), id: result.id.clone() };
+        Self::new(ErrorKind::Stopped, format!("stopped because {job} failed"))
+    }
+
+    pub(crate) fn leaving(mut self, mut unanswered: Vec<Unanswered>) -> Self {
         unanswered.sort_unstable_by_key(|job| job.index);
         self.unanswered = unanswered;
         self
@@ -69,6 +76,14 @@ impl Error {
         self.kind
     }
 
+    /// The message, without the unanswered jobs.
+    pub fn reason(&self) -> String {
+        // It may quote a server, and is likely to reach a terminal.
+        let escape =
+            |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+        self.message.chars().map(escape).collect()
+    }
+
     /// The jobs that were read and got no result, by index. Later jobs were never read.
     pub fn unanswered(&self) -> &[Unanswered] {
         &self.unanswered
@@ -77,10 +92,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The message may quote a server, and is likely to reach a terminal.
-        for c in self.message.chars() {
-            if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") }?;
-        }
+        f.write_str(&self.reason())?;
         for (position, job) in self.unanswered.iter().take(JOBS_NAMED).enumerate() {
             write!(f, "{}{job}", if position == 0 { "; unanswered: " } else { ", " })?;
         }

@@ -15,7 +15,7 @@ use crate::proto::ServerInfo;
 
 /// Long enough for a server that was started a moment ago, or a balancer that is switching over.
 const KEEP_ASKING: Duration = Duration::from_secs(2);
-const ASK_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const ASK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How long the other replicas have to answer, once one has.
 const STRAGGLER_WAIT: Duration = Duration::from_millis(500);
@@ -133,7 +133,7 @@ impl From<ServerInfo> for Limits {
     }
 }
 
-async fn server_info(connection: &Connection) -> Result<ServerInfo, Status> {
+pub(super) async fn server_info(connection: &Connection) -> Result<ServerInfo, Status> {
     let empty_message = vec![Bytes::from_static(&[0; 5])];
     let path = "/gridpath.v1.Solver/GetServerInfo";
     let mut replies = connection.call(path, empty_message, 1 << 20, false).await?;

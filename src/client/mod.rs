@@ -37,10 +37,12 @@ mod replicas;
 mod results;
 mod results_channel;
 
+use tokio::task::JoinSet;
+use tokio::time::timeout;
 use tokio_stream::Stream;
 
-use crate::proto::Job;
-use limits::Limits;
+use crate::proto::{Job, ServerInfo};
+use limits::{ASK_TIMEOUT, Limits, server_info};
 use replicas::Replicas;
 
 pub use connection::Credentials;
@@ -81,6 +83,31 @@ impl Client {
     ) -> Result<Self, Error> {
         let replicas = Replicas::new(urls, &credentials)?;
         Ok(Self { limits: Limits::ask_all(&replicas).await?, replicas })
+    }
+
+    /// Asks a server for its version, limits and load. Of several, it is the first that answers.
+    ///
+    /// # Errors
+    ///
+    /// If none answers within five seconds.
+    pub async fn info(&self) -> Result<ServerInfo, Error> {
+        let ask = async |connection: connection::Connection| {
+            let cause = match timeout(ASK_TIMEOUT, server_info(&connection)).await {
+                Ok(Ok(info)) => return Ok(info),
+                Ok(Err(status)) => error::explain(&status),
+                Err(_) => format!("no answer in {ASK_TIMEOUT:?}"),
+            };
+            Err(format!("cannot ask {}: {cause}", connection.url))
+        };
+        let mut answers: JoinSet<_> = self.replicas.connections().cloned().map(ask).collect();
+        let mut complaints = Vec::new();
+        while let Some(answer) = answers.join_next().await {
+            match answer.map_err(|_| Error::runtime_gone())? {
+                Ok(info) => return Ok(info),
+                Err(complaint) => complaints.push(complaint),
+            }
+        }
+        Err(Error::new(ErrorKind::Unreachable, complaints.join("; ")))
     }
 
     /// Solves `jobs` and yields their results in order of finishing.

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use super::error::{Error, ErrorKind, Unanswered};
+use super::error::Error;
 use crate::proto::{JobResult, job_result::Outcome};
 
 /// A lot's share of the client's memory, freed when the reader has taken its last result.
@@ -49,9 +49,7 @@ impl ResultSender {
             && let Some(position) = results.iter().position(failed)
         {
             results.truncate(position + 1);
-            let job =
-                Unanswered { index: results[position].index(), id: results[position].id.clone() };
-            *ending = Some(Error::new(ErrorKind::Stopped, format!("stopped because {job} failed")));
+            *ending = Some(Error::stopped_by(&results[position]));
             self.ended.cancel();
         }
         let posted = results.len();

@@ -66,10 +66,25 @@ impl Call {
 
     /// Takes a `Job`. It waits up to `limit` for any memory that it needs on top of the message's.
     pub async fn submit_job(&self, message: Message, limit: Duration) -> Result<(), CallError> {
-        let message = self.expand(message, limit).await?;
-        self.pipeline.input.lock().inbox.push_job(message);
-        self.queue.wake();
+        self.push_job(self.expand(message, limit).await?);
+        self.start_jobs();
         Ok(())
+    }
+
+    /// Takes a `Job` that is not compressed. [`start_jobs`](Self::start_jobs) must follow.
+    pub fn push_job(&self, message: Message) {
+        self.pipeline.input.lock().inbox.push_job(message);
+    }
+
+    pub fn start_jobs(&self) {
+        self.queue.wake();
+    }
+
+    /// Caps the jobs that run at once. 0 sets no cap.
+    pub fn limit_concurrency(&self, jobs: u32) {
+        if jobs > 0 {
+            self.queue.limit(jobs as usize);
+        }
     }
 
     /// Takes a `Batch`, in the same way. The first one sets the call's options.
@@ -78,9 +93,7 @@ impl Call {
         let proto::Batch { jobs: _, max_concurrency, stop_on_error } = scan.options;
         if !std::mem::replace(&mut self.state.lock().has_options, true) {
             self.pipeline.outbox.lock().stops_on_error = stop_on_error;
-            if max_concurrency > 0 {
-                self.queue.limit(max_concurrency as usize);
-            }
+            self.limit_concurrency(max_concurrency);
         }
         self.reserve_for_results(scan.jobs);
         self.pipeline.input.lock().inbox.push_batch(message, scan.jobs);
@@ -237,6 +250,7 @@ impl Call {
             Box::pin(self.on_worker(size_of_work, state, step)).await?;
         Ok(Message {
             bytes: expansion.take_bytes(),
+            grid: None,
             is_compressed: false,
             arrived: message.arrived,
             reservation,

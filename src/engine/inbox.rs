@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
+use crate::grid::AsGrid;
 use crate::schedule::{Head, Reservation, Size};
 use crate::wire::{job_shape, next_job};
 
@@ -16,6 +17,8 @@ const MOST_TAKEN_AT_ONCE: usize = 128;
 /// A whole message, and its memory in the budget.
 pub(crate) struct Message {
     pub bytes: Vec<u8>,
+    /// The grid of a message that is one job, if it is held in this process and was not encoded.
+    pub grid: Option<Box<dyn AsGrid>>,
     pub is_compressed: bool,
     pub arrived: Instant,
     pub reservation: Reservation,
@@ -54,8 +57,12 @@ impl Jobs {
         (self.indexes.end - self.indexes.start) as usize
     }
 
+    fn held_grid_bytes(&self) -> usize {
+        self.message.grid.as_ref().map_or(0, |grid| grid.as_grid().bytes())
+    }
+
     fn is_first_tiny(&self) -> bool {
-        self.first.len() <= LARGEST_TINY_JOB && !self.is_long
+        self.first.len() + self.held_grid_bytes() <= LARGEST_TINY_JOB && !self.is_long
     }
 }
 
@@ -99,10 +106,12 @@ impl Inbox {
     pub fn peek(&self) -> Option<Head> {
         let jobs = self.waiting.front()?;
         let (_, encoded) = jobs.first()?;
+        let held = jobs.held_grid_bytes();
+        let bytes = encoded.len() + held;
         Some(Head {
-            size: if encoded.len() <= LARGEST_SMALL_JOB { Size::Small } else { Size::Large },
-            shape: (encoded.len() > LARGEST_TINY_JOB).then(|| job_shape(encoded)),
-            alike: self.jobs.min(self.bytes / encoded.len().max(1)).try_into().unwrap_or(u32::MAX),
+            size: if bytes <= LARGEST_SMALL_JOB { Size::Small } else { Size::Large },
+            shape: (bytes > LARGEST_TINY_JOB).then(|| job_shape(encoded, held)),
+            alike: self.jobs.min(self.bytes / bytes.max(1)).try_into().unwrap_or(u32::MAX),
             is_long: jobs.is_long,
         })
     }

@@ -79,9 +79,14 @@ impl Memory {
         (self.limits().memory_budget_bytes / 4096).clamp(SMALLEST_OUTBOX, 512 << 10)
     }
 
-    /// For a call that has stalled: whether ending it would help another that waits for memory.
+    /// For a call whose reader has stalled: whether ending it would help another that waits.
     pub fn is_wanted(&self) -> bool {
-        self.budget().is_wanted(&self.account)
+        self.budget().is_wanted(&self.account, false)
+    }
+
+    /// The same for a call whose upload has stalled.
+    pub fn is_upload_wanted(&self) -> bool {
+        self.budget().is_wanted(&self.account, true)
     }
 
     /// Waits up to `limit` for the memory of a message, which a compressed one may later add to.
@@ -94,6 +99,11 @@ impl Memory {
         let claim = if is_compressed { self.most_expanded(bytes) } else { 0 };
         self.wait_up_to(limit, self.budget().reserve(&self.account, Purpose::Request, bytes, claim))
             .await
+    }
+
+    /// Waits for the memory of a message for as long as it takes, and with no runtime.
+    pub async fn reserve_patiently(&self, bytes: usize) -> Reservation {
+        self.budget().reserve(&self.account, Purpose::Request, bytes, 0).await
     }
 
     /// The most memory that a compressed message of `bytes` can get for its contents.

@@ -4,10 +4,10 @@ use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use prost::Message;
+use prost::Message as _;
 
 use super::gzip;
-use super::inbox::Jobs;
+use super::inbox::{Jobs, Message};
 use super::job_checkpoint::{JobCheckpoint, StopReason};
 use super::observer::JobSample;
 use super::outbox::{Chunk, Finished};
@@ -27,13 +27,9 @@ const LONGEST_GATHERING: Duration = Duration::from_micros(300);
 /// Returns the jobs that are left, if one of them has to wait for a permit.
 pub(super) fn run(mut jobs: Jobs, pipeline: &Pipeline, turn: &mut dyn Turn) -> Option<Jobs> {
     let now = Instant::now();
-    let mut runner = Runner {
-        pipeline,
-        arrived: jobs.message.arrived,
-        now,
-        chunk: Vec::new(),
-        samples: Vec::new(),
-    };
+    let message = jobs.message.clone();
+    let mut runner =
+        Runner { pipeline, message: &message, now, chunk: Vec::new(), samples: Vec::new() };
     let mut announced = now;
     while let Some((index, encoded)) = jobs.first().filter(|_| !pipeline.is_stopped()) {
         turn.begin_job(runner.now);
@@ -56,7 +52,7 @@ pub(super) fn run(mut jobs: Jobs, pipeline: &Pipeline, turn: &mut dyn Turn) -> O
 /// Gathers small results, to touch what workers share only once for all of them.
 struct Runner<'a> {
     pipeline: &'a Pipeline,
-    arrived: Instant,
+    message: &'a Message,
     /// When the last job ended and the next begins.
     now: Instant,
     chunk: Vec<u8>,
@@ -74,10 +70,12 @@ struct Position {
 impl Runner<'_> {
     /// Gives the job its one result, unless it is interrupted.
     fn answer(&mut self, index: u64, encoded: &[u8], turn: &mut dyn Turn) -> Result<(), Interrupt> {
-        let position = Position { index, queued: self.now.saturating_duration_since(self.arrived) };
+        let position =
+            Position { index, queued: self.now.saturating_duration_since(self.message.arrived) };
         let mut checkpoint = JobCheckpoint::new(turn, self.pipeline);
         let (job, error) = loop {
             let mut job = Job::default();
+            job.held_grid = self.message.grid.as_ref().map(|grid| grid.as_grid());
             let attempt = catch_unwind(AssertUnwindSafe(|| {
                 self.attempt(&mut job, encoded, position, &mut checkpoint)
             }));

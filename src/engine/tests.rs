@@ -38,7 +38,8 @@ async fn a_batch_is_solved_with_no_server_and_no_socket() {
     let job = Job { grid, problem: Some(Problem::Booster(Booster {})), ..Default::default() };
     let bytes = Batch { jobs: vec![job; 500], ..Default::default() }.encode_to_vec();
     let reservation = call.memory().reserve(bytes.len(), false, limit).await.unwrap();
-    let message = Message { bytes, is_compressed: false, arrived: Instant::now(), reservation };
+    let message =
+        Message { bytes, grid: None, is_compressed: false, arrived: Instant::now(), reservation };
     call.submit_batch(message, limit).await.unwrap();
     call.end_input(Ok(()));
 

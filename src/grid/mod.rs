@@ -3,6 +3,8 @@
 mod bands;
 mod cell;
 mod convert;
+#[cfg(feature = "service")]
+mod owner;
 mod pieces;
 mod rectangle;
 mod storage;
@@ -17,6 +19,8 @@ pub(crate) use bands::Bands;
 pub use cell::{Cell, CellType};
 pub(crate) use cell::{Number, decode, with_cell_type};
 pub(crate) use convert::{Accept, Cells};
+#[cfg(feature = "service")]
+pub use owner::AsGrid;
 pub(crate) use pieces::pieces;
 pub use rectangle::Grid;
 #[cfg_attr(not(feature = "cli"), allow(unused_imports, reason = "the file readers use it"))]

@@ -200,6 +200,17 @@ impl<'a> Grid<'a> {
         (0..self.rows()).flat_map(move |row| (0..self.cols()).map(move |col| self.get(row, col)))
     }
 
+    /// The bytes that its cells take.
+    #[cfg(feature = "service")]
+    pub(crate) fn bytes(&self) -> usize {
+        self.stored_rows * self.stored_cols * self.cell_type.size()
+    }
+
+    #[cfg(feature = "service")]
+    pub(crate) fn is_transposed(&self) -> bool {
+        self.transposed
+    }
+
     pub(crate) fn is_exact(&self) -> bool {
         self.exact
     }

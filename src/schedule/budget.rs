@@ -45,8 +45,8 @@ impl Budget {
     }
 
     /// For a call that has stalled: whether ending it would help another that waits for memory.
-    pub fn is_wanted(&self, account: &Arc<Account>) -> bool {
-        self.ledger.lock().is_wanted(account)
+    pub fn is_wanted(&self, account: &Arc<Account>, is_upload: bool) -> bool {
+        self.ledger.lock().is_wanted(account, is_upload)
     }
 
     /// Waits for `bytes`, for a holder that may need `claim` more before it can give any back.
@@ -59,7 +59,7 @@ impl Budget {
         claim: usize,
     ) -> Reservation {
         let bytes = bytes.max(SMALLEST_RESERVATION);
-        self.wait(account, Demand { purpose, bytes, claim, is_growth: false }).await
+        self.wait(account, Demand { claim, ..Demand::new(purpose, bytes) }).await
     }
 
     pub fn try_reserve(
@@ -68,7 +68,7 @@ impl Budget {
         purpose: Purpose,
         bytes: usize,
     ) -> Option<Reservation> {
-        self.try_take(account, Demand { purpose, bytes, claim: 0, is_growth: false })
+        self.try_take(account, Demand::new(purpose, bytes))
     }
 
     /// Raises `held` to `bytes` of memory for work, if there is that much right now.
@@ -79,7 +79,7 @@ impl Budget {
         bytes: usize,
     ) -> bool {
         let try_reserve = |bytes, is_growth| {
-            self.try_take(account, Demand { purpose: Purpose::Work, bytes, claim: 0, is_growth })
+            self.try_take(account, Demand { is_growth, ..Demand::new(Purpose::Work, bytes) })
         };
         match held {
             Some(held) if held.bytes >= bytes => true,
@@ -198,7 +198,9 @@ impl Reservation {
     }
 
     async fn draw(&self, bytes: usize, claim: usize) -> Reservation {
-        let demand = Demand { purpose: Purpose::Request, bytes, claim, is_growth: self.claim > 0 };
+        let held = if self.pool == Pool::Requests { self.bytes } else { 0 };
+        let demand =
+            Demand { purpose: Purpose::Request, bytes, claim, held, is_growth: self.claim > 0 };
         self.budget.wait(&self.account, demand).await
     }
 

@@ -180,8 +180,12 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
     fn is_hopeless(&self, id: QueueId, head: Head, must_wait: bool) -> bool {
         let queue = &self.queues[&id];
         let group = &self.groups[queue.group];
+        let own_places = usize::from(group.ready.contains(&(queue.virtual_time, id)))
+            + usize::from(queue.in_backlog.is_some());
+        let others_waiting =
+            (group.ready.len() + group.backlog.len() - own_places).min(group.open_queues - 1);
         let is_contended = (self.active >= self.workers && self.active > queue.active)
-            || group.ready.len() + group.backlog.len() > self.workers;
+            || others_waiting >= self.workers;
         let Some(deadline) = queue.deadline.filter(|_| is_contended) else { return false };
         let fraction = self.groups.fraction(queue.group, self.groups.contending_weight());
         let (workers, has_permit) = (self.workers as f64 * fraction, queue.has_unused_permit);

@@ -82,8 +82,17 @@ pub(super) struct Demand {
     pub bytes: usize,
     /// What the request may need on top, before it can be solved and give all of it back.
     pub claim: usize,
+    /// What the same message holds already of the pool for requests.
+    pub held: usize,
     /// It adds to a reservation in the pool for its purpose, and so must come from there too.
     pub is_growth: bool,
+}
+
+impl Demand {
+    /// The first of its request or job, which will need nothing more to give it back.
+    pub fn new(purpose: Purpose, bytes: usize) -> Self {
+        Self { purpose, bytes, claim: 0, held: 0, is_growth: false }
+    }
 }
 
 pub(super) struct Waiter {
@@ -161,7 +170,7 @@ impl Ledger {
         let is_ahead = |waiter: &Waiter| {
             waiter.demand.purpose == demand.purpose
                 && self.rank(&waiter.account, waiter.demand) <= self.rank(account, demand)
-                && self.holds_up_others(waiter)
+                && self.holds_up(waiter, account)
         };
         let is_held_up = !demand.is_growth && self.waiters.iter().any(is_ahead);
         self.take(account, demand, is_held_up)
@@ -186,14 +195,18 @@ impl Ledger {
         }
         let mut waiters = std::mem::take(&mut self.waiters);
         waiters.sort_by_key(|waiter| (self.rank(&waiter.account, waiter.demand), waiter.ticket));
-        let mut is_held_up = [false; 2];
+        // Of those that were not served, the first to hold up each tenant.
+        let mut blockers: Vec<&Waiter> = Vec::new();
         for waiter in waiters.iter_mut().filter(|waiter| waiter.granted.is_none()) {
-            let is_held_up = &mut is_held_up[waiter.demand.purpose as usize];
-            waiter.granted =
-                self.take(&waiter.account, waiter.demand, *is_held_up && !waiter.demand.is_growth);
-            match waiter.granted {
-                Some(_) => waiter.waker.wake_by_ref(),
-                None => *is_held_up |= self.holds_up_others(waiter),
+            let (account, demand) = (&waiter.account, waiter.demand);
+            let is_held_up = blockers.iter().any(|ahead| {
+                ahead.demand.purpose == demand.purpose && self.holds_up(ahead, account)
+            });
+            waiter.granted = self.take(account, demand, is_held_up && !demand.is_growth);
+            if waiter.granted.is_some() {
+                waiter.waker.wake_by_ref();
+            } else if !is_held_up && self.holds_up(waiter, account) {
+                blockers.push(waiter);
             }
         }
         self.waiters = waiters;
@@ -201,7 +214,7 @@ impl Ledger {
 
     /// Notes that the call of `account` has stalled, which it does every few tenths of a second.
     /// Returns whether ending the stalled calls would serve a waiter, and this one is needed for that.
-    pub fn is_wanted(&mut self, account: &Arc<Account>) -> bool {
+    pub fn is_wanted(&mut self, account: &Arc<Account>, is_upload: bool) -> bool {
         if self.waiters.is_empty() {
             return false;
         }
@@ -210,7 +223,10 @@ impl Ledger {
         self.waiters.iter().any(|&Waiter { account: ref other, demand, granted, .. }| {
             let own = Pool::from(demand.purpose);
             let needed = demand.bytes + self.kept_for_neighbours(other, demand);
-            let frees_own = holds(own) && self.free[own as usize] + stalled[own as usize] >= needed;
+            let free = self.free[own as usize];
+            // Only the end of an upload changes what the banker's rule allows.
+            let would_help = is_upload || (free < needed && self.could_finish(other, demand));
+            let frees_own = holds(own) && would_help && free + stalled[own as usize] >= needed;
             let frees_reserve = holds(Pool::Reserve)
                 && self.suits_reserve(demand)
                 && stalled[Pool::Reserve as usize] >= demand.bytes;
@@ -249,12 +265,12 @@ impl Ledger {
             || self.unfinished + needed <= self.capacity[Pool::Requests as usize]
     }
 
-    /// A tenant that has requests under way leaves enough for another tenant to begin.
+    /// A tenant that has other requests under way leaves enough for another tenant to begin.
     fn kept_for_neighbours(&self, account: &Account, demand: Demand) -> usize {
         let tenant = account.tenant();
         let applies = tenant.has_neighbours
             && demand.purpose == Purpose::Request
-            && tenant.held(Pool::Requests) > account.held(Pool::Requests);
+            && tenant.held(Pool::Requests) > demand.held;
         if applies {
             self.largest_request.min(self.capacity[Pool::Requests as usize] / 3)
         } else {
@@ -277,8 +293,11 @@ impl Ledger {
         self.suits_reserve(demand) && account.tenant().held(Pool::Reserve) + demand.bytes <= most
     }
 
-    fn holds_up_others(&self, waiter: &Waiter) -> bool {
+    /// Whether `account` must queue behind `waiter`. What that leaves to its neighbours stays theirs.
+    fn holds_up(&self, waiter: &Waiter, account: &Account) -> bool {
         waiter.granted.is_none()
+            && (std::ptr::eq(waiter.account.tenant(), account.tenant())
+                || self.kept_for_neighbours(&waiter.account, waiter.demand) == 0)
             && match waiter.demand.purpose {
                 Purpose::Request => self.could_finish(&waiter.account, waiter.demand),
                 Purpose::Work => waiter.since.elapsed().div_duration_f64(PHASE) as u64 % 2 == 1,

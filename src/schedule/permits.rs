@@ -11,6 +11,8 @@ const PER_WORKER: usize = 2;
 /// A group that arrives gets its share at once, while the others' jobs run to their end. This is
 /// the limit with that overlap.
 const MOST_PER_WORKER: usize = 4;
+/// Jobs that wait for memory get no more than this, so that some are left for a group that arrives.
+const MOST_UNSHARED_PER_WORKER: usize = 3;
 
 /// Jobs that are probably long are still tried, in case they are not. Failed trials may waste this
 /// much for each worker, and then one part in `TRIAL_SHARE` of the time.
@@ -34,7 +36,8 @@ impl Permits {
         let group_is_due = (group.permits as f64) < fraction * (PER_WORKER * self.workers) as f64;
         let queue_is_due = held == 0 || held < self.workers.div_ceil(group.permit_holders);
         // No worker stays idle for the sake of a share that is not used.
-        let would_idle = self.issued - self.blocked < self.workers;
+        let would_idle = self.issued - self.blocked < self.workers
+            && self.issued < MOST_UNSHARED_PER_WORKER * self.workers;
         self.issued < MOST_PER_WORKER * self.workers
             && (would_idle || (group_is_due && queue_is_due))
     }

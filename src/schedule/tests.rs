@@ -299,3 +299,73 @@ fn uploads_that_grow_in_any_order_never_wait_for_each_other() {
         assert_eq!(budget.in_use(), 0);
     }
 }
+
+#[test]
+fn what_a_tenant_leaves_for_its_neighbours_is_theirs_while_its_own_requests_wait() {
+    const MIB: usize = 1 << 20;
+    let budget = Budget::new(2048 * MIB, 256 * MIB);
+    let [ann, bob] = [true; 2].map(Account::of_tenant);
+    let (stream, other_call) = (Account::of_call(&ann), Account::of_call(&ann));
+    let request = |account, bytes| budget.reserve(account, Purpose::Request, bytes, 0);
+
+    let _first = at_once(request(&stream, 250 * MIB)).unwrap();
+    let mut upload = at_once(request(&other_call, 250 * MIB)).unwrap();
+    upload.defer(MIB);
+    let _second = at_once(request(&stream, 250 * MIB)).unwrap();
+    assert!(at_once(request(&stream, 250 * MIB)).is_none(), "one stream leaves the rest too");
+
+    let mut growth = pin!(upload.grow(100 * MIB));
+    assert!(at_once(growth.as_mut()).is_none());
+    assert!(at_once(request(&bob, 49 * MIB)).is_some());
+}
+
+#[test]
+fn a_stalled_reader_is_not_wanted_by_a_request_that_waits_for_unfinished_uploads() {
+    const MIB: usize = 1 << 20;
+    let (budget, tenant) = (Budget::new(64 * MIB, 32 * MIB), Account::of_tenant(false));
+    let [reader, uploader, waiter] = [(); 3].map(|()| Account::of_call(&tenant));
+    let _unread = at_once(budget.reserve(&reader, Purpose::Request, 2 * MIB, 0)).unwrap();
+    let _upload = at_once(budget.reserve(&uploader, Purpose::Request, 12 * MIB, MIB)).unwrap();
+    let mut waiting = pin!(budget.reserve(&waiter, Purpose::Request, 2 * MIB, 20 * MIB));
+    assert!(at_once(waiting.as_mut()).is_none());
+    assert!(!budget.is_wanted(&reader, false));
+    assert!(budget.is_wanted(&uploader, true));
+}
+
+#[test]
+fn jobs_that_wait_for_memory_leave_a_permit_for_a_tenant_that_arrives() {
+    let mut simulation = Simulation::new(2);
+    let queues: Vec<_> = (0..12).map(|_| simulation.open_as(("ann", 1, false), 1, 200)).collect();
+    let bob = simulation.open_as(("bob", 1, false), 1, 200);
+    for id in queues {
+        if simulation.queues.request_permit(id, None) {
+            simulation.queues.set_blocked(true);
+        }
+    }
+    assert!(simulation.queues.request_permit(bob, None));
+}
+
+#[test]
+fn a_lone_queue_is_never_shed_for_its_own_sake() {
+    let mut queues = Queues::<Supply, Job>::new(1);
+    let deadline = Deadline { at: std::time::Instant::now(), timeout: Duration::from_secs(1) };
+    let caller = Caller { tenant: "".into(), weight: 1, is_bulk: false, deadline: Some(deadline) };
+    let id = queues.open(Arc::new(Supply { jobs: 3.into(), ticks: 200 }), &caller);
+    queues.wake(id);
+    // These permits fill its share, so that its next job joins the backlog.
+    assert!(queues.request_permit(id, Some(200)));
+    for _ in 0..2 {
+        queues.wake(id);
+    }
+    let ended = Ended {
+        unfinished: None,
+        was_interrupted: false,
+        has_permit: true,
+        shape: Some(200),
+        cost: 200 * TICK,
+    };
+    queues.start(id).unwrap();
+    queues.wake(id);
+    queues.end(id, ended, Duration::ZERO);
+    assert_eq!(queues.next(), Some((id, Next::Start)));
+}

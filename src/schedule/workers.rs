@@ -1,11 +1,15 @@
 //! The threads that jobs run on, and the passing of workers between them.
+//!
+//! Threads sleep by `thread::park`. A sleeper on one of parking_lot's condition variables is listed
+//! in a table of the whole process, which a forked child would inherit without that thread.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-use std::{io, thread};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::fairness::{Ended, Next, Queues, Started};
 use super::group::QueueId;
@@ -32,24 +36,23 @@ pub(super) struct Workers<S: Source> {
     count: usize,
     take_turn: TakeTurn<S>,
     pub state: Mutex<State<S>>,
-    job_ready: Condvar,
 }
 
 pub(super) struct State<S> {
     pub queues: Queues<S, Arc<Sleeper>>,
     pub free_workers: usize,
     threads: usize,
-    idle_threads: usize,
+    /// The last to become idle is called first, so that the others can end.
+    idle_threads: Vec<Thread>,
     /// A thread is on its way to look for a job, and will call the next if there are more.
     thread_called: bool,
     closed: bool,
 }
 
 /// A job that waits to get a worker back.
-#[derive(Default)]
 pub(super) struct Sleeper {
     has_worker: AtomicBool,
-    woken: Condvar,
+    thread: Thread,
 }
 
 impl<S: Source> Workers<S> {
@@ -58,11 +61,11 @@ impl<S: Source> Workers<S> {
             queues: Queues::new(count),
             free_workers: count,
             threads: 0,
-            idle_threads: 0,
+            idle_threads: Vec::new(),
             thread_called: false,
             closed: false,
         };
-        Arc::new(Self { count, take_turn, state: Mutex::new(state), job_ready: Condvar::new() })
+        Arc::new(Self { count, take_turn, state: Mutex::new(state) })
     }
 
     pub fn start_threads(self: &Arc<Self>) -> io::Result<()> {
@@ -71,8 +74,9 @@ impl<S: Source> Workers<S> {
     }
 
     pub fn close(&self) {
-        self.state.lock().closed = true;
-        self.job_ready.notify_all();
+        let mut state = self.state.lock();
+        state.closed = true;
+        state.idle_threads.drain(..).for_each(|thread| thread.unpark());
     }
 
     pub fn load(&self) -> Load {
@@ -93,18 +97,20 @@ impl<S: Source> Workers<S> {
 
     /// Sleeps until the queue `id` gets a worker for this thread's job, which has none.
     pub fn await_worker(self: &Arc<Self>, state: &mut MutexGuard<State<S>>, id: QueueId) {
-        let sleeper = Arc::new(Sleeper::default());
+        let sleeper = Arc::new(Sleeper { has_worker: false.into(), thread: thread::current() });
         state.queues.suspend(id, sleeper.clone());
         self.assign(state);
-        sleeper.woken.wait_while(state, |_| !sleeper.has_worker.load(Ordering::Relaxed));
+        while !sleeper.has_worker.load(Ordering::Relaxed) {
+            MutexGuard::unlocked(state, thread::park);
+        }
     }
 
     fn call_thread(self: &Arc<Self>, state: &mut State<S>) -> bool {
         if state.thread_called {
             return true;
         }
-        state.thread_called = if state.idle_threads > 0 {
-            self.job_ready.notify_one();
+        state.thread_called = if let Some(thread) = state.idle_threads.pop() {
+            thread.unpark();
             true
         } else {
             self.spawn(state).is_ok()
@@ -140,9 +146,11 @@ impl<S: Source> Workers<S> {
                 state.threads -= 1;
                 return;
             }
-            state.idle_threads += 1;
-            lingered = self.job_ready.wait_for(&mut state, IDLE_TIMEOUT).timed_out();
-            state.idle_threads -= 1;
+            let (this, idle_since) = (thread::current(), Instant::now());
+            state.idle_threads.push(this.clone());
+            MutexGuard::unlocked(&mut state, || thread::park_timeout(IDLE_TIMEOUT));
+            state.idle_threads.retain(|idle| idle.id() != this.id());
+            lingered = idle_since.elapsed() >= IDLE_TIMEOUT;
         }
     }
 }
@@ -174,7 +182,7 @@ impl<S: Source> State<S> {
         if let Some(sleeper) = self.queues.resume(id) {
             self.free_workers -= 1;
             sleeper.has_worker.store(true, Ordering::Relaxed);
-            sleeper.woken.notify_one();
+            sleeper.thread.unpark();
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use crate::engine::Limits;
+use crate::engine::{Engine, Limits};
 
 const MOST_WORKERS: usize = 4096;
 const LEAST_BUDGET: usize = 8 << 20;
@@ -213,7 +213,25 @@ impl Config {
         !address.to_canonical().is_loopback() && self.all_tokens().is_none() && !checks_certificates
     }
 
-    pub(super) fn limits(&self) -> Limits {
+    /// Checks the limits, and starts the workers.
+    pub(crate) fn start_engine(&self) -> Result<Engine, ConfigError> {
+        self.check()?;
+        Engine::new(self.limits()).map_err(|cause| {
+            ConfigError(format!("cannot start {} --workers: {cause}", self.workers))
+        })
+    }
+
+    /// The default, with the most memory and time that can be given.
+    pub(crate) fn unlimited() -> Self {
+        Self {
+            memory_budget_bytes: usize::try_from(BUDGET_LIMIT - 1).unwrap_or(usize::MAX),
+            max_request_bytes: LARGEST_MESSAGE,
+            max_job_time: LONGEST_TIME,
+            ..Self::default()
+        }
+    }
+
+    fn limits(&self) -> Limits {
         Limits {
             workers: self.workers,
             max_request_bytes: self.max_request_bytes,
@@ -225,7 +243,7 @@ impl Config {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), ConfigError> {
+    fn check(&self) -> Result<(), ConfigError> {
         let [budget, request] =
             [self.memory_budget_bytes, self.max_request_bytes].map(|bytes| ByteSize(bytes as u64));
         let complaint = if !(1..=MOST_WORKERS).contains(&self.workers) {

@@ -20,6 +20,7 @@ pub(super) struct Record {
     peer: Arc<Peer>,
     trace_id: Option<String>,
     request_id: Option<String>,
+    is_bulk: bool,
     pub tenant: Arc<Tenant>,
     pub jobs: Option<engine::Call>,
     pub code: Code,
@@ -32,6 +33,7 @@ impl Record {
             began: Instant::now(),
             trace_id: headers::trace_id(headers),
             request_id: headers::request_id(headers),
+            is_bulk: headers::is_bulk(headers),
             tenant: peer.tenant.clone(),
             peer,
             jobs: None,
@@ -58,6 +60,7 @@ impl Drop for Record {
                     duration_seconds = duration.as_secs_f64(),
                     trace_id = self.trace_id.as_deref(),
                     request_id = self.request_id.as_deref(),
+                    priority = self.is_bulk.then_some("bulk"),
                     "call",
                 )
             };

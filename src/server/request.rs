@@ -158,7 +158,7 @@ impl<'a> Messages<'a> {
             }
         }
         let (arrived, reservation) = (std::time::Instant::now(), upload.reservation);
-        Ok(Message { bytes, is_compressed, arrived, reservation })
+        Ok(Message { bytes, grid: None, is_compressed, arrived, reservation })
     }
 
     /// Whether the message is compressed, and its length.
@@ -220,7 +220,7 @@ impl<'a> Messages<'a> {
             let stalled = began.elapsed();
             // A caller who sends a byte now and then has stalled too.
             if stalled >= self.timeouts.upload
-                || (stalled >= self.timeouts.contended_upload && self.memory.is_wanted())
+                || (stalled >= self.timeouts.contended_upload && self.memory.is_upload_wanted())
             {
                 return Err(CallError::SlowUpload);
             }

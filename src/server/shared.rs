@@ -31,12 +31,9 @@ pub(super) struct Shared {
 
 impl Shared {
     pub fn new(mut config: Config) -> Result<Self, ConfigError> {
-        config.check()?;
         config.max_job_time = config.max_job_time.min(LONGEST_TIME);
+        let engine = config.start_engine()?;
         let tls = config.tls.as_ref().map(tls::acceptor).transpose()?;
-        let engine = Engine::new(config.limits()).map_err(|cause| {
-            ConfigError(format!("cannot start {} --workers: {cause}", config.workers))
-        })?;
         let metrics = Metrics::default();
         let shared = Self {
             anonymous: Tenant::new(ANONYMOUS, 1, &engine, &metrics),

@@ -143,6 +143,14 @@ pub(crate) enum CallError {
     Panic,
 }
 
+/// A job that its sender knows to be past the limit, and so does not send.
+#[derive(Debug, thiserror::Error)]
+#[error("the job takes {bytes} bytes, but the server's --max-request-size is {limit} bytes")]
+pub(crate) struct JobTooLarge {
+    pub bytes: usize,
+    pub limit: usize,
+}
+
 /// A message past the server's limit.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error(

@@ -200,8 +200,7 @@ fn cell_type(packed_type: i32) -> Result<Option<CellType>, Malformed> {
 }
 
 /// The value of `Grid.packed_type` that stands for `wanted`.
-#[cfg(feature = "cli")]
-pub(crate) fn packed_type(wanted: CellType) -> i32 {
+pub(super) fn packed_type(wanted: CellType) -> i32 {
     let mut values = 1..=proto::CellType::Float64 as i32;
     values.find(|&value| cell_type(value) == Ok(Some(wanted))).expect("every cell type has a value")
 }

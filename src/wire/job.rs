@@ -25,6 +25,8 @@ pub(crate) struct Job<'a> {
     pub max_result_bytes: usize,
     problem: Option<Problem>,
     with_path: bool,
+    /// A grid of this process, which stands in for the message's.
+    pub held_grid: Option<Grid<'a>>,
     /// The grid of a job that came decoded. Otherwise it lies in `encoded`.
     grid: Option<proto::Grid>,
     encoded: &'a [u8],
@@ -84,6 +86,9 @@ impl<'a> Job<'a> {
     }
 
     fn grid(&self, meter: &mut Meter) -> Result<Grid<'_>, JobError> {
+        if let Some(grid) = &self.held_grid {
+            return Ok(grid.borrowed());
+        }
         if let Some(message) = &self.grid {
             return read_decoded(message, meter);
         }
@@ -102,18 +107,18 @@ impl<'a> Job<'a> {
 /// size. Such jobs tend to cost about the same.
 ///
 /// It reads only the first few fields, since the scheduler waits for it.
-pub(crate) fn job_shape(encoded: &[u8]) -> u64 {
-    let (mut fields, mut grid_size, mut problem) = (Fields::new(encoded), 0, 0);
+pub(crate) fn job_shape(encoded: &[u8], held_grid_bytes: usize) -> u64 {
+    let (mut fields, mut grid_bytes, mut problem) = (Fields::new(encoded), held_grid_bytes, 0);
     for field in std::iter::from_fn(|| fields.next().ok().flatten()).take(8) {
         match field {
             (ID | TIMEOUT, _) => {}
-            // Four steps for each doubling.
-            (GRID, Value::Bytes(grid)) => grid_size = (4.0 * (grid.len() as f32).log2()) as u64,
+            (GRID, Value::Bytes(grid)) => grid_bytes = grid.len(),
             (number, Value::Bytes(options)) => {
                 problem = u64::from(number) << 8 | u64::from((options.len() + 1).ilog2());
             }
             _ => {}
         }
     }
-    problem << 8 | grid_size
+    // Four steps for each doubling.
+    problem << 8 | (4.0 * (grid_bytes as f32).log2()) as u64
 }

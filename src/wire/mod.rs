@@ -14,16 +14,17 @@ mod job;
 mod long_field;
 mod long_result;
 pub(crate) mod numbers;
+mod packing;
 mod problems;
 #[cfg(all(test, feature = "cli"))]
 mod tests;
 
 pub(crate) use batch::{BatchScan, next_job};
-pub(crate) use failure::{CallError, JobError, Oversized};
+pub(crate) use failure::{CallError, JobError, JobTooLarge, Oversized};
 pub(crate) use fields::{begin_field, field_len};
 pub(crate) use framing::{Framing, PREFIX_LEN};
 #[cfg(feature = "cli")]
-pub(crate) use grid::{packed_type, read_decoded};
+pub(crate) use grid::read_decoded;
 pub(crate) use job::{Job, job_shape};
 pub(crate) use long_result::LongResult;
-pub(crate) use problems::{PROBLEM_NAMES, path_steps};
+pub(crate) use problems::{PROBLEM_NAMES, path_steps, solve};

@@ -123,7 +123,7 @@ async fn sighup_reloads_the_tokens_and_a_bad_file_keeps_the_old_ones() {
         dir.run(&format!("descent grid --server {} --token-file {file}", server.url())).status
     };
 
-    for (failures, bad) in (1..).zip(["", "a b c d", "a b 1\na c 2"]) {
+    for (failures, bad) in (1..).zip(["", "a b c d", "secret 3", "a b 1\na c 2"]) {
         fs::write(dir.path().join("tokens"), bad).unwrap();
         server.signal(Signal::HUP);
         server.await_log_lines("keeping the old setting", failures);

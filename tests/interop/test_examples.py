@@ -27,6 +27,13 @@ LINTERS = {
         cargo clippy --locked --example client -- -D warnings
     """,
 }
+EVERY_DTYPE = """
+from client import *
+stub = SolverStub(grpc.insecure_channel(sys.argv[1]))
+for dtype in "bool", "float16", "uint64", ">u8", ">f4", "int8":
+    job = pb.Job(grid=grid(np.eye(2, dtype=dtype)), descent=pb.Descent())
+    print(stub.Solve(job).descent.max.total)
+"""
 
 
 @pytest.mark.parametrize("language", LINTERS)
@@ -46,4 +53,8 @@ def test_example_prints_the_answers_and_passes_its_linters(
     assert sorted(lines[-4:]) == sorted(shown.splitlines())
     assert server.jobs_done() == 4
 
-    run("bash", "-ec", LINTERS[language], cwd=root / "examples" / language.lower(), timeout=1800)
+    folder = root / "examples" / language.lower()
+    run("bash", "-ec", LINTERS[language], cwd=folder, timeout=1800)
+    if language == "Python":
+        totals = run(folder / ".venv/bin/python", "-c", EVERY_DTYPE, server.address, cwd=folder)
+        assert totals.split() == ["2.0"] * 6

@@ -5,6 +5,7 @@ from processes import ROOT, run
 
 PYTHON = "tests/interop benches"
 SCRIPTS = ".ci/run benches/run benches/replicas/run tests/fuzz/run tests/interop/run"
+SCRIPTS += " python/tests/run"
 
 
 @pytest.mark.parametrize(

@@ -132,14 +132,9 @@ impl Rules for TrellisArgs {
                 .end_states(positions("--end-states", &self.end_states, cols, "states")?),
             (None, None) => Trellis::monotonic().end_states([cols as u32 - 1]),
         };
-        let table = |StepTable { first, penalties }| proto::StepTable { first, penalties };
         Ok(Problem::Trellis(proto::Trellis {
             objective: self.objective.unwrap_or(Objective::Max).number(),
-            state_cols: trellis.state_cols,
-            steps: trellis.steps.into_iter().map(table).collect(),
-            state_steps: trellis.state_steps,
-            start_states: trellis.start_states,
-            end_states: trellis.end_states,
+            ..proto::Trellis::of_highest(trellis)
         }))
     }
 }

@@ -46,7 +46,7 @@ pub(super) fn smaller_job(problem: &Problem) -> &'static str {
     }
 }
 
-pub(super) fn solve(
+pub(crate) fn solve(
     problem: &Problem,
     grid: &Grid,
     with_path: bool,

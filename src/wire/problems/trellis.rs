@@ -10,6 +10,26 @@ use crate::wire::long_field::LongField;
 use crate::wire::numbers::{job_result, trellis_solution};
 use crate::{Error, Grid, StepTable, Stopped, Trellis, TrellisSolution, proto};
 
+impl proto::Trellis {
+    /// The message for [`Trellis::ctc`].
+    pub fn ctc(tokens: &[u32], blank: u32) -> Result<Self, Error> {
+        Trellis::ctc(tokens, blank).map(Self::of_highest)
+    }
+
+    /// The message for the highest total by the lists of `trellis`.
+    pub(crate) fn of_highest(trellis: Trellis) -> Self {
+        let table = |StepTable { first, penalties }| proto::StepTable { first, penalties };
+        Self {
+            objective: proto::Objective::Max.into(),
+            state_cols: trellis.state_cols,
+            steps: trellis.steps.into_iter().map(table).collect(),
+            state_steps: trellis.state_steps,
+            start_states: trellis.start_states,
+            end_states: trellis.end_states,
+        }
+    }
+}
+
 pub(super) fn solve(
     message: &proto::Trellis,
     grid: &Grid,

@@ -1,0 +1,59 @@
+"""Exact best paths through NumPy arrays, in this process or on gridpath servers.
+
+>>> import pygridpath as gp
+>>> solution = gp.Descent(objective="min").solve([[1, 2, 3], [4, 5, 6], [4, 9, 0]])
+>>> solution.min
+ScoredPath(total=6, cols=array([0, 1, 2]))
+"""
+
+from . import _core
+from ._align import forced_align, monotonic_align
+from ._batch import Job, Result, solve_batch
+from ._client import Client, ServerInfo
+from ._errors import ErrorCode, JobError, ServerError
+from ._problems import Booster, Descent, Harvest, Problem, Ridges, StepTable, Trellis
+from ._solutions import (
+    BoosterSolution,
+    DescentSolution,
+    HarvestSolution,
+    RidgesSolution,
+    RobotPath,
+    ScoredPath,
+    Solution,
+    TrellisSolution,
+)
+
+__version__: str = _core.VERSION
+
+__all__ = [
+    "Booster",
+    "BoosterSolution",
+    "Client",
+    "Descent",
+    "DescentSolution",
+    "ErrorCode",
+    "Harvest",
+    "HarvestSolution",
+    "Job",
+    "JobError",
+    "Problem",
+    "Result",
+    "Ridges",
+    "RidgesSolution",
+    "RobotPath",
+    "ScoredPath",
+    "ServerError",
+    "ServerInfo",
+    "Solution",
+    "StepTable",
+    "Trellis",
+    "TrellisSolution",
+    "forced_align",
+    "monotonic_align",
+    "solve_batch",
+]
+
+# Pickles and tracebacks then name the package, and not a file that may move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+del _name

@@ -1,0 +1,157 @@
+"""The two common alignments of speech, on arrays as speech code holds them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _options
+from ._arrays import Array, to_array
+from ._batch import Job, solve_batch
+from ._errors import JobError
+from ._problems import Integers, Trellis
+from ._solutions import Path, TrellisSolution
+
+MONOTONIC = Trellis.monotonic()
+
+
+def monotonic_align(
+    scores: ArrayLike,
+    token_lengths: ArrayLike | None = None,
+    frame_lengths: ArrayLike | None = None,
+    *,
+    max_concurrency: int | None = None,
+) -> Path:
+    """Each frame's token, on the best path that visits every token in order.
+
+    `scores` is tokens x frames, or a padded batch of those, whose items are solved side by side.
+    The lengths give each item's size, and frames in the padding get -1. A `ValueError` says why an
+    item has no alignment.
+
+    >>> scores = np.array([[1, 0, 9, 0], [0, 0, 1, 0], [0, 9, 0, 1]])
+    >>> gp.monotonic_align(scores)
+    array([0, 0, 1, 2])
+    >>> gp.monotonic_align([scores, scores], token_lengths=[3, 2], frame_lengths=[4, 3])
+    array([[ 0,  0,  1,  2],
+           [ 0,  0,  1, -1]])
+    """
+    items = Items(scores, "scores", "tokens x frames")
+    count, most_tokens, most_frames = items.array.shape
+    tokens = items.lengths("token_lengths", token_lengths, [most_tokens] * count)
+    frames = items.lengths("frame_lengths", frame_lengths, [most_frames] * count)
+    jobs = []
+    for item, array in enumerate(items.array):
+        if not 1 <= tokens[item] <= frames[item]:
+            raise items.error(
+                item,
+                f"there are {tokens[item]} tokens and {frames[item]} frames, "
+                "but an alignment needs at least one token, and a frame for each",
+            )
+        jobs.append(Job(MONOTONIC, array[: tokens[item], : frames[item]].T))
+
+    aligned = np.full((count, most_frames), -1, np.int64)
+    for item, states in items.solve(jobs, max_concurrency):
+        aligned[item, : frames[item]] = states
+    return items.as_given(aligned)
+
+
+def forced_align(
+    log_probs: ArrayLike,
+    targets: ArrayLike | Sequence[Integers],
+    *,
+    blank: int = 0,
+    frame_lengths: ArrayLike | None = None,
+    target_lengths: ArrayLike | None = None,
+    max_concurrency: int | None = None,
+) -> tuple[Path, NDArray[np.floating[Any]]]:
+    """CTC alignment of `targets`: each frame's label, and that label's log probability there.
+
+    `log_probs` is frames x vocabulary, or a padded batch of those with a list of targets for each.
+    The lengths give each item's size, and frames in the padding get -1 and 0. A `ValueError` says
+    why an item has no alignment.
+
+    >>> log_probs = np.log([[0.1, 0.8, 0.1], [0.7, 0.2, 0.1], [0.1, 0.1, 0.8]])
+    >>> labels, scores = gp.forced_align(log_probs, [1, 2])
+    >>> labels, np.exp(scores).round(1)
+    (array([1, 0, 2]), array([0.8, 0.7, 0.8]))
+    """
+    items = Items(log_probs, "log_probs", "frames x vocabulary")
+    count, most_frames, vocabulary = items.array.shape
+    given = _options.entries("targets", targets) if items.is_batch else [targets]
+    lists = [_options.entries("an item's targets", tokens) for tokens in given]
+    if len(lists) != count:
+        raise JobError(f"log_probs has {count} items, but targets has {len(lists)}")
+    frames = items.lengths("frame_lengths", frame_lengths, [most_frames] * count)
+    lengths = items.lengths("target_lengths", target_lengths, [len(tokens) for tokens in lists])
+    blank = _options.whole("blank", blank, most=vocabulary - 1)
+
+    problems = []
+    for item in range(count):
+        try:
+            tokens = _options.wholes("targets", lists[item][: lengths[item]], most=vocabulary - 1)
+            problems.append(Trellis.ctc(tokens, blank=blank))
+        except JobError as error:
+            raise items.error(item, error.message) from None
+        repeats = sum(before == token for before, token in pairwise(tokens))
+        if frames[item] < (needed := max(len(tokens) + repeats, 1)):
+            raise items.error(
+                item,
+                f"{len(tokens)} targets with {repeats} repeats need at least {needed} frames, "
+                f"but there are {frames[item]}",
+            )
+    jobs = [Job(problems[item], items.array[item, : frames[item]]) for item in range(count)]
+
+    labels = np.full((count, most_frames), -1, np.int64)
+    scores = np.zeros(labels.shape, np.result_type(items.array.dtype, np.float32))
+    for item, states in items.solve(jobs, max_concurrency):
+        labels[item, : len(states)] = path = np.array(problems[item].state_cols)[states]
+        scores[item, : len(states)] = items.array[item, np.arange(len(states)), path]
+    return items.as_given(labels), items.as_given(scores)
+
+
+class Items:
+    """One array or a padded batch, seen as a batch either way."""
+
+    def __init__(self, given: ArrayLike, name: str, axes: str) -> None:
+        array = to_array(given)
+        if array.ndim not in (2, 3):
+            shape = array.shape
+            raise JobError(f"{name} must be {axes}, or a batch of those, but has the shape {shape}")
+        self.is_batch = array.ndim == 3
+        self.array = array if self.is_batch else array[None]
+
+    def lengths(self, name: str, given: ArrayLike | None, padded: list[int]) -> list[int]:
+        if given is None:
+            return padded
+        lengths = np.atleast_1d(given).tolist()
+        if len(lengths) != len(padded):
+            raise JobError(f"{name} has {len(lengths)} entries, but there are {len(padded)} items")
+        return [
+            _options.whole(f"{name}[{item}]", length, most=padded[item])
+            for item, length in enumerate(lengths)
+        ]
+
+    def solve(
+        self, jobs: list[Job[TrellisSolution]], max_concurrency: int | None
+    ) -> Iterator[tuple[int, Path]]:
+        """Each item's number and states, in any order."""
+        if not self.is_batch:
+            yield 0, self.states(0, jobs[0].problem.solve(jobs[0].grid))
+            return
+        for result in solve_batch(jobs, max_concurrency=max_concurrency):
+            if result.error is not None:
+                raise self.error(result.index, result.error.message, result.error.code)
+            yield result.index, self.states(result.index, result.solution)
+
+    def states(self, item: int, solution: TrellisSolution | None) -> Path:
+        if solution is None:
+            raise self.error(item, "every alignment meets a score that is infinite, NaN or masked")
+        return solution.states
+
+    def error(self, item: int, message: str, *code: int) -> JobError:
+        return JobError(f"item {item}: {message}" if self.is_batch else message, *code)
+
+    def as_given(self, batch: Array) -> Array:
+        return batch if self.is_batch else batch.reshape(batch.shape[1:])

@@ -1,0 +1,288 @@
+"""The five problems, with their options."""
+
+import reprlib
+from collections.abc import Sequence
+from dataclasses import MISSING, dataclass, fields
+from typing import Any, Generic, Literal, TypeVar
+
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core, _options
+from ._arrays import to_grid
+from ._errors import JobError
+from ._options import LEAST, MOST
+from ._solutions import (
+    BoosterSolution,
+    DescentSolution,
+    HarvestSolution,
+    RidgesSolution,
+    RobotPath,
+    ScoredPath,
+    Solution,
+    TrellisSolution,
+)
+
+S_co = TypeVar("S_co", bound=Solution, covariant=True)
+Objective = Literal["max", "min"]
+Integers = Sequence[int] | NDArray[Any]
+
+
+class Options:
+    """What the frozen dataclasses below share."""
+
+    def _set(self, **values: object) -> None:
+        vars(self).update(values)
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self: Any, state: dict[str, Any]) -> None:
+        self.__init__(**state)
+
+    def __repr__(self: Any) -> str:
+        # A trellis may have lists of thousands.
+        given = (
+            f"{field.name}={self._spell(value)}"
+            for field in fields(self)
+            if (value := getattr(self, field.name)) != field.default or field.default is MISSING
+        )
+        return f"{type(self).__name__}({', '.join(given)})"
+
+    @staticmethod
+    def _spell(value: object) -> str:
+        spelling = reprlib.Repr()
+        spelling.maxtuple, spelling.maxother = 8, 200
+        return spelling.repr(value)
+
+
+class Problem(Options, Generic[S_co]):
+    """A problem with its options. It is immutable, hashable and picklable."""
+
+    _native: _core.Problem
+
+    def solve(
+        self, grid: ArrayLike, *, wall: float | None = None, with_path: bool = True
+    ) -> S_co | None:
+        """Solves `grid` on this thread, without the GIL. None means that there is no path.
+
+        `grid` is any 2-D array-like of real numbers. No path stands on a wall: a cell that is NaN,
+        infinite, masked or equal to `wall`. Without `with_path`, the solution's paths are empty.
+        A bad job raises `JobError`.
+
+        >>> gp.Descent(objective="max").solve([[1, 9], [2, 3]], wall=9).max
+        ScoredPath(total=4, cols=array([0, 1]))
+        >>> print(gp.Descent().solve([[1, 2], [np.nan, np.nan]]))
+        None
+        """
+        found = self._native.solve(to_grid(grid, wall), bool(with_path))
+        return None if found is None else self._solution(*found)
+
+    def _solution(self, *found: Any) -> S_co:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, repr=False)
+class Booster(Problem[BoosterSolution]):
+    """The fewest jumps from the top left cell to the bottom right cell.
+
+    From a cell that holds n, a jump goes 1 to n cells right or down, over walls too.
+
+    >>> gp.Booster().solve([[2, 0, 1], [0, 0, 1]])
+    BoosterSolution(jumps=2, rows=array([0, 0, 1]), cols=array([0, 2, 2]))
+    """
+
+    def __post_init__(self) -> None:
+        self._set(_native=_core.Problem.booster())
+
+    def _solution(self, *found: Any) -> BoosterSolution:
+        return BoosterSolution(*found)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Descent(Problem[DescentSolution]):
+    """The highest and lowest totals of a path that takes one cell from each row.
+
+    Without an `objective` it finds both. A step moves at most `max_step` columns sideways, and one
+    of d columns worsens the total by `step_penalty * d * d`. `start_col` and `end_col` pin the
+    path's ends, and a negative one counts from the last column.
+
+    >>> gp.Descent(objective="max", max_step=2, step_penalty=0.5).solve([[9, 0, 0], [0, 0, 9]]).max
+    ScoredPath(total=16.0, cols=array([0, 2]))
+    """
+
+    objective: Objective | None = None
+    max_step: int = 1
+    step_penalty: float = 0.0
+    start_col: int | None = None
+    end_col: int | None = None
+
+    def __post_init__(self) -> None:
+        self._set(
+            max_step=_options.whole("max_step", self.max_step),
+            step_penalty=_options.real("step_penalty", self.step_penalty),
+            start_col=_options.position("start_col", self.start_col),
+            end_col=_options.position("end_col", self.end_col),
+        )
+        objective = _options.objective(self.objective, is_optional=True)
+        native = _core.Problem.descent(
+            objective, self.max_step, self.step_penalty, self.start_col, self.end_col
+        )
+        self._set(_native=native)
+
+    def _solution(self, *found: Any) -> DescentSolution:
+        highest, lowest = found
+        return DescentSolution(highest and ScoredPath(*highest), lowest and ScoredPath(*lowest))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Harvest(Problem[HarvestSolution]):
+    """The most that robots collect together on their way down. A cell counts once.
+
+    `start_cols` has a column for each robot, at most 64, and a negative one counts from the last.
+    Without it, two robots start in the top corners.
+
+    >>> solution = gp.Harvest().solve([[3, 1, 1], [2, 5, 1], [1, 5, 5], [2, 1, 1]])
+    >>> solution.total, solution.paths[1].cols
+    (24, array([2, 1, 2, 2]))
+    """
+
+    start_cols: Integers = ()
+
+    def __post_init__(self) -> None:
+        start_cols = _options.wholes("start_cols", self.start_cols, LEAST)
+        self._set(start_cols=start_cols, _native=_core.Problem.harvest(start_cols))
+
+    def _solution(self, *found: Any) -> HarvestSolution:
+        total, paths = found
+        return HarvestSolution(total, [RobotPath(cols) for cols in paths])
+
+
+@dataclass(frozen=True, repr=False)
+class StepTable(Options):
+    """The steps by which a path may arrive at a state, and what each costs.
+
+    A step of `first + i` states worsens the total by `penalties[i]`. None, NaN or an infinity
+    forbids that step.
+
+    >>> gp.StepTable(-1, [0, None, 0])
+    StepTable(first=-1, penalties=(0.0, inf, 0.0))
+    """
+
+    first: int
+    penalties: Sequence[float | None] | NDArray[Any]
+
+    def __post_init__(self) -> None:
+        self._set(
+            first=_options.whole("first", self.first, LEAST, MOST),
+            penalties=_options.penalties(self.penalties),
+        )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Trellis(Problem[TrellisSolution]):
+    """The best path that stands on one state in each row, by steps of your own: Viterbi decoding.
+
+    `state_cols` gives the column that each state scores; without it the states are the columns.
+    `state_steps` gives each state's table in `steps`; without it all use the first. A path starts
+    on one of `start_states` and ends on one of `end_states`, or anywhere if they are empty. A
+    negative one counts from the last state.
+
+    >>> linear = gp.StepTable(-3, [3, 2, 1, 0, 1, 2, 3])
+    >>> gp.Trellis(objective="max", steps=[linear]).solve([[9, 0, 0, 0], [0, 0, 0, 9]])
+    TrellisSolution(total=15, states=array([0, 3]))
+    """
+
+    objective: Objective
+    steps: Sequence[StepTable]
+    state_cols: Integers = ()
+    state_steps: Integers = ()
+    start_states: Integers = ()
+    end_states: Integers = ()
+
+    def __post_init__(self) -> None:
+        steps = _options.entries("steps", self.steps)
+        if not all(isinstance(table, StepTable) for table in steps):
+            raise JobError("steps must be a sequence of StepTable")
+        state_cols = _options.wholes("state_cols", self.state_cols)
+        state_steps = _options.wholes("state_steps", self.state_steps)
+        starts = _options.wholes("start_states", self.start_states, LEAST)
+        ends = _options.wholes("end_states", self.end_states, LEAST)
+        tables = [(table.first, table.penalties) for table in steps]
+        objective = _options.objective(self.objective)
+        self._set(
+            steps=tuple(steps),
+            state_cols=state_cols,
+            state_steps=state_steps,
+            start_states=starts,
+            end_states=ends,
+            _native=_core.Problem.trellis(objective, state_cols, tables, state_steps, starts, ends),
+        )
+
+    @classmethod
+    def monotonic(cls) -> "Trellis":
+        """From the first column to the last, staying or advancing by one. Rows are frames.
+
+        >>> gp.Trellis.monotonic().solve([[1, 0, 0], [0, 0, 9], [9, 1, 0], [0, 0, 1]])
+        TrellisSolution(total=3, states=array([0, 0, 1, 2]))
+        """
+        return cls(objective="max", steps=[StepTable(0, [0, 0])], start_states=[0], end_states=[-1])
+
+    @classmethod
+    def ctc(cls, tokens: Integers, *, blank: int = 0) -> "Trellis":
+        """CTC alignment of `tokens`. Rows are frames, and `tokens[i]` is the state `2 * i + 1`.
+
+        >>> gp.Trellis.ctc([1, 1]).solve([[-3, -1], [-3, -1], [-3, -1]])
+        TrellisSolution(total=-5, states=array([1, 2, 3]))
+        """
+        state_cols, steps, state_steps, starts, ends = _core.ctc(
+            _options.wholes("tokens", tokens), _options.whole("blank", blank, most=MOST)
+        )
+        return cls(
+            objective="max",
+            steps=[StepTable(*table) for table in steps],
+            state_cols=state_cols,
+            state_steps=state_steps,
+            start_states=starts,
+            end_states=ends,
+        )
+
+    def _solution(self, *found: Any) -> TrellisSolution:
+        return TrellisSolution(*found)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Ridges(Problem[RidgesSolution]):
+    """`count` descents that never cross, with the best sum of totals.
+
+    In every row, each lies `min_gap` to `max_gap` columns to the right of the one before.
+    `max_step` and `step_penalty` are as in `Descent`.
+
+    >>> solution = gp.Ridges(objective="max", count=2, min_gap=2).solve([[6, 9, 6, 0]])
+    >>> solution.total, [ridge.cols for ridge in solution.ridges]
+    (12, [array([0]), array([2])])
+    """
+
+    objective: Objective
+    count: int
+    min_gap: int = 1
+    max_gap: int | None = None
+    max_step: int = 1
+    step_penalty: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._set(
+            count=_options.whole("count", self.count),
+            min_gap=_options.whole("min_gap", self.min_gap),
+            max_gap=None if self.max_gap is None else _options.whole("max_gap", self.max_gap),
+            max_step=_options.whole("max_step", self.max_step),
+            step_penalty=_options.real("step_penalty", self.step_penalty),
+        )
+        objective = _options.objective(self.objective)
+        native = _core.Problem.ridges(
+            objective, self.count, self.min_gap, self.max_gap, self.max_step, self.step_penalty
+        )
+        self._set(_native=native)
+
+    def _solution(self, *found: Any) -> RidgesSolution:
+        total, ridges = found
+        return RidgesSolution(total, [ScoredPath(*ridge) for ridge in ridges])

@@ -1,0 +1,154 @@
+//! Jobs in, outcomes out, on this machine's workers or through a client.
+
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use futures_util::stream::{self, BoxStream};
+use futures_util::{FutureExt, StreamExt};
+use gridpath::client::{self, Options};
+use gridpath::{local, proto};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use tokio::sync::mpsc;
+
+use crate::errors::client_error;
+use crate::fork::ProcessBound;
+use crate::grid::{Grid, SharedGrid};
+use crate::problem::Problem;
+use crate::{outcome, signals};
+
+/// The most outcomes that are turned into Python's objects at once.
+const MOST_TAKEN: usize = 1024;
+
+/// Its queue has no bound, because Python bounds the jobs under way. Dropping it cancels them.
+#[pyclass(frozen, module = "pygridpath._core")]
+pub struct Batch(Mutex<ProcessBound<Run>>);
+
+struct Run {
+    /// `None` after the last job.
+    jobs: Option<Jobs>,
+    results: BoxStream<'static, Result<proto::JobResult, client::Error>>,
+    /// It ended the results, and is raised once those before it are taken.
+    failure: Option<client::Error>,
+    /// It keeps the connection open.
+    _client: Option<Py<PyAny>>,
+}
+
+enum Jobs {
+    Local(mpsc::UnboundedSender<local::Job>),
+    Remote(mpsc::UnboundedSender<proto::Job>),
+}
+
+#[pymethods]
+impl Batch {
+    /// A batch on `workers` threads of this process, with no limit on a job's time or memory.
+    #[new]
+    fn local(workers: usize) -> PyResult<Self> {
+        let workers = local::Workers::unlimited(workers)
+            .map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
+        let (sender, mut jobs) = mpsc::unbounded_channel();
+        let jobs = stream::poll_fn(move |context| jobs.poll_recv(context));
+        Ok(Self::new(Jobs::Local(sender), workers.solve(jobs, Options::default()).boxed(), None))
+    }
+
+    /// Adds a job. Jobs are numbered in this order, from 0.
+    fn submit(&self, problem: &Problem, grid: Bound<'_, Grid>, with_path: bool) -> PyResult<()> {
+        let message = proto::Job {
+            problem: Some(problem.message_for(grid.get())?.into_owned()),
+            with_path,
+            max_result_bytes: u32::MAX,
+            ..Default::default()
+        };
+        let job = local::Job::with_grid(message, SharedGrid(grid.clone().unbind()));
+        // A run that takes no more jobs has failed, and says so among its results.
+        match &self.lock()?.get()?.jobs {
+            Some(Jobs::Local(jobs)) => drop(jobs.send(job)),
+            Some(Jobs::Remote(jobs)) => drop(jobs.send(job.into())),
+            None => return Err(PyRuntimeError::new_err("the batch has had its last job")),
+        }
+        Ok(())
+    }
+
+    /// Says that no more jobs will come, so that none waits for company.
+    fn finish(&self) -> PyResult<()> {
+        self.lock()?.get()?.jobs = None;
+        Ok(())
+    }
+
+    /// Cancels the jobs under way.
+    fn cancel(&self) -> PyResult<()> {
+        let ended =
+            Run { jobs: None, results: stream::empty().boxed(), failure: None, _client: None };
+        *self.lock()? = ProcessBound::new(ended);
+        Ok(())
+    }
+
+    /// The numbers and outcomes of finished jobs. An outcome may be an exception.
+    fn take<'py>(&self, py: Python<'py>, wait: bool) -> PyResult<Vec<(u64, Bound<'py, PyAny>)>> {
+        let mut run = self.lock()?;
+        let Run { results, failure, .. } = run.get()?;
+        let mut taken = Vec::new();
+        while failure.is_none() && taken.len() < MOST_TAKEN {
+            let next = match results.next().now_or_never() {
+                Some(next) => next,
+                None if wait && taken.is_empty() => signals::wait(py, results.next())?,
+                None => break,
+            };
+            match next {
+                Some(Ok(result)) => taken.push((
+                    result.index(),
+                    outcome::to_python(py, result.outcome)
+                        .unwrap_or_else(|error| error.into_value(py).into_bound(py).into_any()),
+                )),
+                Some(Err(error)) => *failure = Some(error),
+                None => break,
+            }
+        }
+        match failure {
+            Some(error) if taken.is_empty() => Err(client_error(error.clone())),
+            _ => Ok(taken),
+        }
+    }
+}
+
+impl Batch {
+    /// A batch through `client`. It must be made within the client's runtime.
+    pub fn remote(client: &client::Client, owner: Py<PyAny>, options: Options) -> Self {
+        let (sender, jobs) = mpsc::unbounded_channel();
+        let jobs = stream::unfold(jobs, async |mut jobs| {
+            let mut lot = vec![jobs.recv().await?];
+            if !jobs.is_closed() {
+                // Waking this thread for each job would cost Python more than making the job.
+                tokio::time::sleep(Duration::from_micros(500)).await;
+            }
+            lot.extend(std::iter::from_fn(|| jobs.try_recv().ok()));
+            Some((stream::iter(lot), jobs))
+        });
+        Self::new(Jobs::Remote(sender), client.solve(jobs.flatten(), options).boxed(), Some(owner))
+    }
+
+    fn new(
+        jobs: Jobs,
+        results: BoxStream<'static, Result<proto::JobResult, client::Error>>,
+        client: Option<Py<PyAny>>,
+    ) -> Self {
+        let run = Run {
+            jobs: Some(jobs),
+            results: results.fuse().boxed(),
+            failure: None,
+            _client: client,
+        };
+        Self(Mutex::new(ProcessBound::new(run)))
+    }
+
+    /// A generator owns the batch, and Python runs that on one thread at a time.
+    fn lock(&self) -> PyResult<MutexGuard<'_, ProcessBound<Run>>> {
+        self.0.try_lock().map_err(|_| PyRuntimeError::new_err("the batch is in use"))
+    }
+}
+
+/// The cores that this process may use, which a container may limit.
+#[pyfunction]
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, std::num::NonZero::get)
+}

@@ -1,0 +1,67 @@
+"""The docstrings, the manual and the examples do what they show."""
+
+import doctest
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pygridpath as gp
+import pytest
+import seam_carving
+from matplotlib import pyplot
+from skimage import data, io
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "python/examples"
+
+
+def check(tests):
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+    outcomes = [runner.run(test) for test in tests]
+    pyplot.close("all")
+    assert sum(outcome.attempted for outcome in outcomes) > 0
+    assert sum(outcome.failed for outcome in outcomes) == 0
+
+
+def test_every_public_name_has_a_docstring_whose_examples_run(serve):
+    names = {"gp": gp, "np": np, "url": serve().url}
+    public = [getattr(gp, name) for name in gp.__all__]
+    assert all(item.__doc__ and not item.__doc__.startswith(f"{item.__name__}(") for item in public)
+    find = doctest.DocTestFinder().find
+    tests = [test for item in public for test in find(item, module=False, globs=names)]
+    check([*tests, doctest.DocTestParser().get_doctest(gp.__doc__, {}, "pygridpath", None, 0)])
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_sessions_in_the_manual_print_what_they_show(page, serve):
+    blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    text = "\n".join(blocks).replace("http://127.0.0.1:50051", serve().url)
+    check([doctest.DocTestParser().get_doctest(text, {}, page, None, 0)])
+
+
+def run_example(name, *arguments):
+    command = [sys.executable, EXAMPLES / name, *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def test_the_resized_photograph_equals_that_of_the_seam_carving_package(tmp_path):
+    run_example("resize_by_seams.py", tmp_path / "narrow.png")
+    expected = seam_carving.resize(data.astronaut(), (410, 512), energy_mode="backward")
+    assert np.array_equal(io.imread(tmp_path / "narrow.png"), expected)
+
+
+def test_the_words_are_found_where_they_were_put():
+    spoken = runpy.run_path(str(EXAMPLES / "word_timestamps.py"))["SPOKEN"]
+    lines = [line.split() for line in run_example("word_timestamps.py").splitlines()]
+    assert [line[4] for line in lines] == list(spoken)
+    for (start, _, end, *_), (word, at) in zip(lines, spoken.items(), strict=True):
+        assert [float(start), float(end)] == pytest.approx([at, at + 0.08 * len(word) - 0.02])
+
+
+def test_the_ridges_stay_within_a_bin_of_their_tones(tmp_path):
+    errors = re.findall(r"\d+", run_example("spectrogram_ridges.py", tmp_path / "ridges.png"))
+    assert len(errors) == 3 and max(map(int, errors)) < 4000 / 256
+    assert io.imread(tmp_path / "ridges.png").shape[:2] == (480, 640)

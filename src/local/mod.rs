@@ -1,0 +1,98 @@
+//! Solves jobs in this process, with no socket and no copy of their grids.
+//!
+//! It takes the jobs of a [`Client`](crate::client::Client), and gives the same results, from the
+//! same workers and memory budget that a server has. It needs no tokio runtime.
+//!
+//! ```
+//! use gridpath::client::Options;
+//! use gridpath::local::{Job, Workers};
+//! use gridpath::proto::{self, job::Problem, job_result::Outcome};
+//! use tokio_stream::StreamExt;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let problem = Some(Problem::Booster(proto::Booster {}));
+//! let grid = gridpath::Grid::from_vec(vec![1u8; 9], 3)?;
+//! let job = Job::with_grid(proto::Job { problem, ..Default::default() }, grid);
+//!
+//! let workers = Workers::new(&gridpath::server::Config::default())?;
+//! let mut results = std::pin::pin!(workers.solve(tokio_stream::iter([job]), Options::default()));
+//! let outcome = results.next().await.expect("a result for each job")?.outcome;
+//! assert!(matches!(outcome, Some(Outcome::Booster(solution)) if solution.jumps() == 4));
+//! # Ok(())
+//! # }
+//! ```
+
+mod job;
+mod run;
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use tokio_stream::Stream;
+
+pub use self::job::Job;
+use self::run::Run;
+use crate::checkpoint::Meter;
+use crate::client::{Error, Options};
+use crate::engine::Engine;
+pub use crate::grid::AsGrid;
+use crate::proto::JobResult;
+use crate::proto::job::Problem;
+use crate::proto::job_result::Outcome;
+use crate::server::{Config, ConfigError};
+use crate::wire::{self, JobError};
+use crate::{Checkpoint, Grid};
+
+/// Solves one problem on the calling thread, as a server would.
+///
+/// If `checkpoint` stops it, the outcome is an error with the code `INTERNAL`.
+pub fn solve(
+    problem: &Problem,
+    grid: &Grid,
+    with_path: bool,
+    checkpoint: &mut dyn Checkpoint,
+) -> Outcome {
+    let solve = || wire::solve(problem, grid, with_path, &mut Meter::new(checkpoint));
+    let solved = catch_unwind(AssertUnwindSafe(solve)).unwrap_or(Err(JobError::Panic));
+    solved.unwrap_or_else(|error| Outcome::Error(error.to_proto()))
+}
+
+/// Threads that solve jobs. They end when this, its clones and its streams are dropped.
+#[derive(Clone)]
+pub struct Workers {
+    engine: Arc<Engine>,
+    largest_job: usize,
+}
+
+impl Workers {
+    /// Starts workers with the limits of `config`. Its TLS and tokens have no meaning here.
+    pub fn new(config: &Config) -> Result<Self, ConfigError> {
+        Ok(Self { engine: config.start_engine()?.into(), largest_job: config.max_request_bytes })
+    }
+
+    /// Starts `count` workers, with no limit on a job's size, memory or time.
+    pub fn unlimited(count: usize) -> Result<Self, ConfigError> {
+        let workers = Self::new(&Config { workers: count, ..Config::unlimited() })?;
+        Ok(Self { largest_job: usize::MAX, ..workers })
+    }
+
+    /// Solves `jobs` as [`Client::solve`](crate::client::Client::solve) does.
+    ///
+    /// Jobs are read only while the stream is polled. Dropping it cancels those under way.
+    pub fn solve<S: Stream<Item = Job> + Send>(
+        &self,
+        jobs: S,
+        options: Options,
+    ) -> impl Stream<Item = Result<JobResult, Error>> + Send + use<S> {
+        let run = Run::new(self.engine.clone(), self.largest_job, jobs, &options);
+        futures_util::stream::unfold(run, async |mut run| Some((run.next().await?, run)))
+    }
+}
+
+impl fmt::Debug for Workers {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Workers").finish_non_exhaustive()
+    }
+}
