@@ -51,19 +51,21 @@ pub fn text(bytes: &[u8]) {
     assert_eq!(cells(&Grid::parse(&written).unwrap()), cells(&grid));
 }
 
-/// Any file, under the flags that its first byte picks, is read or refused with a fit message.
+/// Any file, under the flags that its first two bytes pick, is read or refused with a fit message.
 pub fn file(bytes: &[u8]) {
-    let Some((&flags, bytes)) = bytes.split_first() else { return };
+    let Some((&flags, bytes)) = bytes.split_first_chunk() else { return };
+    let flags = u16::from_le_bytes(flags);
     let choice = |shift: u8| [None, None, Some(true), Some(false)][usize::from(flags >> shift & 3)];
     let options = file::Options {
         header: choice(0),
         index: choice(2),
+        digits: choice(8),
         judge: flags & 16 != 0,
         wall: file::parse_wall("-1").ok().filter(|_| flags & 32 != 0),
         channel: (flags & 64 != 0).then_some(file::Channel::Luma),
         decimal: (flags & 128 != 0).then_some(file::Decimal::Comma),
     };
-    match file::read(bytes, &options) {
+    match file::read_uncaught(bytes, &options) {
         Ok(reading) => reading.notes.iter().for_each(assert_fit_to_show),
         Err(error) => assert_fit_to_show(error),
     }

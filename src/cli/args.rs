@@ -156,6 +156,12 @@ pub(super) struct ReadArgs {
     /// A table's first column is data
     #[arg(long)]
     no_index: bool,
+    /// Each character of a line is a cell: 517 over 283 is two rows of three
+    #[arg(long, conflicts_with = "no_digits")]
+    digits: bool,
+    /// A line of digits is one number
+    #[arg(long)]
+    no_digits: bool,
     /// The mark before the fraction in a table's numbers
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
@@ -232,6 +238,7 @@ impl ReadArgs {
             wall: solving.wall,
             header: (self.header || self.no_header).then_some(self.header),
             index: (self.index || self.no_index).then_some(self.index),
+            digits: (self.digits || self.no_digits).then_some(self.digits),
             decimal: self.decimal,
             channel: self.channel,
             judge: solving.judge,

@@ -238,7 +238,7 @@ fn damaged_messages_meet_what_the_fuzz_targets_assert() {
     for _ in 0..3000 {
         fuzzing::batch(&damaged(batch.encode_to_vec()));
         fuzzing::text(&damaged(b"[[1, -2.5e3], [x, 9007199254740993]]".into()));
-        fuzzing::file(&damaged(b"\0,a,b\r\n0,\"1\",2\r\n1,3,NA\r\n".into()));
+        fuzzing::file(&damaged(b"\0\0,a,b\r\n0,\"1\",2\r\n1,3,NA\r\n".into()));
         jobs.iter().for_each(|job| fuzzing::job(&damaged(job.encode_to_vec())));
     }
 }

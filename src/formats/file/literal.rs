@@ -1,8 +1,10 @@
 //! Reads a nested list as source code has it, or as NumPy prints it.
 
-use super::{Value, word};
+use super::lines::line_len;
+use super::{matlab, word};
 use crate::checkpoint::Meter;
 use crate::formats::list::{self, Syntax};
+use crate::formats::number::Value;
 use crate::formats::rows::RowBuilder;
 use crate::formats::scanner::Scanner;
 use crate::{Error, Grid};
@@ -52,18 +54,32 @@ pub(super) fn find<'a>(text: &'a [u8], meter: &mut Meter) -> Result<Option<Liter
     inside.skip_space(meter)?;
     let nested = inside.peek() == Some(open);
     // A table's title or header may start with a bracket too, as in "[m/s]".
-    let is_list = nested || inside.word().is_empty() || word::parse(inside.word()).is_ok();
+    let is_list = nested
+        || matches!(inside.word(), b"" | b"...")
+        || inside.rest().starts_with(b"% ")
+        || word::parse(inside.word()).is_ok();
     let syntax = Syntax { open, close, read_word };
     Ok(is_list.then_some(Literal { scanner, syntax, nested, in_call }))
 }
 
 impl Literal<'_> {
-    /// A list that is not nested is one row.
-    pub fn read(self, wall: Option<Value>, meter: &mut Meter) -> Result<Grid<'static>, Error> {
+    /// A list that is not nested is one row, unless it is MATLAB's.
+    pub fn read(
+        self,
+        wall: Option<Value>,
+        notes: &mut Vec<String>,
+        meter: &mut Meter,
+    ) -> Result<Grid<'static>, Error> {
         let Self { mut scanner, syntax, nested, in_call } = self;
         let mut rows = RowBuilder::new(scanner.rest(), wall, meter)?;
-        let read = if nested { list::read_rows } else { list::read_row };
-        if let Err(error) = read(&mut scanner, syntax, &mut rows, meter) {
+        let outcome = if nested {
+            list::read_rows(&mut scanner, syntax, &mut rows, meter)
+        } else if matlab::is_matrix(&scanner, notes)? {
+            matlab::read(&mut scanner, &mut rows, meter)
+        } else {
+            list::read_row(&mut scanner, syntax, &mut rows, meter)
+        };
+        if let Err(error) = outcome {
             // Rows that NumPy left out deserve the same message as cells that it left out.
             if scanner.word() == b"..." {
                 scanner.value(word::parse, meter)?;
@@ -97,14 +113,10 @@ fn prefix<'a>(scanner: &Scanner<'a>) -> &'a [u8] {
     &rest[..line_len(&rest[..rest.len().min(MAX_PREFIX)])]
 }
 
-fn line_len(text: &[u8]) -> usize {
-    memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len())
-}
-
 /// A Markdown fence, which often comes along with a pasted list, counts as a comment.
 fn skip_comments(scanner: &mut Scanner, meter: &mut Meter) -> Result<(), Error> {
     scanner.skip_space(meter)?;
-    while let [b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..] = scanner.rest() {
+    while let [b'#' | b'%', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..] = scanner.rest() {
         scanner.advance(line_len(scanner.rest()));
         scanner.skip_space(meter)?;
     }

@@ -3,10 +3,11 @@
 use half::f16;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
+use super::error::FileError;
 use super::long_double::Layout;
-use super::{FileError, Value};
 use crate::checkpoint::Meter;
 use crate::formats::cells::CellBuilder;
+use crate::formats::number::Value;
 use crate::grid::count_cells;
 use crate::{CellType, Error, Grid};
 
@@ -22,8 +23,9 @@ pub(super) fn read(
     meter: &mut Meter,
 ) -> Result<Grid<'static>, FileError> {
     let (header_text, data) = split_header(bytes).ok_or_else(damaged_header)?;
-    let (rows, cols) = checked_shape(header_text)?;
-    let header = NpyHeader::from_reader(bytes).map_err(|_| damaged_header())?;
+    let header_text = modernised(header_text);
+    let (rows, cols) = checked_shape(&header_text)?;
+    let header = parse_header(&header_text)?;
     let DType::Plain(dtype) = header.dtype() else { return Err(not_real()) };
     if !matches!(
         dtype.type_char(),
@@ -138,12 +140,37 @@ impl Array<'_> {
 /// The header's text, and the data after it.
 fn split_header(bytes: &[u8]) -> Option<(&str, &[u8])> {
     let (len, rest) = match *bytes.strip_prefix(MAGIC)? {
-        [1, _, low, high, ref rest @ ..] => (u16::from_le_bytes([low, high]).into(), rest),
-        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]) as usize, rest),
+        [1, 0, low, high, ref rest @ ..] => (u16::from_le_bytes([low, high]).into(), rest),
+        [2 | 3, 0, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]) as usize, rest),
         _ => return None,
     };
     let (header, data) = rest.split_at_checked(len).filter(|_| len <= MAX_HEADER_BYTES)?;
     Some((str::from_utf8(header).ok()?, data))
+}
+
+/// The header as NumPy writes it today, which is all that npyz reads. NumPy itself also takes
+/// Python 2's `2L` for a length, and `=i8` or `i8` for a dtype in the machine's byte order.
+fn modernised(header: &str) -> String {
+    let mut modern = String::with_capacity(header.len() + 1);
+    for character in header.chars() {
+        if character != 'L' || !modern.ends_with(|last: char| last.is_ascii_digit()) {
+            modern.push(character);
+        }
+    }
+    let after_key = modern.find("descr").and_then(|key| Some(key + modern[key..].find(':')?));
+    let dtype = after_key.and_then(|at| Some(at + modern[at..].find(['\'', '"'])? + 1));
+    if let Some(at) = dtype.filter(|&at| !modern[at..].starts_with(['<', '>'])) {
+        let old_mark = usize::from(modern[at..].starts_with(['=', '|']));
+        let native = if cfg!(target_endian = "big") { ">" } else { "<" };
+        modern.replace_range(at..at + old_mark, native);
+    }
+    modern
+}
+
+/// npyz takes a header only as the start of a file.
+fn parse_header(text: &str) -> Result<NpyHeader, FileError> {
+    let file = [MAGIC, &[2, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
+    NpyHeader::from_reader(&file[..]).map_err(|_| damaged_header())
 }
 
 /// Rows and columns. npyz recurses into brackets and multiplies the shape unchecked, so this comes first.

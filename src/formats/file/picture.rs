@@ -1,13 +1,16 @@
 //! Reads a PNG picture. Each pixel is a cell, with its value as stored: no scaling and no gamma.
+//! In a picture with a palette, that is the colour which the pixel refers to.
 
 use std::io::Cursor;
 
-use png::{ColorType, Decoder, DecodingError, Limits, Transformations};
+use png::{ColorType, Decoder, DecodingError, Info, Limits};
 
-use super::{Channel, FileError, Options, Value};
+use super::error::FileError;
+use super::options::{Channel, Options};
 use crate::Grid;
 use crate::checkpoint::Meter;
 use crate::formats::cells::CellBuilder;
+use crate::formats::number::Value;
 use crate::grid::count_cells;
 
 pub(super) const MAGIC: &[u8] = b"\x89PNG";
@@ -35,15 +38,13 @@ pub(super) fn read(
             "the PNG file is too short to hold its {rows} x {cols} pixels"
         )));
     }
-    if header.color_type == ColorType::Indexed {
-        decoder.set_transformations(Transformations::EXPAND);
-    }
     let mut reader = decoder.read_info()?;
     if reader.info().is_animated() || reader.info().frame_control.is_some() {
         return Err(FileError::Format(
             "the PNG file is an animation; save one frame of it".to_owned(),
         ));
     }
+    let palette = palette(reader.info())?;
     let len = reader.output_buffer_size().ok_or(DecodingError::LimitsExceeded)?;
     let mut pixels = meter.filled(len, 0)?;
     let frame = reader.next_frame(&mut pixels)?;
@@ -55,9 +56,19 @@ pub(super) fn read(
     for line in pixels.chunks_exact(frame.line_size) {
         for col in 0..cols {
             let sample = |channel| sample(line, depth, col * samples + channel);
-            translucent |= has_alpha && sample(samples - 1) != (1 << depth) - 1;
-            let value =
-                if has_colour { pick([0, 1, 2].map(sample), options.channel)? } else { sample(0) };
+            let value = if let Some(palette) = &palette {
+                let entry = palette.get(sample(0) as usize).ok_or_else(|| {
+                    let (index, len) = (sample(0), palette.len());
+                    damaged(&format!(
+                        "a pixel has the index {index}, in a palette of {len} colours"
+                    ))
+                })?;
+                translucent |= !entry.is_opaque;
+                pick(entry.colour, options.channel)?
+            } else {
+                translucent |= has_alpha && sample(samples - 1) != (1 << depth) - 1;
+                if has_colour { pick([0, 1, 2].map(sample), options.channel)? } else { sample(0) }
+            };
             cells.push(Value::Whole(value), meter)?;
         }
     }
@@ -65,6 +76,32 @@ pub(super) fn read(
         notes.push("ignored the picture's transparency".to_owned());
     }
     Ok(cells.finish(cols, meter)?)
+}
+
+struct PaletteEntry {
+    colour: [i64; 3],
+    is_opaque: bool,
+}
+
+/// The decoder could look colours up itself, but it takes an index past the palette's end for black.
+fn palette(info: &Info) -> Result<Option<Vec<PaletteEntry>>, FileError> {
+    if info.color_type != ColorType::Indexed {
+        return Ok(None);
+    }
+    let bytes = info.palette.as_deref().ok_or_else(|| damaged("it lacks its palette"))?;
+    let (colours, []) = bytes.as_chunks::<3>() else {
+        return Err(damaged(&format!("its palette has {} bytes, not 3 a colour", bytes.len())));
+    };
+    let alphas = info.trns.as_deref().unwrap_or_default();
+    let entries = colours.iter().enumerate().map(|(index, colour)| PaletteEntry {
+        colour: colour.map(i64::from),
+        is_opaque: alphas.get(index).is_none_or(|&alpha| alpha == u8::MAX),
+    });
+    Ok(Some(entries.collect()))
+}
+
+fn damaged(cause: &str) -> FileError {
+    FileError::Format(format!("the PNG file is damaged: {cause}"))
 }
 
 #[inline(always)]

@@ -73,14 +73,21 @@ fn damaged_files_give_a_grid_or_a_short_printable_message() {
         b"a;b\n1.234,5;-2\n;\n3;4".to_vec(),
         b"grid = array([[1., 2],\n [3, 4]], dtype=int8);".to_vec(),
         npy("<f8", &[0.1, 2.0].map(f64::to_le_bytes)),
+        b"ncols 2\nnrows 2\ndx 1\nNODATA_value -9\n5 -9\n2 8.5\n".to_vec(),
+        b"north: 1\nsouth: 0\nrows: 1\ncols: 2\nnull: *\n5 *\n".to_vec(),
+        b"A = [5 1 ...\n 7; 2, 8, 0.3D+01 % last\n];".to_vec(),
+        b"# name: A\n# type: matrix\n# rows: 1\n# columns: 2\n 5 1\n".to_vec(),
+        b"Day 15\n2 3\n517\n2x3\n".to_vec(),
+        b"| t | a |\n|--|--|\n| 1 | 8 |\n| 3 | 2 |\n| 5 | 6 |\n".to_vec(),
+        b"% nodata: -1\n--  --\n 5  -1\n--  --\n".to_vec(),
     ];
     let mut random = Rng::with_seed(2);
-    for _ in 0..15_000 {
+    for _ in 0..60_000 {
         let mut file = random.choice(&samples).unwrap().clone();
         for _ in 0..random.usize(1..6) {
             let start = random.usize(..=file.len());
             let end = file.len().min(start + random.usize(..4));
-            let byte = random.choice(b"0129 \t\r\n,;.\"#-ex[]()\x1b\xc2\xa0\xff").copied();
+            let byte = random.choice(b"0129 \t\r\n,;.\"#%|-ex[]()\x1b\xc2\xa0\xff").copied();
             file.splice(start..end, byte.filter(|_| random.bool()));
         }
         let mut flag = || random.bool().then(|| random.bool());
@@ -88,11 +95,12 @@ fn damaged_files_give_a_grid_or_a_short_printable_message() {
         let options = Options {
             header: flag(),
             index: flag(),
+            digits: flag(),
             decimal,
             judge: flag() == Some(true),
             ..Options::default()
         };
-        let messages = read(&file, &options)
+        let messages = read_uncaught(&file, &options)
             .map_or_else(|error| vec![error.to_string()], |reading| reading.notes);
         for message in messages {
             assert!(message.len() < 300 && !message.contains(char::is_control), "{message}");

@@ -7,6 +7,10 @@ const WALLS: [&[u8]; 7] = [b"null", b"na", b"n/a", b"#n/a", b"<na>", b"none", b"
 
 const MINUS_SIGN: &[u8] = "\u{2212}".as_bytes();
 
+/// The fault of `5.00-10.00`, where a minus sign has filled the space between columns of fixed width.
+pub(super) const RUN_TOGETHER: &str =
+    "is not a number, and may be several that have run together; put a space between them";
+
 /// Reads a number, a wall or a truth value. The error completes a sentence about `word`.
 pub(super) fn parse(word: &[u8]) -> Result<Value, &'static str> {
     number::parse(word).or_else(|fault| {
@@ -20,7 +24,42 @@ pub(super) fn parse(word: &[u8]) -> Result<Value, &'static str> {
             _ if is(b"...") => Err(
                 "stands for cells that were left out in printing; use numpy.save or numpy.savetxt",
             ),
-            _ => Err(fault),
+            _ if word.len() > MAX_NUMBER_BYTES || !starts_like_number(word) => Err(fault),
+            _ if is_run_together(word) => Err(RUN_TOGETHER),
+            _ => with_fortran_exponent(word).ok_or(fault),
         }
+    })
+}
+
+/// Reads `0.5D+01`. Fortran writes the point or the sign, which tells it from a name such as `2d6`.
+fn with_fortran_exponent(word: &[u8]) -> Option<Value> {
+    let at = memchr::memchr2(b'D', b'd', word)?;
+    let is_marked = word[1..].iter().any(|byte| b".+-".contains(byte)) || word[0] == b'.';
+    number::parse(&[&word[..at], b"e", &word[at + 1..]].concat()).ok().filter(|_| is_marked)
+}
+
+pub(super) fn starts_like_number(word: &[u8]) -> bool {
+    let word = word.strip_prefix(MINUS_SIGN).unwrap_or(word);
+    matches!(word, [b'0'..=b'9', ..] | [b'+' | b'-' | b'.', b'0'..=b'9' | b'.', ..])
+}
+
+pub(super) fn is_run_together(word: &[u8]) -> bool {
+    word.iter().all(|byte| b"0123456789.+-eEdD".contains(byte))
+        && word.contains(&b'.')
+        && word.windows(2).any(|pair| matches!(pair, [b'0'..=b'9' | b'.', b'-']))
+}
+
+/// Whether it has a letter of any script, other than an exponent's.
+pub(super) fn has_letter(word: &[u8]) -> bool {
+    let is_exponent = |at: usize| {
+        let around = word.get(at.wrapping_sub(1)..at + 2);
+        matches!(
+            around,
+            Some([b'0'..=b'9' | b'.', b'e' | b'E' | b'd' | b'D', b'0'..=b'9' | b'+' | b'-'])
+        )
+    };
+    // Bytes that are not UTF-8 are letters of a legacy encoding.
+    str::from_utf8(word).map_or(true, |word| {
+        word.char_indices().any(|(at, character)| character.is_alphabetic() && !is_exponent(at))
     })
 }

@@ -1,14 +1,8 @@
 //! Tables that can be read in two ways. None may be read in silence.
 
-use super::{assert_reads, assert_refuses, totals};
+use super::{assert_notes, assert_reads, assert_refuses, totals};
 
 const CLEAN: &str = "[[7,8],[9,6]]";
-
-#[track_caller]
-fn assert_notes(table: &str, flags: &str, clean: &str, phrase: &str) {
-    let notes = assert_reads(table, flags, clean);
-    assert!(notes.iter().any(|note| note.contains(phrase)), "{table:?}: {notes:?}");
-}
 
 #[test]
 fn a_row_of_empty_cells_is_noted_wherever_it_stands() {

@@ -1,10 +1,17 @@
 //! The forms of grid files. Each must give what the clean list gives, or say why not.
 
+mod axes;
+mod digits;
 mod doubts;
 mod lists;
+mod matlab;
 mod npy;
 mod pictures;
+mod rasters;
+mod rules;
+mod signatures;
 mod tables;
+mod titles;
 
 use crate::workdir::{Ran, Workdir};
 
@@ -27,6 +34,12 @@ fn assert_reads(content: impl AsRef<[u8]>, flags: &str, clean: &str) -> Vec<Stri
 }
 
 #[track_caller]
+fn assert_notes(table: &str, flags: &str, clean: &str, phrase: &str) {
+    let notes = assert_reads(table, flags, clean);
+    assert!(notes.iter().any(|note| note.contains(phrase)), "{table:?}: {notes:?}");
+}
+
+#[track_caller]
 fn assert_refuses(content: impl AsRef<[u8]>, flags: &str, phrases: &[&str]) {
     let ran = solve(content, flags);
     ran.assert_says(1, &[&["error: grid: "], phrases].concat());
@@ -38,11 +51,4 @@ fn assert_refuses(content: impl AsRef<[u8]>, flags: &str, phrases: &[&str]) {
 fn totals(content: impl AsRef<[u8]>, flags: &str) -> String {
     let answer = Workdir::new().pipe(content, &format!("descent {flags}")).answer();
     answer.replace("stdin: max ", "").replace(", min", "").replace(" (T)\n", "")
-}
-
-#[test]
-fn other_binary_files_are_named() {
-    assert_refuses(b"PK\x03\x04rest", "", &[".xlsx", "CSV"]);
-    assert_refuses(b"\xff\xd8\xff\xe0", "", &["JPEG"]);
-    assert_refuses(b"\x7fELF\x02\0\0", "", &["binary"]);
 }

@@ -123,3 +123,25 @@ fn a_header_is_not_trusted() {
     assert_refuses(with_header(&"(".repeat(9000), &[]), "", &["damaged"]);
     assert_refuses(with_header(&"{".repeat(9000), &[]), "", &["damaged"]);
 }
+
+#[test]
+fn headers_that_only_numpy_itself_still_reads_are_read() {
+    let cells = [5, 1, 7, 2, 8, 3].map(i64::to_ne_bytes);
+    for (dtype, shape) in [("=i8", "(2L, 3L)"), ("=i8", "(2, 3)"), ("i8", "(2, 3)")] {
+        assert_reads(npy(dtype, "C", shape, cells.as_flattened()), "", "[[5,1,7],[2,8,3]]");
+    }
+    assert_reads(npy("u1", "C", "(2L,)", &[5, 1]), "", "[[5,1]]");
+}
+
+#[test]
+fn a_wall_that_was_rounded_in_printing_is_pointed_out() {
+    let cells = [5.0, f32::MIN, 7.0, 2.0, 8.0, 3.0].map(f32::to_le_bytes);
+    let array = npy("<f4", "C", "(2, 3)", cells.as_flattened());
+    let exact = "--wall=-3.4028234663852886e38";
+    for wall in ["--wall -3.40282e+38", "--wall -3.4e38"] {
+        super::solve(&array, wall).assert_says(0, &["matches no cell", "-3.4028235e38", exact]);
+    }
+    for wall in [exact, "--wall -3.4028235e38"] {
+        assert_eq!(assert_reads(&array, wall, "[[5,x,7],[2,8,3]]"), [""; 0]);
+    }
+}

@@ -1,6 +1,7 @@
 use png::{BitDepth, ColorType, Encoder};
 
 use super::{assert_reads, assert_refuses, totals};
+use crate::workdir::Workdir;
 
 /// A picture of two rows of two.
 fn png(colour: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8> {
@@ -12,6 +13,20 @@ fn png(colour: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8> {
         encoder.set_palette(&[9, 9, 9, 200, 200, 200, 1, 2, 3][..]);
     }
     encoder.write_header().unwrap().write_image_data(data).unwrap();
+    bytes
+}
+
+/// Two rows of two indices of 2 bits.
+fn indexed(palette: &[u8], alphas: &[u8], [a, b, c, d]: [u8; 4]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = Encoder::new(&mut bytes, 2, 2);
+    encoder.set_color(ColorType::Indexed);
+    encoder.set_depth(BitDepth::Two);
+    encoder.set_palette(palette);
+    if !alphas.is_empty() {
+        encoder.set_trns(alphas);
+    }
+    encoder.write_header().unwrap().write_image_data(&[a << 6 | b << 4, c << 6 | d << 4]).unwrap();
     bytes
 }
 
@@ -76,4 +91,27 @@ fn a_header_is_not_trusted() {
     assert_refuses(with_side(picture.clone(), 30_000), "", &["too short"]);
     assert_refuses(with_side(picture.clone(), 3), "", &["damaged"]);
     assert_refuses(&picture[..45], "", &["damaged or cut short"]);
+}
+
+#[test]
+fn a_palette_gives_its_colours_and_not_the_indices() {
+    let palette = [10, 20, 30, 40, 50, 60];
+    let notes = |alphas| {
+        let picture = indexed(&palette, alphas, [0, 1, 1, 1]);
+        assert_reads(picture, "--channel green", "[[20,50],[50,50]]").len()
+    };
+    assert_eq!((notes(&[]), notes(&[255]), notes(&[255, 0])), (0, 0, 1));
+}
+
+#[test]
+fn a_damaged_palette_costs_only_its_own_file() {
+    for (picture, cause) in [
+        (indexed(&[9; 4], &[], [0; 4]), "palette has 4 bytes"),
+        (indexed(&[9; 6], &[], [0, 1, 2, 0]), "index 2, in a palette of 2 colours"),
+    ] {
+        let folder = Workdir::new().with("a", "1 2").with("b", picture).with("c", "3 4");
+        let ran = folder.run("descent a b c");
+        ran.assert_says(1, &["error: b: the PNG file is damaged", cause, "2 solved, 1 failed"]);
+        assert!(ran.stdout.contains("c: max 4") && !ran.stderr.contains("panic"), "{ran:?}");
+    }
 }

@@ -78,6 +78,7 @@ fn a_size_line_is_dropped_and_checked() {
     );
     assert_reads("2\n5 2 3\n4 1 6\n", "", CLEAN);
     assert_reads("2 3\n5,2,3\n4,1,6\n", "", CLEAN);
+    assert_refuses("3 3\n5,2,3\n4,1,6\n", "", &["line 1", "expected 3 rows", "found 2"]);
     assert_refuses("3 3\n5 2 3\n4 1 6\n", "", &["line 1", "expected 3 rows", "found 2"]);
     assert_refuses("2 4\n5 2 3\n4 1 6\n", "", &["line 2", "expected 2 cells"]);
 }

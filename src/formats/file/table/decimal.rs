@@ -1,7 +1,11 @@
 //! Numbers with a decimal comma, or with marks between their thousands.
 
-use crate::formats::file::{Decimal, Value, word};
-use crate::formats::number::{self, MAX_NUMBER_BYTES};
+use super::records::Record;
+use crate::Error;
+use crate::formats::file::options::{Decimal, Options};
+use crate::formats::file::word;
+use crate::formats::number::{self, MAX_NUMBER_BYTES, Value};
+use crate::formats::scanner::{Place, quote};
 
 impl Decimal {
     /// The mark before the fraction, and the one between thousands.
@@ -77,26 +81,50 @@ pub(super) fn is_one_grouped_number(line: &[u8]) -> bool {
 }
 
 /// A field's value under either mark.
-pub(super) fn parse_leniently(field: &[u8]) -> Option<Value> {
+pub(in crate::formats::file) fn parse_leniently(field: &[u8]) -> Option<Value> {
     Decimal::Point.parse(field).or_else(|_| Decimal::Comma.parse(field)).ok()
 }
 
-/// What a field says about its table's decimal mark.
-pub(super) enum Evidence {
-    None,
-    Proves(Decimal),
-    /// As `1,234` does.
-    FitsBoth,
+/// Where semicolons separate, a point may well stand between thousands.
+fn has_doubtful_mark(text: &[u8], separator: u8) -> bool {
+    text.contains(&b',') || (separator == b';' && text.contains(&b'.'))
 }
 
-pub(super) fn evidence(field: &[u8]) -> Evidence {
-    if memchr::memchr2(b'.', b',', field).is_none() {
-        return Evidence::None;
+/// The decimal mark, if it is known without a look at the fields.
+pub(super) fn settled(text: &[u8], separator: u8, options: &Options) -> Option<Decimal> {
+    let is_point =
+        || !has_doubtful_mark(text, separator) || (separator == b',' && !text.contains(&b'"'));
+    options.decimal.or_else(|| is_point().then_some(Decimal::Point))
+}
+
+/// The first number that only one mark fits decides.
+pub(super) fn find<'a>(
+    rows: impl Iterator<Item = Record<'a>>,
+    separator: u8,
+    index_fields: usize,
+    notes: &mut Vec<String>,
+) -> Result<Decimal, Error> {
+    let mut doubt = None;
+    for row in rows {
+        let cells = row.fields().zip(1..).skip(index_fields);
+        for (field, column) in cells.filter(|(cell, _)| memchr::memchr2(b'.', b',', cell).is_some())
+        {
+            match (Decimal::Point.parse(field), Decimal::Comma.parse(field)) {
+                (Ok(_), Err(_)) => return Ok(Decimal::Point),
+                (Err(_), Ok(_)) => {
+                    let (line, field) = (row.line, quote(field));
+                    notes.push(format!("line {line}: read {field} with a decimal comma"));
+                    return Ok(Decimal::Comma);
+                }
+                (Ok(_), Ok(_)) if doubt.is_none() && has_doubtful_mark(field, separator) => {
+                    doubt = Some(Place { line: row.line, column }.error(format!(
+                        "{} may have a fraction or thousands; pass --decimal point or --decimal comma",
+                        quote(field)
+                    )));
+                }
+                _ => {}
+            }
+        }
     }
-    match (Decimal::Point.parse(field), Decimal::Comma.parse(field)) {
-        (Ok(_), Ok(_)) => Evidence::FitsBoth,
-        (Ok(_), Err(_)) => Evidence::Proves(Decimal::Point),
-        (Err(_), Ok(_)) => Evidence::Proves(Decimal::Comma),
-        (Err(_), Err(_)) => Evidence::None,
-    }
+    doubt.map_or(Ok(Decimal::Point), Err)
 }

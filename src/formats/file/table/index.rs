@@ -1,9 +1,13 @@
 //! Decides whether the first column of a table holds cells, or only names its rows.
 
+use super::axis::{self, Trend};
 use super::decimal::parse_leniently;
 use super::survey::Survey;
 use crate::Error;
-use crate::formats::file::Value;
+use crate::formats::number::Value;
+use crate::formats::scanner::quote;
+
+const INDEX_FLAGS: &str = "pass --index to drop it, or --no-index to keep it";
 
 /// Names that programs give to a column of row numbers.
 const NAMES: [&[u8]; 7] = [b"", b"#", b"id", b"idx", b"index", b"row", b"level_0"];
@@ -31,6 +35,14 @@ impl Index {
         }
     }
 
+    pub fn note(self) -> Option<String> {
+        match self.fields() {
+            0 => None,
+            1 => Some("dropped the first column, which is an index".to_owned()),
+            columns => Some(format!("dropped the first {columns} columns, which are an index")),
+        }
+    }
+
     /// The first column, and those after it that `header` names as an index. The last never is one.
     pub fn declared(header: Option<&Survey>, first_row: &Survey) -> Self {
         let further = header.map_or(0, |header| {
@@ -55,9 +67,11 @@ pub(super) fn has_labels(head: &[Survey]) -> bool {
 }
 
 /// `dropped` are the lines above `rows`, and `header` is the one of them that spans the table.
+/// `comment` is the last one above them all, where `numpy.savetxt` puts the names.
 pub(super) fn guess(
     dropped: &[Survey],
     header: Option<&Survey>,
+    comment: Option<&Survey>,
     rows: &[Survey],
     notes: &mut Vec<String>,
 ) -> Result<Index, Error> {
@@ -78,36 +92,35 @@ pub(super) fn guess(
         let is_number = |(row, number): (&Survey, _)| {
             parse_leniently(row.first_field()) == Some(Value::Whole(number))
         };
-        rows.len() > 1 && rows.iter().zip(start..).all(is_number)
+        !dropped.is_empty() && rows.len() > 1 && rows.iter().zip(start..).all(is_number)
     };
     let short_names =
         dropped.iter().rfind(|names| names.width > 1 && names.width + 1 == first.width);
-    if dropped.is_empty() || !(counts_from(0) || counts_from(1)) {
-        let Some(names) =
-            short_names.filter(|_| header.is_none_or(|header| header.width < first.width))
-        else {
-            return Ok(Index::None);
-        };
-        let doubt = format!("{} may name all columns but the first", names.record.quoted());
+    let trend = axis::trend(rows);
+    let is_axis = header.or(dropped.last()).or(comment).is_some_and(axis::is_named);
+    let is_named_ramp = header.is_some() && trend == Trend::RisesEvenly;
+
+    // What speaks for an index, and whether that is too strong to read the column unasked.
+    let (sign, is_strong) = if counts_from(0) || counts_from(1) {
+        let is_strong = short_names.is_some() || (is_named_ramp && (is_axis || counts_from(0)));
+        ("counts the rows".to_owned(), is_strong)
+    } else if let Some(header) = header.filter(|_| is_named_ramp) {
+        (format!("rises evenly under {}, as an axis does", quote(header.first_field())), is_axis)
+    } else if let Some(names) =
+        short_names.filter(|_| header.is_none_or(|header| header.width < first.width))
+    {
+        let sign =
+            format!("may have no name in {} on line {}", names.record.quoted(), names.record.line);
         // pandas prints its names indented past the index.
-        if names.indent() > first.indent() {
-            return Err(names.error(format!(
-                "{doubt}; pass --index to drop that one, or --no-index to keep it"
-            )));
-        }
-        notes.push(format!(
-            "line {}: {doubt}, which was read as cells; --index drops it",
-            names.record.line
-        ));
+        (sign, names.indent() > first.indent())
+    } else if is_axis && trend != Trend::None {
+        ("runs one way, and may be an axis".to_owned(), false)
+    } else {
         return Ok(Index::None);
+    };
+    if is_strong {
+        return Err(first.error(format!("the first column {sign}; {INDEX_FLAGS}")));
     }
-    if short_names.is_some() || (header.is_some() && rows.len() > 2 && counts_from(0)) {
-        return Err(first.error(
-            "the first column counts the rows; pass --index to drop it, or --no-index to keep it",
-        ));
-    }
-    notes.push(
-        "the first column counts the rows, but was read as cells; --index drops it".to_owned(),
-    );
+    notes.push(format!("the first column {sign}, but was read as cells; --index drops it"));
     Ok(Index::None)
 }

@@ -1,81 +1,122 @@
 //! Decides which lines of a table are its cells.
+//!
+//! From the top, a table may have titles, then names for its columns or its size, and then its rows.
 
-use super::decimal::{is_one_grouped_number, parse_leniently};
+use super::decimal::is_one_grouped_number;
 use super::index::{self, Index};
-use super::records::{HEAD_RECORDS, Records, SPACES};
-use super::survey::{Size, Survey};
+use super::records::{HEAD_RECORDS, Record, Records, SPACES};
+use super::rules;
+use super::size::Size;
+use super::survey::Survey;
 use crate::Error;
-use crate::formats::file::Options;
-use crate::formats::scanner::{Place, quote};
+use crate::formats::file::options::Options;
+use crate::formats::scanner::Place;
 use crate::grid::count_cells;
 
-const HEADER_FLAGS: &str = "pass --header to drop it, or --no-header to keep it";
-
-pub(super) struct Layout {
+pub(super) struct Layout<'a> {
+    /// The text up to the end of the last row.
+    pub text: &'a [u8],
     /// The line of the first row of cells.
     pub first_line: usize,
     /// The fields of a row, its index included.
     pub width: usize,
     pub index: Index,
-    /// The line that gives the size, and the rows that it promises.
-    pub promised_rows: Option<(usize, usize)>,
+    pub size: Option<Size>,
 }
 
-pub(super) fn find(
-    text: &[u8],
+pub(super) fn find<'a>(
+    text: &'a [u8],
     separator: u8,
     options: &Options,
     notes: &mut Vec<String>,
-) -> Result<Layout, Error> {
-    let head: Vec<_> =
+) -> Result<Layout<'a>, Error> {
+    let mut head: Vec<_> =
         Records::filled(text, separator).take(HEAD_RECORDS).map(Survey::new).collect();
+    let rules::Ruled { text, underlined, has_spanning_rule } =
+        rules::remove(&mut head, text, notes);
     if head.is_empty() {
         return Err(
             Place { line: 1, column: 1 }.error("expected rows of numbers, but the file has none")
         );
     }
-    let has_labels = options.index.is_none() && index::has_labels(&head);
+    let comment = Records::new(text, separator)
+        .take_while(Record::is_empty)
+        .filter_map(|record| record.comment())
+        .last()
+        .map(Survey::new);
+    // Names such as `%sand %clay` look like a comment.
+    let may_be_names = |line: &Survey| line.record.text().starts_with(b"%") && line.spans(&head[0]);
     let mut guesser = Guesser {
         text,
         separator,
         options,
         notes,
         head: &head,
+        has_labels: options.index.is_none() && index::has_labels(&head),
+        underlined,
         start: 0,
         header: None,
         size: None,
-        may_have_passed_header: false,
+        may_have_passed_header: has_spanning_rule || comment.as_ref().is_some_and(may_be_names),
     };
-    let may_have_header = options.header != Some(false);
-    if options.judge && may_have_header {
-        guesser.demand_size()?;
-    } else {
-        guesser.skip_titles_and_names(has_labels || options.index == Some(true))?;
-        if may_have_header {
-            guesser.skip_numeric_header(has_labels)?;
+    match options.header {
+        Some(false) => guesser.skip_words()?,
+        _ if options.judge => guesser.demand_size()?,
+        _ => {
+            guesser.skip_words()?;
+            guesser.skip_numbers()?;
         }
     }
-    guesser.finish()
+    let Guesser { start, header, size, .. } = guesser;
+
+    let (above, rows) = head.split_at(start);
+    let Some(first) = rows.first() else {
+        let what = if size.is_some() { "size" } else { "header" };
+        return Err(head[start - 1].error(format!("no rows of numbers follow the {what}")));
+    };
+    // A separator at the end of the first row is an empty cell if another line has something there.
+    let widths = rows.iter().chain(header).map(|survey| survey.width);
+    let width = widths.filter(|&width| width <= first.padded_width).fold(first.width, usize::max);
+    let index = match options.index {
+        Some(true) => Index::declared(header, first),
+        None if size.is_none() => index::guess(above, header, comment.as_ref(), rows, notes)?,
+        _ => Index::None,
+    };
+    notes.extend(index.note());
+    let is_width_stated = header.is_some() || size.is_some();
+    if width > 1
+        && !is_width_stated
+        && rows.iter().all(|row| is_one_grouped_number(row.record.text()))
+    {
+        notes.push(first.read_as(&format!(
+            "{width} cells; if each line is one number, remove the marks between its thousands"
+        )));
+    }
+    let width = size.and_then(|size| size.cols).map_or(width, |cols| cols + index.fields());
+    Ok(Layout { text, first_line: first.record.line, width, index, size })
 }
 
-struct Guesser<'a> {
+/// Passes the lines above the rows, one at a time.
+struct Guesser<'a, 'n> {
     text: &'a [u8],
     separator: u8,
     options: &'a Options,
-    notes: &'a mut Vec<String>,
+    notes: &'n mut Vec<String>,
     head: &'a [Survey<'a>],
+    has_labels: bool,
+    /// The line of numbers that has a rule below it.
+    underlined: Option<usize>,
     /// The records of `head` that are known not to be cells.
     start: usize,
     header: Option<&'a Survey<'a>>,
-    size: Option<(usize, Size)>,
+    size: Option<Size>,
     /// Whether a dropped line could be the one that `--header` means. A title of one field is not.
     may_have_passed_header: bool,
 }
 
-impl<'a> Guesser<'a> {
+impl Guesser<'_, '_> {
     fn skip(&mut self, what: &str) {
-        let record = &self.head[self.start].record;
-        self.notes.push(format!("line {}: dropped the {what} {}", record.line, record.quoted()));
+        self.notes.push(self.head[self.start].dropped(what));
         self.start += 1;
     }
 
@@ -88,6 +129,7 @@ impl<'a> Guesser<'a> {
         while let [title, _, ..] = &self.head[self.start..]
             && title.starts_with_word
             && title.words >= title.numbers
+            && !title.is_numbers_and_signs()
         {
             self.skip("title");
         }
@@ -98,81 +140,71 @@ impl<'a> Guesser<'a> {
         })?;
         count_cells(size.rows, size.cols.unwrap_or(1))
             .map_err(|error| first.error(error.to_string()))?;
-        self.size = Some((first.record.line, size));
+        self.size = Some(size);
         self.start += 1;
         Ok(())
     }
 
-    /// Passes the lines with words that come before the first line without.
-    fn skip_titles_and_names(&mut self, has_index: bool) -> Result<(), Error> {
-        let is_data =
-            |survey: &Survey| survey.words == 0 || (has_index && survey.is_labelled_row());
+    /// Passes the titles and names: the lines with words that come before the first line without.
+    fn skip_words(&mut self) -> Result<(), Error> {
+        let has_index = self.has_labels || self.options.index == Some(true);
+        // Among commas, the size `2 3` is one word.
+        let is_data = |line: &Survey| {
+            line.words == 0 || line.size().is_some() || (has_index && line.is_labelled_row())
+        };
         let Some(end) = self.head.iter().position(is_data) else {
-            if self.options.header == Some(false) {
-                return Ok(());
-            }
             // Reading the likeliest row of cells will show what is wrong with it.
-            let has_digits =
-                |survey: &Survey| survey.numbers > 0 || survey.has_only_faulty_numbers();
-            let first = &self.head[0];
-            let only_words = || {
-                first
-                    .error(format!("expected rows of numbers, but found {}", first.record.quoted()))
-            };
-            self.start = self.head.iter().position(has_digits).ok_or_else(only_words)?;
+            if self.options.header != Some(false) {
+                let (first, found) = (&self.head[0], self.head[0].record.quoted());
+                self.start =
+                    self.head.iter().position(|line| line.may_be_faulty_row(line)).ok_or_else(
+                        || first.error(format!("expected rows of numbers, but found {found}")),
+                    )?;
+            }
             return Ok(());
         };
         let data = &self.head[end];
-        for survey in &self.head[..end] {
-            let spans_the_table = (data.width..=data.padded_width).contains(&survey.width)
-                || survey.has_space_for_corner(data);
-            let may_be_cells = if spans_the_table {
-                survey.numbers > 0 || survey.has_only_faulty_numbers()
-            } else {
-                !survey.is_prose(data.width)
-            };
-            if self.options.header == Some(false) && (spans_the_table || may_be_cells) {
-                break;
+        for line in &self.head[..end] {
+            let (spans, may_be_row) = (line.spans(data), line.may_be_faulty_row(data));
+            match self.options.header {
+                Some(false) if spans || may_be_row => break,
+                None if may_be_row && !self.is_markdown_header(line) => {
+                    return Err(line.fault("if this line is a header, pass --header"));
+                }
+                _ if spans => self.skip_header(),
+                _ => self.skip("title"),
             }
-            self.may_have_passed_header |= spans_the_table || may_be_cells || survey.width > 1;
-            if may_be_cells && self.options.header.is_none() {
-                let mut fields = survey.record.fields().zip(1..);
-                let word =
-                    fields.find(|(field, _)| !field.is_empty() && parse_leniently(field).is_none());
-                let (word, column) = word.unwrap_or_default();
-                let cause = format!(
-                    "{} is not a number; if this line is a header, pass --header",
-                    quote(word)
-                );
-                return Err(Place { line: survey.record.line, column }.error(cause));
-            }
-            if spans_the_table { self.skip_header() } else { self.skip("title") }
+            self.may_have_passed_header |= spans || may_be_row || line.width > 1;
         }
         Ok(())
     }
 
-    /// Passes a line that could be cells, but is a size or names the columns.
-    fn skip_numeric_header(&mut self, has_labels: bool) -> Result<(), Error> {
+    fn is_markdown_header(&self, line: &Survey) -> bool {
+        self.underlined == Some(line.record.line) && line.record.is_piped()
+    }
+
+    /// Passes a line that could be a row, but names the columns or is the size.
+    fn skip_numbers(&mut self) -> Result<(), Error> {
         let is_told = self.options.header == Some(true);
         let (first, next) = match &self.head[self.start..] {
-            [first, next, ..] if first.words == 0 || first.is_labelled_row() => (first, next),
+            [first, next, ..] if first.could_be_row() || first.size().is_some() => (first, next),
             [_] if is_told && self.start == 0 => {
-                return Err(self.head[0].error("no rows of numbers follow the header"));
+                self.skip_header();
+                return Ok(());
             }
             _ => return Ok(()),
         };
-        if self.header.is_some() && first.width == next.width {
+        let is_underlined = self.underlined == Some(first.record.line);
+        if self.header.is_some() && first.width == next.width && !is_underlined {
             return Ok(());
         }
         let has_corner = first.first_field().is_empty() && !next.first_field().is_empty();
-        let is_over_index = (has_corner && (first.counts_columns(1) || has_labels))
-            || (first.has_space_for_corner(next) && first.counts_columns(0));
-        let doubt = if is_over_index {
-            self.skip_header();
-            return Ok(());
-        } else if has_corner {
+        let is_header = (has_corner && (first.counts_columns(1) || self.has_labels))
+            || (first.has_space_for_corner(next) && first.counts_columns(0))
+            || self.is_markdown_header(first);
+        let doubt = if has_corner {
             Some("starts with an empty cell, as a header over an index column does")
-        } else if has_labels && first.is_labelled_row() {
+        } else if is_underlined || (self.has_labels && first.is_labelled_row()) {
             Some("may name the columns or be the first row")
         } else if self.separator != SPACES && first.counts_columns(0) {
             Some("may number the columns, as pandas does, or be the first row")
@@ -184,19 +216,16 @@ impl<'a> Guesser<'a> {
         } else {
             None
         };
-        match doubt {
-            Some(_) if is_told => self.skip_header(),
-            Some(doubt) => {
-                return Err(
-                    first.error(format!("{} {doubt}; {HEADER_FLAGS}", first.record.quoted()))
-                );
-            }
-            None => {
-                self.skip_size()?;
-                if self.size.is_none() {
-                    self.settle_plain_row(first);
-                }
-            }
+        if is_header || (is_told && doubt.is_some()) {
+            self.skip_header();
+        } else if let Some(doubt) = doubt {
+            let flags = "pass --header to drop it, or --no-header to keep it";
+            return Err(first.error(format!("{} {doubt}; {flags}", first.record.quoted())));
+        } else if let Some(size) = self.find_size(first, next)? {
+            self.size = Some(size);
+            self.skip("size");
+        } else {
+            self.settle_plain_row(first);
         }
         Ok(())
     }
@@ -206,90 +235,36 @@ impl<'a> Guesser<'a> {
         let is_told = self.options.header == Some(true);
         // Only with spaces does "0 1" get here. Too many grids start so to refuse them all.
         let counts_columns = self.header.is_none() && first.counts_columns(0);
-        let doubt = if is_told && (counts_columns || !self.may_have_passed_header) {
-            return self.skip_header();
+        if is_told && (counts_columns || !self.may_have_passed_header) {
+            self.skip_header();
         } else if counts_columns {
-            "but it may number the columns, as pandas does; --header drops it"
+            let how = "a row, but it may number the columns, as pandas does; --header drops it";
+            self.notes.push(first.read_as(how));
         } else if is_told && self.header.is_none() {
-            "since --header was taken to mean the line above"
-        } else {
-            return;
-        };
-        let record = &first.record;
-        self.notes.push(format!(
-            "line {}: read {} as a row, {doubt}",
-            record.line,
-            record.quoted()
-        ));
+            let how = "a row, since --header was taken to mean the line above";
+            self.notes.push(first.read_as(how));
+        }
     }
 
-    fn skip_size(&mut self) -> Result<(), Error> {
-        let Some(size) = self.head[self.start].size() else { return Ok(()) };
-        let (first, next) = (&self.head[self.start], &self.head[self.start + 1]);
-        let could_be_cells = first.width == next.width;
-        // `--header` must not hide a wrong size, but names may span the table or all but its index.
-        let can_only_be_size =
-            self.options.header == Some(true) && !could_be_cells && first.width + 1 != next.width;
+    fn find_size(&self, first: &Survey, next: &Survey) -> Result<Option<Size>, Error> {
+        let Some(size) = first.size() else { return Ok(None) };
+        let is_told = self.options.header == Some(true);
+        let fits_width = size.cols.is_none_or(|cols| cols == next.width);
+        if first.width != next.width {
+            // `--header` must not hide a wrong size, but names may span all but the index.
+            return Ok((fits_width || (is_told && first.width + 1 != next.width)).then_some(size));
+        }
+        let rows = Records::filled(self.text, self.separator).filter(|row| row.line > size.line);
         // Contests have no commas, so "2,2" over two rows of two is a row.
-        if (size.cols.is_some_and(|cols| cols != next.width) && !can_only_be_size)
-            || (could_be_cells && !self.separator.is_ascii_whitespace())
-        {
-            return Ok(());
+        if !fits_width || !self.separator.is_ascii_whitespace() || rows.count() != size.rows {
+            Ok(None)
+        } else if is_told {
+            Ok(Some(size))
+        } else {
+            Err(first.error(format!(
+                "{} may be the size or the first row; pass --judge or --header for a size, or --no-header for a row",
+                first.record.quoted()
+            )))
         }
-        if could_be_cells {
-            if Records::filled(self.text, self.separator).count() - self.start - 1 != size.rows {
-                return Ok(());
-            }
-            if self.options.header.is_none() {
-                let doubt = format!("{} may be the size or the first row", first.record.quoted());
-                return Err(first.error(format!(
-                    "{doubt}; pass --judge or --header for a size, or --no-header for a row"
-                )));
-            }
-        }
-        self.size = Some((first.record.line, size));
-        self.skip("size");
-        Ok(())
-    }
-
-    fn finish(self) -> Result<Layout, Error> {
-        let rows = &self.head[self.start..];
-        let Some(first) = rows.first() else {
-            return Err(self.head[self.start - 1].error("no rows of numbers follow the size"));
-        };
-        // A separator at the end of the first row is an empty cell if another line has something there.
-        let widths = rows.iter().chain(self.header).map(|survey| survey.width);
-        let width =
-            widths.filter(|&width| width <= first.padded_width).fold(first.width, usize::max);
-        let index = match self.options.index {
-            Some(true) => Index::declared(self.header, first),
-            Some(false) => Index::None,
-            None if self.size.is_some() => Index::None,
-            None => index::guess(&self.head[..self.start], self.header, rows, self.notes)?,
-        };
-        let skipped = index.fields();
-        match skipped {
-            0 => {}
-            1 => self.notes.push("dropped the first column, which is an index".to_owned()),
-            _ => {
-                self.notes.push(format!("dropped the first {skipped} columns, which are an index"))
-            }
-        }
-        let is_width_stated = self.header.is_some() || self.size.is_some();
-        if width > 1
-            && !is_width_stated
-            && rows.iter().all(|row| is_one_grouped_number(row.record.text()))
-        {
-            let (line, text) = (first.record.line, first.record.quoted());
-            self.notes.push(format!(
-                "line {line}: read {text} as {width} cells; if each line is one number, remove the marks between its thousands"
-            ));
-        }
-        Ok(Layout {
-            first_line: first.record.line,
-            width: self.size.and_then(|(_, size)| size.cols).map_or(width, |cols| cols + skipped),
-            index,
-            promised_rows: self.size.map(|(line, size)| (line, size.rows)),
-        })
     }
 }

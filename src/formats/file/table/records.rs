@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io::{Cursor, SeekFrom};
 
+use crate::formats::file::word;
+
 /// The records that guesses are made from.
 pub(super) const HEAD_RECORDS: usize = 64;
 
@@ -24,11 +26,24 @@ pub(super) struct Record<'a> {
     pub line: usize,
     text: Cow<'a, [u8]>,
     separator: u8,
-    /// The rest of the line, from its `#` on.
+    /// The rest of the line, from its `#` or `%` on.
     comment: Option<&'a [u8]>,
 }
 
 impl<'a> Record<'a> {
+    /// Takes off what frames a row: Markdown's outer pipes, and MATLAB's closing semicolon.
+    #[inline(always)]
+    fn new(line: usize, text: &'a [u8], separator: u8, comment: Option<&'a [u8]>) -> Self {
+        let text = match (separator, text.trim_ascii()) {
+            (b'|', [b'|', row @ .., b'|']) => row,
+            (SPACES | b'\t', [_, .., b';']) => &text[..text.trim_ascii_end().len() - 1],
+            // With one comma, `1,5;` is more likely one number.
+            (b',', [row @ .., b';']) if memchr::memchr_iter(b',', row).nth(1).is_some() => row,
+            _ => text,
+        };
+        Self { line, text: Cow::Borrowed(text), separator, comment }
+    }
+
     /// The fields, without blanks or quotes around them.
     #[inline(always)]
     pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
@@ -38,6 +53,12 @@ impl<'a> Record<'a> {
             .split(move |&byte| byte == separator || byte == twin)
             .filter(move |field| separator != SPACES || !field.is_empty())
             .map(trim)
+    }
+
+    /// The fields up to the last that is not empty.
+    pub fn width(&self) -> usize {
+        let filled = self.fields().zip(1..).filter(|(field, _)| !field.is_empty());
+        filled.last().map_or(0, |(_, column)| column)
     }
 
     /// Whether it has nothing but separators, as an empty row of a spreadsheet does.
@@ -63,6 +84,10 @@ impl<'a> Record<'a> {
 
     pub fn is_spaced(&self) -> bool {
         self.separator == SPACES
+    }
+
+    pub fn is_piped(&self) -> bool {
+        self.separator == b'|'
     }
 
     /// The line without its comment.
@@ -108,17 +133,22 @@ impl<'a> Records<'a> {
         Self { text, at: 0, line: 1, separator, csv: None }
     }
 
+    /// For a text that is the end of a file.
+    pub fn starting_on(self, line: usize) -> Self {
+        Self { line, ..self }
+    }
+
     /// The records that have something in them.
     pub fn filled(text: &'a [u8], separator: u8) -> impl Iterator<Item = Record<'a>> {
         Self::new(text, separator).filter(|record| !record.is_empty())
     }
 
-    /// Reads a line that has a quote or a hash in it.
+    /// Reads a line that has a quote, a hash or a percent sign in it.
     fn unusual_record(&mut self) -> Record<'a> {
         let rest = &self.text[self.at..];
         let whole_line = &rest[..memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len())];
-        let comment =
-            memchr::memchr_iter(b'#', whole_line).find(|&at| self.starts_comment(whole_line, at));
+        let comment = memchr::memchr2_iter(b'#', b'%', whole_line)
+            .find(|&at| self.starts_comment(whole_line, at));
         let content = &whole_line[..comment.unwrap_or(whole_line.len())];
         if self.separator != SPACES
             && content.contains(&b'"')
@@ -127,15 +157,25 @@ impl<'a> Records<'a> {
             return record;
         }
         self.at += whole_line.len();
-        Record {
-            line: self.line,
-            text: Cow::Borrowed(content),
-            separator: self.separator,
-            comment: comment.map(|at| &whole_line[at..]),
-        }
+        Record::new(self.line, content, self.separator, comment.map(|at| &whole_line[at..]))
     }
 
     fn starts_comment(&self, line: &[u8], at: usize) -> bool {
+        if line[at] == b'%' {
+            let (before, after) = (line[..at].trim_ascii(), &line[at + 1..]);
+            return if before.is_empty() {
+                // `%time,a,b` is a header.
+                self.separator == SPACES
+                    || matches!(after, [b' ' | b'%', ..])
+                    || !after.contains(&self.separator)
+            } else {
+                // In `5 %` and `sand %,clay %` it is a unit. A comment stands between cells and words.
+                word::starts_like_number(before)
+                    && line[at - 1].is_ascii_whitespace()
+                    && !after.starts_with(b"\t")
+                    && after.trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic)
+            };
+        }
         let names_a_column = self.separator != SPACES && line.get(at + 1) == Some(&self.separator);
         let is_a_cell = SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
         (at == 0 || line[at - 1] == b' ') && !names_a_column && !is_a_cell
@@ -176,18 +216,13 @@ impl<'a> Iterator for Records<'a> {
             let rest = &self.text[self.at..];
             let len = rest
                 .iter()
-                .position(|byte| matches!(byte, b'\r' | b'\n' | b'"' | b'#'))
+                .position(|byte| matches!(byte, b'\r' | b'\n' | b'"' | b'#' | b'%'))
                 .unwrap_or(rest.len());
-            let record = if let Some(b'"' | b'#') = rest.get(len) {
+            let record = if let Some(b'"' | b'#' | b'%') = rest.get(len) {
                 self.unusual_record()
             } else {
                 self.at += len;
-                Record {
-                    line: self.line,
-                    text: Cow::Borrowed(&rest[..len]),
-                    separator: self.separator,
-                    comment: None,
-                }
+                Record::new(self.line, &rest[..len], self.separator, None)
             };
             self.at += if self.text[self.at..].starts_with(b"\r\n") { 2 } else { 1 };
             self.line += 1;

@@ -1,8 +1,8 @@
 //! Finds what separates the cells of a table.
 
 use super::decimal::{is_grouped, parse_leniently};
-use super::records::{Record, Records, SPACES};
-use crate::formats::file::{Decimal, Options};
+use super::records::{HEAD_RECORDS, Record, Records, SPACES};
+use crate::formats::file::options::{Decimal, Options};
 
 /// A tie goes to the earlier one. Tabs come before spaces, since only they can show an empty cell.
 const CANDIDATES: [u8; 5] = [b'\t', SPACES, b',', b';', b'|'];
@@ -11,7 +11,7 @@ const SAMPLE_FIELDS: usize = 16;
 
 /// The separator that cuts the first records into the most numbers and the fewest other things.
 pub(super) fn find(text: &[u8], options: &Options) -> u8 {
-    let sample = |separator| Records::filled(text, separator).take(super::HEAD_RECORDS);
+    let sample = |separator| Records::filled(text, separator).take(HEAD_RECORDS);
     let is_possible = |&separator: &u8| match separator {
         b'\t' => !options.judge,
         b',' if options.decimal == Some(Decimal::Comma) => text.contains(&b'"'),

@@ -2,9 +2,11 @@
 
 use super::decimal::parse_leniently;
 use super::records::{Record, SPACES};
+use super::size::Size;
 use crate::Error;
-use crate::formats::file::Value;
-use crate::formats::scanner::Place;
+use crate::formats::file::word;
+use crate::formats::number::Value;
+use crate::formats::scanner::{Place, quote};
 
 /// A record, and the kinds of its fields. A wall is neither a number nor a word.
 pub(super) struct Survey<'a> {
@@ -49,6 +51,11 @@ impl<'a> Survey<'a> {
         self.starts_with_word && self.words == 1 && self.width > 1
     }
 
+    /// Whether it is all cells, but for a label.
+    pub fn could_be_row(&self) -> bool {
+        self.words == 0 || self.is_labelled_row()
+    }
+
     /// The spaces that it starts with.
     pub fn indent(&self) -> usize {
         self.record.text().iter().take_while(|&&byte| byte == SPACES).count()
@@ -62,9 +69,29 @@ impl<'a> Survey<'a> {
             && (self.indent(), row.indent()) == (1, 0)
     }
 
-    /// Whether it has too few numbers to be a faulty row of `width` cells.
-    pub fn is_prose(&self, width: usize) -> bool {
-        self.words >= self.numbers || (self.starts_with_word && self.numbers + 1 < width)
+    /// Whether it has a field for each of `row`, as a header does.
+    pub fn spans(&self, row: &Survey) -> bool {
+        (row.width..=row.padded_width).contains(&self.width) || self.has_space_for_corner(row)
+    }
+
+    /// Whether it may be a row like `row` with a fault in it, and so must not be dropped unasked.
+    pub fn may_be_faulty_row(&self, row: &Survey) -> bool {
+        let is_like_row = if self.spans(row) {
+            // `1O` and `5%` are more likely faulty cells than names.
+            self.numbers > 0 || self.record.fields().take(self.width).all(word::starts_like_number)
+        } else {
+            self.words < self.numbers && !(self.starts_with_word && self.numbers + 1 < row.width)
+        };
+        is_like_row || self.is_numbers_and_signs()
+    }
+
+    /// Whether it has digits and no letters outside its cells, as `5.00-10.00 7.00` has.
+    /// An empty corner makes such fields names, as it does for dates over an index.
+    pub fn is_numbers_and_signs(&self) -> bool {
+        let is_wordless = |field| !word::has_letter(field) || parse_leniently(field).is_some();
+        self.record.text().iter().any(u8::is_ascii_digit)
+            && !self.first_field().is_empty()
+            && self.record.fields().all(is_wordless)
     }
 
     /// Whether the fields after `skip` are 0, 1, 2 and so on, as pandas names columns.
@@ -73,38 +100,38 @@ impl<'a> Survey<'a> {
         self.width > skip && names.enumerate().all(|(col, name)| name == col.to_string().as_bytes())
     }
 
-    /// Whether it starts like a number. `1O` and `5%` are more likely faulty cells than names.
-    pub fn has_only_faulty_numbers(&self) -> bool {
-        let mut fields = self.record.fields().take(self.width);
-        fields.all(|field| {
-            field.first().is_some_and(|byte| byte.is_ascii_digit() || b"+-.".contains(byte))
-        }) && self.record.fields().any(|field| field.iter().any(u8::is_ascii_digit))
-    }
-
     /// The record as a contest's `N` or `N M`.
     pub fn size(&self) -> Option<Size> {
         if self.record.fields().take(self.width).any(<[u8]>::is_empty) {
             return None;
         }
         let words = self.record.fields().flat_map(|field| field.split(u8::is_ascii_whitespace));
-        let mut numbers = words
-            .filter(|word| !word.is_empty())
-            .map(|word| str::from_utf8(word).ok()?.parse().ok());
-        match (numbers.next()?, numbers.next(), numbers.next()) {
-            (Some(rows), None, _) => Some(Size { rows, cols: None }),
-            (Some(rows), Some(cols @ Some(_)), None) => Some(Size { rows, cols }),
-            _ => None,
-        }
+        Size::parse(self.record.line, words)
+    }
+
+    /// The note that it was dropped as a title or the like.
+    pub fn dropped(&self, what: &str) -> String {
+        format!("line {}: dropped the {what} {}", self.record.line, self.record.quoted())
+    }
+
+    /// The note that it was read in one of two ways.
+    pub fn read_as(&self, how: &str) -> String {
+        format!("line {}: read {} as {how}", self.record.line, self.record.quoted())
     }
 
     pub fn error(&self, cause: impl Into<String>) -> Error {
         Place { line: self.record.line, column: 1 }.error(cause)
     }
-}
 
-/// The size that a table claims to have.
-#[derive(Clone, Copy)]
-pub(super) struct Size {
-    pub rows: usize,
-    pub cols: Option<usize>,
+    /// The error that names its first field that is not a cell.
+    pub fn fault(&self, advice: &str) -> Error {
+        let mut fields = self.record.fields().zip(1..);
+        let (field, column) = fields
+            .find(|(field, _)| !field.is_empty() && parse_leniently(field).is_none())
+            .unwrap_or_default();
+        let fault =
+            if word::is_run_together(field) { word::RUN_TOGETHER } else { "is not a number" };
+        Place { line: self.record.line, column }
+            .error(format!("{} {fault}; {advice}", quote(field)))
+    }
 }

@@ -1,0 +1,76 @@
+//! The lines of a text, for the readers that look at a header before any cell is read.
+
+use crate::Error;
+use crate::formats::scanner::{Place, quote};
+
+/// A line that is not blank.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    /// From 1.
+    pub number: usize,
+    /// Where the line begins in the whole text.
+    pub offset: usize,
+    /// Without the blanks around it.
+    pub text: &'a [u8],
+}
+
+impl<'a> Line<'a> {
+    /// What follows the `#` or `%` of a line that is a comment.
+    pub fn comment(&self) -> Option<&'a [u8]> {
+        let marks = self.text.iter().take_while(|byte| b"#%".contains(byte)).count();
+        (marks > 0).then(|| self.text[marks..].trim_ascii_start())
+    }
+
+    /// A Markdown fence often comes along with pasted text.
+    pub fn is_fence(&self) -> bool {
+        self.text.starts_with(b"```")
+    }
+
+    pub fn quoted(&self) -> String {
+        quote(self.text)
+    }
+
+    /// The note that this line, which is a title or the like, was not read.
+    pub fn dropped(&self, what: &str) -> String {
+        format!("line {}: dropped the {what} {}", self.number, self.quoted())
+    }
+
+    pub fn error(&self, cause: impl Into<String>) -> Error {
+        Place { line: self.number, column: 1 }.error(cause)
+    }
+}
+
+/// The lines that are not blank. They end in LF, CRLF or CR.
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
+    let (mut offset, mut number) = (0, 0);
+    let every_line = std::iter::from_fn(move || {
+        let rest = text.get(offset..)?;
+        let len = line_len(rest);
+        number += 1;
+        let line = Line { number, offset, text: rest[..len].trim_ascii() };
+        offset += len + if rest[len..].starts_with(b"\r\n") { 2 } else { 1 };
+        Some(line)
+    });
+    every_line.filter(|line| !line.text.is_empty())
+}
+
+/// The length of the first line, without its end.
+pub(super) fn line_len(text: &[u8]) -> usize {
+    memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len())
+}
+
+/// A comment or a Markdown fence. `#1#` is neither: in a maze it would be a row.
+pub(super) fn is_remark(line: &[u8]) -> bool {
+    matches!(line, [b'#' | b'%', b' ', ..] | [b'`', b'`', b'`', ..])
+}
+
+/// The lines that are neither blank nor remarks, from the last up, each with the text before it.
+pub(super) fn lines_from_end(mut text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let filled = std::iter::from_fn(move || {
+        let rest = text.trim_ascii_end();
+        let line;
+        (text, line) = rest.split_at(memchr::memrchr2(b'\r', b'\n', rest).map_or(0, |at| at + 1));
+        (!line.is_empty()).then_some((line.trim_ascii_start(), text))
+    });
+    filled.filter(|(line, _)| !is_remark(line))
+}

@@ -1,0 +1,93 @@
+//! Finds titles and comments that say how to read the cells, and so must not simply be dropped.
+
+use super::lines::{Line, lines};
+use super::{wall, word};
+use crate::{Error, Grid};
+
+/// How far into a file, and into a line, metadata is looked for.
+const HEAD_LINES: usize = 200;
+const LINE_BYTES: usize = 200;
+
+/// What GDAL, NetCDF and people call the value of a missing cell. `_` also stands for a space.
+const MISSING_VALUE_KEYS: [&str; 6] =
+    ["nodata", "no_data", "no-data", "missing_value", "fill_value", "fillvalue"];
+
+/// NetCDF's and GRASS's keys for packed cells, each with the value that changes nothing.
+const SCALING_KEYS: [(&str, f64); 3] =
+    [("scale_factor", 1.0), ("add_offset", 0.0), ("multiplier:", 1.0)];
+
+/// Refuses cells that are to be multiplied or shifted. They were rounded to be stored so.
+pub(super) fn refuse_scaling(text: &[u8]) -> Result<(), Error> {
+    let is_scale_line = |line: &Line| {
+        // `5 *` is a row of a GRASS raster, where `*` is a missing cell.
+        let factor = line.text.strip_suffix(b"*").filter(|factor| factor.starts_with(b"1.0e"));
+        factor.is_some_and(|factor| word::parse(factor.trim_ascii()).is_ok())
+    };
+    if let Some(line) = lines(text).take(HEAD_LINES).find(is_scale_line) {
+        return Err(line.error(format!(
+            "{} is MATLAB's scale factor, over cells that it has rounded; save the grid with writematrix, or print it after \"format long g\"",
+            line.quoted()
+        )));
+    }
+    for (line, words) in worded_lines(text) {
+        let scales = |&(key, neutral): &(&str, f64)| {
+            words.strip_prefix(key).and_then(only_number).is_some_and(|value| value != neutral)
+        };
+        if SCALING_KEYS.iter().any(scales) {
+            return Err(line.error(format!(
+                "{} says that the cells are scaled; apply it to them, and remove this line",
+                line.quoted()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a grid that holds, as a number, the value that its file gives to missing cells.
+pub(super) fn check_missing_value(text: &[u8], grid: &Grid) -> Result<(), Error> {
+    let declared = worded_lines(text).find_map(|(line, words)| {
+        let words = words.replace(' ', "_");
+        let (_, after_key) = MISSING_VALUE_KEYS.iter().find_map(|key| words.split_once(key))?;
+        Some((line, first_number(after_key)?))
+    });
+    let Some((line, missing)) = declared else { return Ok(()) };
+    let is_missing = |&cell: &f64| cell == missing || wall::is_rounded_copy(cell, missing);
+    grid.cells::<f64>().flatten().find(is_missing).map_or(Ok(()), |cell| {
+        let cell = format!("{cell:?}");
+        Err(line.error(format!(
+            "{} says that some cells are missing; pass --wall={} to make them walls",
+            line.quoted(),
+            cell.trim_end_matches(".0")
+        )))
+    })
+}
+
+/// The first lines that do not start with a number, and their words.
+fn worded_lines(text: &[u8]) -> impl Iterator<Item = (Line<'_>, String)> {
+    lines(text)
+        .take(HEAD_LINES)
+        .filter(|line| !matches!(line.text, [b'0'..=b'9' | b'-' | b'+' | b'.', ..]))
+        .map(|line| (line, lowercase(&line)))
+}
+
+/// The start of a line, without the mark of a comment.
+fn lowercase(line: &Line) -> String {
+    let text = line.comment().unwrap_or(line.text);
+    String::from_utf8_lossy(&text[..text.len().min(LINE_BYTES)]).to_ascii_lowercase()
+}
+
+fn values(after_key: &str) -> impl Iterator<Item = &str> {
+    let is_filler = |word: &str| ["", "s", "value", "values", "is", "are"].contains(&word);
+    after_key
+        .split(|character: char| character.is_whitespace() || "_:=,;\"'()".contains(character))
+        .filter(move |word| !is_filler(word))
+}
+
+fn first_number(after_key: &str) -> Option<f64> {
+    values(after_key).next()?.parse().ok()
+}
+
+/// A key with several numbers after it is the label of a row.
+fn only_number(after_key: &str) -> Option<f64> {
+    first_number(after_key).filter(|_| values(after_key).count() == 1)
+}
