@@ -50,3 +50,9 @@ fn two_dashes_among_the_rows_are_still_walls() {
 fn a_rule_among_the_rows_is_refused_since_totals_may_follow() {
     assert_refuses("5 1\n2 8\n--- ---\n7 9\n", "", &["line 3", "\"---\""]);
 }
+
+#[test]
+fn dashes_under_the_names_of_a_csv_are_walls_with_a_note() {
+    let ran = super::solve("a,b\n--,--\n5,1\n", "");
+    ran.assert_says(0, &["line 2: read \"--,--\" as a row of walls"]);
+}

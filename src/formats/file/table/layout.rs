@@ -83,6 +83,9 @@ pub(super) fn find<'a>(
         _ => Index::None,
     };
     notes.extend(index.note());
+    if header.is_some() && first.record.fields().all(|field| matches!(field, b"--" | b"")) {
+        notes.push(first.read_as("a row of walls; if it only underlines the names, remove it"));
+    }
     let is_width_stated = header.is_some() || size.is_some();
     if width > 1
         && !is_width_stated
