@@ -1,6 +1,7 @@
 //! The library as a caller sees it. These tests need neither the service nor the binary.
 
 mod grids;
+mod harvest;
 mod solvers;
 mod trellis;
 #[cfg(feature = "ndarray")]

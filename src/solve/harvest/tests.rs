@@ -111,6 +111,16 @@ proptest! {
     }
 
     #[test]
+    fn robots_far_apart_agree_with_a_search_of_all_moves(rows in 1..=4usize, cols in 8..=30usize, robots in 1..=4usize, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        for walls in [0, 20] {
+            let sample = random_sample(rng, rows, cols, robots).with_walls(rng, walls);
+            let starts: Vec<u32> = (0..robots).map(|_| rng.u32(..cols as u32)).collect();
+            check(&sample, &starts, search_all_moves(&sample, &starts), rng);
+        }
+    }
+
+    #[test]
     fn table_and_flow_agree_from_any_two_starts(rows in size(300), cols in size(70), seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         let sample = random_sample(rng, rows, cols, 2);
@@ -150,6 +160,29 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    /// Hot pixels send robots far out of their way, so corrections cross many tiles.
+    #[test]
+    fn tightening_across_many_tiles_changes_no_total(rows in 120..330usize, cols in 120..260usize, robots in 2..=24usize, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let greatest = [0, 1, 255][rng.usize(..3)];
+        let walls = [0, 10][rng.usize(..2)];
+        let sample = Sample::random(rng, rows, cols, 0, greatest).with_walls(rng, walls);
+        let mut cells: Vec<i64> = sample.cells.iter().map(|cell| cell.unwrap_or(-1)).collect();
+        cells[..3 * cols].fill(0);
+        for _ in 0..[0, 20, 500][rng.usize(..3)] {
+            cells[rng.usize(..rows * cols)] = rng.i64(90_000..100_000);
+        }
+        let grid = Grid::new(&cells, cols).unwrap().with_wall(-1.0);
+        let starts: Vec<u32> = (0..robots).map(|_| rng.u32(..cols as u32)).collect();
+        let harvest = Harvest::new().start_cols(starts.clone());
+        let solution = at_every_level(|level, meter| harvest.run(&grid, level, meter)).unwrap();
+        assert_eq!(solution.map(|solution| solution.total), flow_total(&grid, &starts, 0));
+    }
+}
+
 fn flow_total(grid: &Grid, starts: &[u32], budget: usize) -> Option<Total> {
     let job = Job { grid, level: Level::new(), starts, with_path: false };
     let solve = match grid.is_exact() {
@@ -173,6 +206,21 @@ fn totals_past_the_lanes_of_the_table_stay_exact() {
         if (row < 400 && col < 2) || (row > 420 && col > 57) { 255 } else { 0 }
     });
     check_against_textbook(&switch, rng);
+}
+
+#[test]
+fn paths_around_the_limit_of_narrow_lanes_stay_exact() {
+    let rng = &mut Rng::with_seed(4);
+    // Each path gains nearly 2^30, or more, and three robots together far more.
+    for (rows, greatest) in [1, 2, 8]
+        .into_iter()
+        .flat_map(|rows| [0, 1, 9].map(|more| (rows, (1 << 30) / rows - 1 + more)))
+    {
+        for least in [0, greatest - 3] {
+            let sample = Sample::random(rng, rows as usize, 5, least, greatest);
+            check(&sample, &[1, 1, 3], search_all_moves(&sample, &[1, 1, 3]), rng);
+        }
+    }
 }
 
 #[test]

@@ -3,23 +3,40 @@
 use crate::grid::Number;
 use crate::solve::{EXACT_LIMIT, REAL_LIMIT, Total};
 
+/// The largest cell, and the largest T, in `i32`. The sum of two fits.
+const I32_LIMIT: i64 = (1 << 30) - 1;
+
 /// A cell's value, a potential, or a distance.
 ///
-/// With totals up to T, potentials lie within ±T and distances below 3T. Integer distances wrap
-/// into the sign bit, and compare by their `key`.
+/// If no single path gains more than T, potentials lie within ±T and distances below 3T, however
+/// many robots there are. Integer distances wrap into the sign bit, and compare by their `key`.
 pub(in crate::solve::harvest) trait Gain: Number {
     /// The gain of a wall, and of a cell from which walls bar the way down.
     const DEAD: Self;
     /// The distance of a node that the search has not seen.
     const UNSEEN: Self;
+    /// The sum of no cells.
+    const NO_TOTAL: Total;
 
-    /// The largest cell for which the sum of `cells` of them is safe.
+    /// The largest cell that is safe, if `cells` of them make up the total.
     fn greatest_cell(cells: usize) -> Self;
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     /// Orders distances.
     fn key(self) -> u64;
-    fn total(self) -> Total;
+
+    /// Whether a path's total is too large for T. Wider types accept no cells that could make it so.
+    #[inline(always)]
+    fn outgrows(total: Self) -> bool {
+        size_of::<Self>() == size_of::<i32>() && total.to_i64() > I32_LIMIT
+    }
+
+    fn add_to(self, total: Total) -> Total {
+        match total {
+            Total::Exact(total) => Total::Exact(total + self.to_i64()),
+            Total::Real(total) => Total::Real(total + self.to_f64()),
+        }
+    }
 
     /// How far an arc that gains `gain` falls short of the difference between the potentials of its
     /// ends.
@@ -45,13 +62,14 @@ pub(in crate::solve::harvest) trait Gain: Number {
 }
 
 macro_rules! integer_gain {
-    ($int:ty, $unsigned:ty, $limit:expr) => {
+    ($int:ty, $unsigned:ty, $greatest_cell:expr) => {
         impl Gain for $int {
             const DEAD: Self = -1;
             const UNSEEN: Self = -1;
+            const NO_TOTAL: Total = Total::Exact(0);
 
             fn greatest_cell(cells: usize) -> Self {
-                ($limit / cells as i64) as Self
+                (EXACT_LIMIT / cells as i64).min($greatest_cell) as Self
             }
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
@@ -65,18 +83,16 @@ macro_rules! integer_gain {
             fn key(self) -> u64 {
                 self as $unsigned as u64
             }
-            fn total(self) -> Total {
-                Total::Exact(self.to_i64())
-            }
         }
     };
 }
-integer_gain!(i32, u32, (1 << 30));
+integer_gain!(i32, u32, I32_LIMIT);
 integer_gain!(i64, u64, EXACT_LIMIT);
 
 impl Gain for f64 {
     const DEAD: Self = -1.0;
     const UNSEEN: Self = Self::INFINITY;
+    const NO_TOTAL: Total = Total::Real(0.0);
 
     fn greatest_cell(cells: usize) -> Self {
         REAL_LIMIT / cells as f64
@@ -93,8 +109,5 @@ impl Gain for f64 {
     #[inline(always)]
     fn key(self) -> u64 {
         self.to_bits()
-    }
-    fn total(self) -> Total {
-        Total::Real(self)
     }
 }

@@ -6,21 +6,31 @@
 //!
 //! A [`search`] finds that way. It is guided by [`potentials`], upper bounds on what each node can
 //! still gain, and the closer they are, the fewer nodes it sees. Where robots compete the bounds
-//! become loose, and a vectorised sweep tries to [`tighten`] them first.
+//! become loose, and vectorised sweeps [`tighten`] them first.
 //!
-//! The graph is never built. Until a robot visits a cell, its two nodes act as one.
+//! The graph is never built. Until a robot visits a cell, its two nodes act as one. Only the
+//! [`strips`] of columns that the robots can reach are held, one at a time.
 
+mod back_arcs;
+mod choice;
 mod gain;
 mod network;
 mod potentials;
 mod queue;
 mod search;
+mod settle;
+mod strips;
 mod tighten;
+mod tiles;
+
+use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
+use self::choice::Choice;
 use self::gain::Gain;
 use self::network::{Flow, Mark};
+use self::search::Outcome;
 use super::job::{HarvestSolution, Job};
 use crate::Error;
 use crate::checkpoint::Meter;
@@ -40,32 +50,62 @@ pub(super) fn solve_with_budget<G: Gain>(
     budget: usize,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, AttemptError> {
-    let cells = (job.grid.rows() + 1) * (job.grid.cols() + 1) + 1;
+    let (rows, strips) = (job.grid.rows(), strips::strips(job));
+    let widest = strips.clone().map(|strip| strip.len()).max().unwrap_or(0);
     // The cells' space is reserved before any is touched, so that a job too large fails at once.
-    meter.scope(|meter| meter.hold(cells * (3 * size_of::<G>() + size_of::<Mark>())))?;
-    // Three allocations would make the allocator return their pages after every job.
-    let mut space = meter.filled(3 * cells, G::DEAD)?;
-    let mut flow = Flow::load(job, &mut space, meter)?;
-    dispatch!(job.level, _ => flow.set_first_potentials(meter))?;
-    let starts = job.starts.iter().map(|&col| flow.pitch + 1 + col as usize).collect::<Vec<_>>();
-    if starts.iter().any(|&start| flow.gains[start].is_dead()) {
-        return Ok(None);
+    let cell_bytes = 3 * size_of::<G>() + size_of::<Mark>();
+    meter.scope(|meter| meter.hold(padded_cells(rows, widest) * cell_bytes))?;
+    if widest < job.grid.cols() {
+        meter.scope(|meter| strips::check_grid::<G>(job, meter))?;
     }
-    let path_len = if job.with_path { job.grid.rows() } else { 0 };
-    let robots = if job.with_path { starts.len() } else { 0 };
-    let mut paths =
-        (0..robots).map(|_| meter.with_capacity(path_len)).collect::<Result<Vec<_>, _>>()?;
+    let robots = if job.with_path { job.starts.len() } else { 0 };
+    let paths = (0..robots).map(|_| meter.with_capacity(rows)).collect::<Result<_, _>>()?;
+    let mut solution = HarvestSolution { total: G::NO_TOTAL, paths };
+    for strip in strips {
+        if !meter.scope(|meter| add_strip::<G>(job, strip, budget, &mut solution, meter))? {
+            return Ok(None);
+        }
+    }
+    Ok(Some(solution))
+}
+
+/// The cells of a [`Flow`], with its dead row and column.
+fn padded_cells(rows: usize, cols: usize) -> usize {
+    (rows + 1) * (cols + 1) + 1
+}
+
+/// Adds the robots that start in `strip` to `solution`. False if walls stop one of them.
+fn add_strip<G: Gain>(
+    job: &Job,
+    strip: Range<usize>,
+    budget: usize,
+    solution: &mut HarvestSolution,
+    meter: &mut Meter,
+) -> Result<bool, AttemptError> {
+    let (rows, cols) = (job.grid.rows(), strip.len());
+    let robots = job.starts.iter().enumerate().filter(|&(_, &col)| strip.contains(&(col as usize)));
+    // Three allocations would make the allocator return their pages after every job.
+    let mut space = meter.filled(3 * padded_cells(rows, cols), G::DEAD)?;
+    strips::load(job, strip.clone(), &mut space[cols + 2..], cols + 1, meter)?;
+    let mut flow = Flow::new(&mut space, rows, cols, robots.clone().count(), meter)?;
+    dispatch!(job.level, _ => flow.set_first_potentials(meter))?;
+    let starts: Vec<_> =
+        robots.clone().map(|(_, &col)| flow.cell(0, col as usize - strip.start)).collect();
+    if starts.iter().any(|&start| flow.gains[start].is_dead()) {
+        return Ok(false);
+    }
 
     flow.add_robots(job.level, &starts, budget, meter)?;
-    let mut total = G::default();
     for visit in flow.visits.iter().filter(|visit| visit.robots > 0) {
-        total = total.plus(visit.value);
+        solution.total = visit.value.add_to(solution.total);
         meter.tick(20)?;
     }
-    for ((path, &start), &col) in paths.iter_mut().zip(&starts).zip(job.starts) {
-        flow.extract_path(start, col, path, meter)?;
+    for ((robot, &col), &start) in robots.zip(&starts) {
+        if let Some(path) = solution.paths.get_mut(robot) {
+            flow.extract_path(start, col, path, meter)?;
+        }
     }
-    Ok(Some(HarvestSolution { total: total.total(), paths }))
+    Ok(true)
 }
 
 impl<G: Gain> Flow<'_, G> {
@@ -73,29 +113,28 @@ impl<G: Gain> Flow<'_, G> {
         &mut self,
         level: Level,
         starts: &[usize],
-        mut budget: usize,
+        budget: usize,
         meter: &mut Meter,
     ) -> Result<(), Error> {
-        let mut loss = G::default();
+        let (mut choice, mut loss) = (Choice::new(budget), G::default());
         for &start in starts {
             if loss != G::default() {
                 dispatch!(level, _ => self.update_potentials(loss, meter))?;
             }
-            // A search may go on for about as long as tightening would take.
-            let worthwhile =
-                2 * self.visits_by_row.len() + self.visits.len() + self.gains.len() / 128;
-            let mut most_nodes =
-                if budget > 0 && self.visits.len() > 1 { worthwhile } else { usize::MAX };
+            let mut most_nodes = choice.most_nodes(self);
             let end;
             (end, loss) = loop {
-                dispatch!(level, _ => self.forget_distances(meter))?;
-                if let Some(way) = self.search(start, most_nodes, meter)? {
-                    break way;
+                if most_nodes > 0 {
+                    dispatch!(level, _ => self.forget_distances(meter))?;
+                    match self.search(start, most_nodes, meter)? {
+                        Outcome::Found { end, loss } => break (end, loss),
+                        Outcome::Abandoned { radius } => choice.abandoned_at(radius.to_f64()),
+                    }
                 }
-                // Once it has given up it is not tried again, since each robot makes it slower.
-                if !dispatch!(level, _ => self.tighten(budget, meter))? {
-                    budget = 0;
-                }
+                let (bound, budget) = (self.potentials[start], choice.budget());
+                let nanos =
+                    meter.scope(|meter| dispatch!(level, _ => self.tighten(budget, meter)))?;
+                choice.tightened(nanos, bound.minus(self.potentials[start]).to_f64());
                 most_nodes = usize::MAX;
             };
             self.augment(start, end, meter)?;

@@ -2,10 +2,7 @@
 
 use super::gain::Gain;
 use super::queue::Queue;
-use crate::checkpoint::{Meter, STRIDE};
-use crate::grid::{Bands, pieces};
-use crate::solve::AttemptError;
-use crate::solve::harvest::job::Job;
+use crate::checkpoint::Meter;
 use crate::{Error, Stopped};
 
 /// The moves down are 0 to 2, from left to right. This one is between a cell's own two nodes.
@@ -15,8 +12,6 @@ pub(super) const WITHIN: u8 = 3;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Visit<G> {
     pub cell: u32,
-    /// Another visit in the same row, or 0.
-    pub next_in_row: u32,
     pub robots: u8,
     /// The robots that leave by each move.
     pub leaving: [u8; 3],
@@ -32,6 +27,12 @@ impl<G: Gain> Visit<G> {
     /// What taking one robot off the cell gains: the last to go gives its value back.
     pub fn refund(&self) -> G {
         if self.robots == 1 { G::default().minus(self.value) } else { G::default() }
+    }
+
+    /// The moves by which robots leave, as a bit set.
+    pub fn steps(&self) -> u8 {
+        let [left, middle, right] = self.leaving.map(|robots| u8::from(robots > 0));
+        left | middle << 1 | right << 2
     }
 }
 
@@ -62,42 +63,26 @@ pub(super) struct Flow<'a, G> {
     pub gains: &'a mut [G],
     /// Of each cell's entrance, like `distances`.
     pub potentials: &'a mut [G],
-    /// Zero for a dead cell, which the search can therefore never improve on.
     pub distances: &'a mut [G],
     pub marks: Vec<Mark>,
     /// The first is a placeholder, which no robot leaves.
     pub visits: Vec<Visit<G>>,
-    /// The newest visit in each row, the dead one included, or 0.
-    pub visits_by_row: Vec<u32>,
     pub queue: Queue,
 }
 
 impl<'a, G: Gain> Flow<'a, G> {
-    /// `space` has three dead numbers for each cell.
-    pub fn load(job: &Job, space: &'a mut [G], meter: &mut Meter) -> Result<Self, AttemptError> {
-        let (rows, cols) = (job.grid.rows(), job.grid.cols());
+    /// `space` has three numbers for each cell: first the gains, and the rest dead.
+    pub fn new(
+        space: &'a mut [G],
+        rows: usize,
+        cols: usize,
+        robots: usize,
+        meter: &mut Meter,
+    ) -> Result<Self, Error> {
         let (pitch, len) = (cols + 1, space.len() / 3);
         let (gains, rest) = space.split_at_mut(len);
         let (potentials, distances) = rest.split_at_mut(len);
-        let band_rows = (STRIDE / cols).max(64);
-        let mut bands = Bands::new(job.grid, band_rows, meter)?;
-        let accept = (G::greatest_cell(job.most_cells()), Some(G::DEAD));
-        for band in pieces(0..rows, band_rows) {
-            let cells = bands.read(band.clone(), meter)?;
-            for (index, row) in band.enumerate() {
-                for piece in pieces(0..cols, STRIDE) {
-                    let source = cells.slice(index * cols + piece.start..index * cols + piece.end);
-                    job.load(
-                        source,
-                        row..row + 1,
-                        accept,
-                        &mut gains[(row + 1) * pitch + 1..][piece],
-                        meter,
-                    )?;
-                }
-            }
-        }
-        let mut visits = meter.with_capacity(job.most_cells() * 3 / 2 + 1)?;
+        let mut visits = meter.with_capacity(rows * robots.min(cols) * 3 / 2 + 1)?;
         visits.push(Visit::default());
         Ok(Self {
             pitch,
@@ -107,7 +92,6 @@ impl<'a, G: Gain> Flow<'a, G> {
             distances,
             marks: meter.filled(len, Mark::default())?,
             visits,
-            visits_by_row: meter.filled(rows + 1, 0)?,
             queue: Queue::new(),
         })
     }
@@ -119,10 +103,8 @@ impl<'a, G: Gain> Flow<'a, G> {
             let potential = self.potentials[cell].minus(self.gains[cell]);
             let distance = self.distances[cell];
             self.marks[cell] = Mark::new(self.visits.len(), mark.arrival());
-            let newest = &mut self.visits_by_row[cell / self.pitch];
             let visit = Visit {
                 cell: cell as u32,
-                next_in_row: std::mem::replace(newest, self.visits.len() as u32),
                 arrival: WITHIN,
                 value: self.gains[cell],
                 potential,
@@ -155,6 +137,19 @@ impl<'a, G: Gain> Flow<'a, G> {
             meter.tick(50)?;
         }
         Ok(())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.bottom / self.pitch
+    }
+
+    pub fn cell(&self, row: usize, col: usize) -> usize {
+        (row + 1) * self.pitch + 1 + col
+    }
+
+    /// The row and the column of `cell`.
+    pub fn position(&self, cell: usize) -> (usize, usize) {
+        (cell / self.pitch - 1, cell % self.pitch - 1)
     }
 
     pub fn below(&self, cell: usize, step: u8) -> usize {

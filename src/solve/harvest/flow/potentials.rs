@@ -7,20 +7,25 @@ use super::network::Flow;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::pieces;
+use crate::solve::AttemptError;
 
 impl<G: Gain> Flow<'_, G> {
     /// Finds each cell's best total to the bottom, and marks the cells that have none as dead.
     #[inline(always)]
-    pub(super) fn set_first_potentials(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
+    pub(super) fn set_first_potentials(&mut self, meter: &mut Meter) -> Result<(), AttemptError> {
         let (pitch, cols) = (self.pitch, self.pitch - 1);
         meter.copy(&self.gains[self.bottom..], &mut self.potentials[self.bottom..][..cols])?;
         for row_start in (pitch + 1..self.bottom).step_by(pitch).rev() {
             for piece in pieces(row_start..row_start + cols, STRIDE) {
-                let nodes = with_best_below(self.potentials, pitch, piece.clone());
-                for ((potential, best), gain) in nodes.zip(&mut self.gains[piece.clone()]) {
-                    let dead = best.is_dead() | gain.is_dead();
-                    *potential = if dead { G::DEAD } else { best.plus(*gain) };
-                    *gain = if dead { G::DEAD } else { *gain };
+                let gains = &mut self.gains[piece.clone()];
+                let (has_dead, greatest) = sweep_row(self.potentials, pitch, piece.start, gains);
+                if G::outgrows(greatest) {
+                    return Err(AttemptError::Outgrown);
+                }
+                if has_dead {
+                    for (gain, potential) in gains.iter_mut().zip(&self.potentials[piece.clone()]) {
+                        *gain = if potential.is_dead() { G::DEAD } else { *gain };
+                    }
                 }
                 meter.tick(10 + piece.len())?;
             }
@@ -42,8 +47,8 @@ impl<G: Gain> Flow<'_, G> {
         for piece in pieces(0..self.gains.len(), STRIDE) {
             let nodes =
                 self.potentials[piece.clone()].iter_mut().zip(&self.distances[piece.clone()]);
-            for ((potential, distance), gain) in nodes.zip(&self.gains[piece.clone()]) {
-                *potential = if gain.is_dead() { G::DEAD } else { updated(*potential, *distance) };
+            for (potential, distance) in nodes {
+                *potential = updated(*potential, *distance);
             }
             meter.tick(piece.len())?;
         }
@@ -54,14 +59,12 @@ impl<G: Gain> Flow<'_, G> {
         Ok(())
     }
 
-    /// Makes every live node unseen, for a new search.
+    /// Makes every node unseen, for a new search.
     #[inline(always)]
     pub(super) fn forget_distances(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
-        for (distances, gains) in self.distances.chunks_mut(STRIDE).zip(self.gains.chunks(STRIDE)) {
-            for (distance, gain) in distances.iter_mut().zip(gains) {
-                *distance = if gain.is_dead() { G::default() } else { G::UNSEEN };
-            }
-            meter.tick(gains.len())?;
+        for distances in self.distances.chunks_mut(STRIDE) {
+            distances.fill(G::UNSEEN);
+            meter.tick(distances.len())?;
         }
         for visit in &mut self.visits {
             visit.distance = G::UNSEEN;
@@ -69,6 +72,26 @@ impl<G: Gain> Flow<'_, G> {
         }
         Ok(())
     }
+}
+
+/// Sets the totals of the cells from `first`, which have these `gains`, by the arcs that lead down.
+/// Returns whether any is dead, and the greatest.
+#[inline(always)]
+pub(super) fn sweep_row<G: Gain>(
+    totals: &mut [G],
+    pitch: usize,
+    first: usize,
+    gains: &[G],
+) -> (bool, G) {
+    // Counting vectorises in every type, where the least of several reals does not.
+    let (mut dead, mut greatest) = (0u32, G::default());
+    let nodes = with_best_below(totals, pitch, first..first + gains.len());
+    for ((total, below), &gain) in nodes.zip(gains) {
+        *total = if below.is_dead() | gain.is_dead() { G::DEAD } else { below.plus(gain) };
+        dead += u32::from(total.is_dead());
+        greatest = greatest.greater(*total);
+    }
+    (dead > 0, greatest)
 }
 
 /// Each of the `cells` of one row in `totals`, with the best of the three totals below it.

@@ -12,17 +12,24 @@ use crate::hints::prefetch;
 /// Marks a node as the exit of a visit, where other nodes are the entrances of cells.
 const EXIT: u32 = 1 << 31;
 
+pub(super) enum Outcome<G> {
+    /// The best way down: its bottom cell, and its length.
+    Found { end: usize, loss: G },
+    /// The distance that the search had got to.
+    Abandoned { radius: G },
+}
+
 impl<G: Gain> Flow<'_, G> {
-    /// Finds the best way down from `start`. Returns its bottom cell and its length, or `None` if
-    /// that takes more than `most_nodes`.
+    /// Finds the best way down from `start`, unless that takes more than `most_nodes`.
     pub(super) fn search(
         &mut self,
         start: usize,
         most_nodes: usize,
         meter: &mut Meter,
-    ) -> Result<Option<(usize, G)>, Error> {
+    ) -> Result<Outcome<G>, Error> {
         self.queue.clear();
         self.reach_entrance(start, G::default(), WITHIN, meter)?;
+        let mut radius = G::default();
         for _ in 0..most_nodes {
             let (key, node) = self.queue.pop(meter)?.expect("a live start has a way down");
             meter.tick(50)?;
@@ -36,13 +43,14 @@ impl<G: Gain> Flow<'_, G> {
             if key != distance.key() {
                 continue;
             }
+            radius = distance;
             let visit = self.marks[cell].visit();
             if visit != 0 && node & EXIT == 0 {
                 self.leave_entrance(cell, visit, meter)?;
                 continue;
             }
             if cell >= self.bottom {
-                return Ok(Some((cell, distance)));
+                return Ok(Outcome::Found { end: cell, loss: distance });
             }
             if visit != 0 && self.visits[visit].robots > 0 {
                 let refund = self.visits[visit].refund();
@@ -57,11 +65,13 @@ impl<G: Gain> Flow<'_, G> {
             prefetch(&self.marks, ahead);
             for step in [0, 2, 1] {
                 let below = self.below(cell, step);
-                let cost = G::reduced_cost(potential, gain, self.potentials[below]);
-                self.reach_entrance(below, distance.plus(cost), step, meter)?;
+                if !self.gains[below].is_dead() {
+                    let cost = G::reduced_cost(potential, gain, self.potentials[below]);
+                    self.reach_entrance(below, distance.plus(cost), step, meter)?;
+                }
             }
         }
-        Ok(None)
+        Ok(Outcome::Abandoned { radius })
     }
 
     /// From the entrance of a visited cell: on to its exit, or back along a robot that came in.
