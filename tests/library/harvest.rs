@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use gridpath::{Checkpoint, Error, Grid, Harvest, Stopped, Total};
 
-/// A solver checks in after each fixed amount of counted work, so checks measure work without a clock.
+/// A solver checks in after a fixed amount of counted work, so checks measure it without a clock.
 #[derive(Debug, Default)]
 struct Cost {
     checks: usize,

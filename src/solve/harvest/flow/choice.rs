@@ -1,8 +1,8 @@
 //! Decides how long a search may go on before the potentials are tightened instead.
 //!
-//! A search is quick if the robot meets few others, and may see the whole grid if not. Which it will
-//! be is not known in advance, so it gets a share of the time that tightening would take. The choice
-//! rests on counted work and never on a clock, so that the same job always gives the same paths.
+//! A search is quick if the robot meets few others, and may see the whole grid if not. That is not
+//! known in advance, so it gets a share of the time that tightening would take. The choice rests on
+//! counted work and never on a clock, so that the same job always gives the same paths.
 
 use super::gain::Gain;
 use super::network::Flow;

@@ -25,7 +25,7 @@ pub(in crate::solve::harvest) trait Gain: Number {
     /// Orders distances.
     fn key(self) -> u64;
 
-    /// Whether a path's total is too large for T. Wider types accept no cells that could make it so.
+    /// Whether a path's total is too large. Wider types accept no cells that could make it so.
     #[inline(always)]
     fn outgrows(total: Self) -> bool {
         size_of::<Self>() == size_of::<i32>() && total.to_i64() > I32_LIMIT
@@ -65,7 +65,8 @@ macro_rules! integer_gain {
     ($int:ty, $unsigned:ty, $greatest_cell:expr) => {
         impl Gain for $int {
             const DEAD: Self = -1;
-            const UNSEEN: Self = -1;
+            // Filling with -1 would become a `memset`, which the instruction check counts by bytes.
+            const UNSEEN: Self = -2;
             const NO_TOTAL: Total = Total::Exact(0);
 
             fn greatest_cell(cells: usize) -> Self {

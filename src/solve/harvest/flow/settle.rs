@@ -97,8 +97,8 @@ impl<G: Gain> Flow<'_, G> {
         swept
     }
 
-    /// Follows the arcs from the first of the `swept` rows to the last, and on for as long as totals
-    /// rise. Returns the rows just above those totals, and the number of arcs.
+    /// Follows the arcs from the first of the `swept` rows to the last, and on for as long as
+    /// totals rise. Returns the rows just above those totals, and the number of arcs.
     #[inline(always)]
     fn follow_robots(
         &mut self,

@@ -1,8 +1,8 @@
 //! The columns that the robots can reach, which on a wide grid are few.
 //!
 //! A robot stays in the cone below its start. Cones that overlap form one *strip* of columns, and
-//! robots in different strips never meet, so each strip is a flow of its own. Walls aside, the cones
-//! cover at least half of a strip.
+//! robots in different strips never meet, so each strip is a flow of its own. Walls aside, the
+//! cones cover at least half of a strip.
 
 use std::ops::Range;
 
