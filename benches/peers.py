@@ -10,13 +10,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from loops import NEVER, Array, lowest_seam, padded_sums
 from numba import njit
-from numpy.typing import NDArray
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 from seam_carving.carve import _get_backward_seam
 
-Array = NDArray[Any]
-NEVER = 1 << 29
 TYPES = {"u8": np.uint8, "u16": np.uint16, "f32": np.float32}
 
 
@@ -53,28 +51,6 @@ def rolling_rows(grid: Array) -> float:
             next_low[col + 1] = min(low[col], low[col + 1], low[col + 2]) + row[col]
         high, next_high, low, next_low = next_high, high, next_low, low
     return float(high.max() * 1e7 + low.min())
-
-
-@njit(fastmath=True)
-def lowest_seam(grid: Array, sums: Array) -> Array:
-    """`sums` is a padded row of zeros, in the type to add in."""
-    rows, cols = grid.shape
-    sums, following = sums.copy(), sums.copy()
-    moves = np.empty((rows, cols), np.uint8)
-    for index in range(rows):
-        row, move = grid[index], moves[index]
-        for col in range(cols):
-            left, middle = sums[col], sums[col + 1]
-            least = min(left, middle, sums[col + 2])
-            following[col + 1] = least + row[col]
-            move[col] = 0 if left == least else 1 if middle == least else 2
-        sums, following = following, sums
-    seam = np.empty(rows, np.int64)
-    at = np.int64(sums[1:-1].argmin())
-    for index in range(rows - 1, -1, -1):
-        seam[index] = at
-        at += np.int64(moves[index, at]) - 1
-    return seam
 
 
 @njit
@@ -240,8 +216,7 @@ def peers(task: str, grid: Array) -> Iterator[Peer]:
         def total(seam: Array) -> float:
             return float(np.cumsum(grid[np.arange(rows), seam], dtype=np.float64)[-1])
 
-        sums = np.zeros(cols + 2, np.float64 if grid.dtype == np.float32 else np.int32)
-        sums[0] = sums[-1] = NEVER
+        sums = padded_sums(cols, np.float64 if grid.dtype == np.float32 else np.int32)
         energy = grid.astype(np.float32)
         yield Peer("numba", lambda: lowest_seam(grid, sums), total)
         yield Peer("seam-carving", lambda: _get_backward_seam(energy), total)

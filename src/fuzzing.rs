@@ -64,10 +64,14 @@ pub fn file(bytes: &[u8]) {
         wall: file::parse_wall("-1").ok().filter(|_| flags & 32 != 0),
         channel: (flags & 64 != 0).then_some(file::Channel::Luma),
         decimal: (flags & 128 != 0).then_some(file::Decimal::Comma),
+        largest_grid: Some(1 << 20),
     };
-    match file::read_uncaught(bytes, &options) {
-        Ok(reading) => reading.notes.iter().for_each(assert_fit_to_show),
-        Err(error) => assert_fit_to_show(error),
+    for reading in file::read_all(bytes, &options) {
+        match reading {
+            Ok(reading) => reading.notes.iter().for_each(assert_fit_to_show),
+            Err(file::FileError::Panic) => panic!("a reader panicked"),
+            Err(error) => assert_fit_to_show(error),
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 //! `cargo bench` runs the sections that need only Rust, and `benches/run` runs them all.
 
 mod baselines;
+mod cliffs;
 mod crowding;
 mod load_curve;
 mod outside;
@@ -16,6 +17,7 @@ mod ridges;
 mod scaling;
 mod service;
 mod solvers;
+mod sweep;
 mod trellis;
 mod vector_paths;
 
@@ -36,11 +38,13 @@ mod textbook {
     pub mod trellis;
 }
 
-const SECTIONS: [(&str, fn()); 15] = [
+const SECTIONS: [(&str, fn()); 19] = [
     ("solvers", solvers::compare),
     ("costs", scaling::costs),
     ("growth", scaling::growth),
     ("widths", scaling::widths),
+    ("cliffs", cliffs::measure),
+    ("sweep", sweep::run),
     ("trellis", trellis::compare),
     ("ridges", ridges::compare),
     ("service", service::compare),
@@ -50,10 +54,12 @@ const SECTIONS: [(&str, fn()); 15] = [
     ("load-curve", load_curve::draw),
     ("release", release::compare),
     ("callers", outside::callers),
+    ("python", outside::package),
+    ("arrays", outside::arrays),
     ("judge", outside::judge),
     ("vector-paths", vector_paths::check),
 ];
-const DEFAULT: [&str; 5] = ["solvers", "costs", "growth", "widths", "service"];
+const DEFAULT: [&str; 7] = ["solvers", "costs", "growth", "widths", "cliffs", "sweep", "service"];
 
 fn main() {
     let arguments: Vec<String> =

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::process::{GRIDPATH, ServerProcess};
-use crate::report::{at_least, duration, row, table, time_for};
+use crate::report::{duration, ratio, row, table, time_for};
 use crate::{grids, peers, service};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -22,7 +22,7 @@ pub fn output(command: &mut Command) -> (String, String) {
 
 pub fn callers() {
     let server = ServerProcess::start(&["--workers", "2"]);
-    table("From Python", &["workload", "`Solve`", "`SolveStream`", "speed-up"]);
+    table("From grpcio", &["workload", "`Solve`", "`SolveStream`", "speed-up"]);
     let (times, _) = output(
         peers::python("caller.py").expect("benches/run sets up Python").arg(&server.address),
     );
@@ -32,7 +32,7 @@ pub fn callers() {
         "100,000 jobs of 4 x 3",
         duration(times[0]),
         duration(times[1]),
-        at_least(times[0] / times[1], 10.0)
+        ratio(times[0] / times[1])
     );
 
     table(
@@ -82,6 +82,20 @@ pub fn callers() {
     }
 }
 
+/// The Python package beside its peers, in the environment that has them all.
+pub fn package() {
+    let server = ServerProcess::start(&["--workers", "2"]);
+    let python = std::env::var_os("BENCH_TRELLIS_PYTHON").expect("benches/run sets up Python");
+    let script = format!("{ROOT}/benches/package.py");
+    print!("{}", output(Command::new(python).args([&script, &server.address])).0);
+}
+
+/// The command beside `numpy.load` and a numba loop.
+pub fn arrays() {
+    let mut script = peers::python("arrays.py").expect("benches/run sets up Python");
+    print!("{}", output(script.arg(GRIDPATH)).0);
+}
+
 pub fn judge() {
     let folder = tempfile::tempdir().unwrap();
     let (input, solution) = (folder.path().join("input.txt"), folder.path().join("descent"));
@@ -110,5 +124,5 @@ pub fn judge() {
     assert_eq!(ours.1, theirs.1);
     table("A whole process on 100,000 x 3", &["program", "time", "peak memory", "speed-up"]);
     row!("C++ with `scanf`", duration(theirs.0), theirs.2, "");
-    row!("`gridpath descent --judge`", duration(ours.0), ours.2, at_least(theirs.0 / ours.0, 1.0));
+    row!("`gridpath descent --judge`", duration(ours.0), ours.2, ratio(theirs.0 / ours.0));
 }

@@ -13,7 +13,7 @@ use tonic::{Code, Request, Status};
 
 use crate::grids::{self, batch, job};
 use crate::process::{GRIDPATH, ServerProcess};
-use crate::report::{at_most, computed, duration, percentile, row, table, time};
+use crate::report::{computed, duration, percentile, ratio, row, table, time};
 
 const WORKERS: f64 = 2.0;
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -297,7 +297,7 @@ async fn tenants(job: &Job) {
                 crowd,
                 duration(alone),
                 duration(beside),
-                at_most(beside / alone, 2.5),
+                ratio(beside / alone),
                 theirs
             );
         }

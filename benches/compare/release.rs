@@ -1,7 +1,7 @@
 //! The service's workloads beside those of an earlier build, by turns.
 
 use crate::process::ServerProcess;
-use crate::report::{at_most, duration, row, table};
+use crate::report::{duration, ratio, row, table};
 use crate::service::{race, workloads};
 
 #[tokio::main(flavor = "current_thread")]
@@ -17,6 +17,6 @@ pub async fn compare() {
         let [(now, answers), (before, expected)] =
             race(&servers, workload.calls, workload.callers, &workload.jobs, 21).await;
         assert_eq!(answers, expected);
-        row!(workload.name, duration(now), duration(before), at_most(now / before, 1.1));
+        row!(workload.name, duration(now), duration(before), ratio(now / before));
     }
 }

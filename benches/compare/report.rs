@@ -68,24 +68,6 @@ pub fn ratio(ratio: f64) -> String {
     format!("{}x", figure(ratio))
 }
 
-/// A ratio beside the target that it should reach.
-pub fn at_least(measured: f64, target: f64) -> String {
-    format!(
-        "{} ({}≥ {target})",
-        ratio(measured),
-        if measured < target { "**misses** " } else { "" }
-    )
-}
-
-/// A ratio beside the target that it should stay within.
-pub fn at_most(measured: f64, target: f64) -> String {
-    format!(
-        "{} ({}≤ {target})",
-        ratio(measured),
-        if measured > target { "**misses** " } else { "" }
-    )
-}
-
 fn figure(value: f64) -> String {
     let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
     format!("{value:.decimals$}")

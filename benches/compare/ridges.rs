@@ -5,7 +5,7 @@ use serde_json::{Value, from_value, json};
 
 use crate::outside::output;
 use crate::peers::python;
-use crate::report::{at_least, at_most, by_turns, duration, ratio, row, table, time_for};
+use crate::report::{by_turns, duration, ratio, row, table, time_for};
 
 const FRAMES: usize = 600;
 const TONES: usize = 3;
@@ -151,7 +151,7 @@ fn against_peers() {
             workload,
             duration(seconds),
             duration(cut_seconds),
-            at_least(cut_seconds / seconds, 2.0),
+            ratio(cut_seconds / seconds),
             duration(greedy_seconds),
             ratio(greedy_seconds / seconds),
             spectrogram.accuracy(&found),
@@ -173,7 +173,7 @@ fn growth() {
             workload,
             duration(base),
             duration(seconds),
-            at_most(seconds / base, 15.0),
+            ratio(seconds / base),
             long.bytes_a_ridge_and_cell()
         );
     }

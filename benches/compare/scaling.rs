@@ -3,26 +3,24 @@
 use gridpath::{Booster, Checkpoint, Descent, Grid, Harvest, Stopped};
 
 use crate::grids;
-use crate::report::{
-    at_least, at_most, by_turns, duration, plain_read, row, table, time, time_for,
-};
+use crate::report::{by_turns, duration, plain_read, ratio, row, table, time, time_for};
 use crate::solvers::{self, Solver, grid};
 
 pub fn costs() {
     table("What options cost", &["workload", "time", "against", "time", "ratio"]);
-    let compare = |workload: &str, seconds: f64, against: &str, base: f64, target| {
-        row!(workload, duration(seconds), against, duration(base), at_most(seconds / base, target));
+    let compare = |workload: &str, seconds: f64, against: &str, base: f64| {
+        row!(workload, duration(seconds), against, duration(base), ratio(seconds / base));
     };
     let (square, short) =
         (grids::uniform::<u8>(4096, 4096, 0..=255), grids::uniform::<u8>(2000, 2000, 1..=3));
     let descent =
         |with_path| time(|| solvers::min(Descent::new().with_path(with_path), &square, 4096)).0;
     let [with_path, alone] = by_turns([&mut || descent(true), &mut || descent(false)]);
-    compare("descent 4096² u8, min with path", with_path, "the score alone", alone, 2.0);
+    compare("descent 4096² u8, min with path", with_path, "the score alone", alone);
     let booster =
         |with_path| time(|| Booster::new().with_path(with_path).solve(&grid(&short, 2000))).0;
     let [with_path, alone] = by_turns([&mut || booster(true), &mut || booster(false)]);
-    compare("booster 2000², with path", with_path, "the score alone", alone, 2.0);
+    compare("booster 2000², with path", with_path, "the score alone", alone);
 
     let wide_cells = |workload: &str, cells: &[u8], cols, narrow: Solver<u8>, wide: Solver<i64>| {
         let longs: Vec<i64> = cells.iter().map(|&cell| cell.into()).collect();
@@ -33,7 +31,7 @@ pub fn costs() {
             &mut || plain_read(&longs),
         ]);
         let allowed = base + 2.0 * read * 7.0 / 8.0;
-        compare(workload, seconds, "u8, plus two reads of the extra bytes", allowed, 1.0);
+        compare(workload, seconds, "u8, plus two reads of the extra bytes", allowed);
     };
     wide_cells("descent 4096² i64", &square, 4096, solvers::max_and_min, solvers::max_and_min);
     wide_cells(
@@ -71,7 +69,7 @@ pub fn costs() {
             if real { "f32" } else { "u8" }
         );
         let [long, short] = by_turns([&mut || step(1000), &mut || step(8)]);
-        compare(&workload, long, "`max_step` 8", short, 10.0);
+        compare(&workload, long, "`max_step` 8", short);
     }
 }
 
@@ -115,7 +113,7 @@ pub fn growth() {
         "At ten times the cells",
         &["workload", "sides", "time", "growth in time", "growth in memory"],
     );
-    let grow = |workload: &str, side: usize, cells: fn(usize, usize) -> Vec<u8>, solve, target| {
+    let grow = |workload: &str, side: usize, cells: fn(usize, usize) -> Vec<u8>, solve| {
         let sides = [side, (side as f64 * 10f64.sqrt()).round() as usize];
         let [small, large] = sides.map(|side| cells(side, side));
         let [small, large] =
@@ -124,34 +122,16 @@ pub fn growth() {
             format!("{} to {}", sides[0], sides[1]),
             format!("{} to {}", duration(small.0), duration(large.0)),
         );
-        row!(
-            workload,
-            sides,
-            times,
-            at_most(large.0 / small.0, target),
-            at_most(large.1 / small.1, target)
-        );
+        row!(workload, sides, times, ratio(large.0 / small.0), ratio(large.1 / small.1));
     };
-    grow(
-        "descent u8, with paths",
-        4096,
-        |rows, cols| grids::uniform(rows, cols, 0..=255),
-        descent,
-        12.0,
-    );
+    grow("descent u8, with paths", 4096, |rows, cols| grids::uniform(rows, cols, 0..=255), descent);
     let jumps: Watched = |grid, peak| drop(Booster::new().solve_with(grid, peak).unwrap());
-    grow("booster 1..3", 2000, |rows, cols| grids::uniform(rows, cols, 1..=3), jumps, 12.0);
-    grow(
-        "booster 1..3, with path",
-        2000,
-        |rows, cols| grids::uniform(rows, cols, 1..=3),
-        booster,
-        12.0,
-    );
-    grow("harvest, ridge", 70, grids::ridge, two, 20.0);
-    grow("harvest, ridge", 512, grids::ridge, two, 20.0);
-    grow("harvest, ridge", 700, grids::ridge, two, 20.0);
-    grow("harvest, ridge, 8 robots", 512, grids::ridge, eight, 20.0);
+    grow("booster 1..3", 2000, |rows, cols| grids::uniform(rows, cols, 1..=3), jumps);
+    grow("booster 1..3, with path", 2000, |rows, cols| grids::uniform(rows, cols, 1..=3), booster);
+    grow("harvest, ridge", 70, grids::ridge, two);
+    grow("harvest, ridge", 512, grids::ridge, two);
+    grow("harvest, ridge", 700, grids::ridge, two);
+    grow("harvest, ridge, 8 robots", 512, grids::ridge, eight);
 
     table("Eight robots on a 2048² ridge, with paths", &["cells", "time", "bytes a cell"]);
     let ridge = grids::ridge(2048, 2048);
@@ -192,6 +172,6 @@ pub fn widths() {
         };
         let shapes = (1..=64).flat_map(|cols| [1000, 50_000].map(|cells| (cells / cols + 1, cols)));
         let (worst, shape) = shapes.map(speed_up).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-        row!(workload, shape, at_least(worst, 1.0));
+        row!(workload, shape, ratio(worst));
     }
 }

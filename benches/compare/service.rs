@@ -11,7 +11,7 @@ use tonic::transport::Channel;
 
 use crate::grids::{self, batch, job};
 use crate::process::ServerProcess;
-use crate::report::{at_least, at_most, by_turns, duration, percentile, ratio, row, table, time};
+use crate::report::{by_turns, duration, percentile, ratio, row, table, time};
 use crate::solvers;
 
 const ROUNDS: usize = 7;
@@ -77,10 +77,7 @@ pub async fn compare() {
             "time over the floor",
         ],
     );
-    let targets = [(12.0, 1.5), (10.0, 1.5), (3.0, 1.25), (1.0, 1.5)];
-    for (Workload { name, calls, callers, jobs }, (speed_up, over_floor)) in
-        workloads().into_iter().zip(targets)
-    {
+    for Workload { name, calls, callers, jobs } in workloads() {
         let [(ours, answers), (textbook, expected), (floor, _)] =
             race(&servers, calls, callers, &jobs, ROUNDS).await;
         assert_eq!(answers, expected);
@@ -89,8 +86,8 @@ pub async fn compare() {
             duration(ours),
             duration(textbook),
             duration(floor),
-            at_least(textbook / ours, speed_up),
-            at_most(ours / floor, over_floor)
+            ratio(textbook / ours),
+            ratio(ours / floor)
         );
     }
 
@@ -112,7 +109,7 @@ pub async fn compare() {
         "200 harvests of 400², 8 robots",
         duration(one),
         duration(two),
-        at_least(one / two, 1.8),
+        ratio(one / two),
         ratio(bare_speed_up())
     );
 

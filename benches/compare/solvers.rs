@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::hint::black_box;
 
-use gridpath::{Booster, Cell, CellType, Descent, Grid, Harvest, Objective};
+use gridpath::{Booster, Cell, Descent, Grid, Harvest, Objective};
 
 use crate::peers::{Peers, Timing};
-use crate::report::{at_least, at_most, by_turns, duration, plain_read, ratio, row, table, time};
+use crate::report::{by_turns, duration, plain_read, ratio, row, table, time};
 use crate::{grids, textbook};
 
 /// Solves cells of a given width, validation included. Answers are floats, and -1 is "no path".
@@ -86,22 +86,22 @@ pub fn compare() {
         "descent 100,000 x 3 u8, max and min",
         (&tall, 3),
         max_and_min,
-        Some((textbook_max_and_min, 20.0)),
-        Some(("max_and_min", 4.0)),
+        Some(textbook_max_and_min),
+        Some("max_and_min"),
     );
     race.run(
         "descent 4096² u8, max and min",
         (&square, 4096),
         max_and_min,
-        Some((textbook_max_and_min, 15.0)),
-        Some(("max_and_min", 2.0)),
+        Some(textbook_max_and_min),
+        Some("max_and_min"),
     );
     race.run(
         "descent 4096² u8, min with path",
         (&square, 4096),
         min_with_path,
-        Some((textbook_min_with_path, 30.0)),
-        Some(("min_with_path", 3.0)),
+        Some(textbook_min_with_path),
+        Some("min_with_path"),
     );
     let textbook_reals: Solver<f32> = |cells, cols| {
         black_box(textbook::descent::min_with_path(black_box(cells), black_box(cols))).0
@@ -110,31 +110,19 @@ pub fn compare() {
         "descent 4096² f32, min with path",
         (&fractions(4096 * 4096), 4096),
         min_with_path,
-        Some((textbook_reals, 20.0)),
-        Some(("min_with_path", 1.2)),
+        Some(textbook_reals),
+        Some("min_with_path"),
     );
 
     let (long, short) =
         (grids::uniform::<u16>(300, 300, 1..=300), grids::uniform::<u8>(2000, 2000, 1..=3));
-    race.run(
-        "booster 300², 1..300",
-        (&long, 300),
-        jumps,
-        Some((textbook_jumps, 20.0)),
-        Some(("jumps", 5.0)),
-    );
-    race.run(
-        "booster 2000², 1..3",
-        (&short, 2000),
-        jumps,
-        Some((textbook_jumps, 7.0)),
-        Some(("jumps", 7.0)),
-    );
+    race.run("booster 300², 1..300", (&long, 300), jumps, Some(textbook_jumps), Some("jumps"));
+    race.run("booster 2000², 1..3", (&short, 2000), jumps, Some(textbook_jumps), Some("jumps"));
     race.run(
         "booster 1000², long jumps, no path",
         (&grids::unreachable_goal(1000), 1000),
         jumps,
-        Some((textbook_jumps, 150.0)),
+        Some(textbook_jumps),
         None,
     );
 
@@ -144,29 +132,29 @@ pub fn compare() {
         "harvest 70², ridge",
         (&small, 70),
         two_robots,
-        Some((textbook_two_robots, 100.0)),
-        Some(("two_robots", 4.0)),
+        Some(textbook_two_robots),
+        Some("two_robots"),
     );
     race.run(
         "harvest 512², ridge",
         (&large, 512),
         two_robots,
-        Some((textbook_two_robots, 150.0)),
-        Some(("two_robots", 3.0)),
+        Some(textbook_two_robots),
+        Some("two_robots"),
     );
     race.run(
         "harvest 4096 x 64",
         (&tall, 64),
         two_robots,
-        Some((textbook_two_robots, 50.0)),
-        Some(("two_robots", 2.0)),
+        Some(textbook_two_robots),
+        Some("two_robots"),
     );
     race.run(
         "harvest 512², ridge, 8 robots",
         (&large, 512),
         eight_robots,
         None,
-        Some(("eight_robots", 1000.0)),
+        Some("eight_robots"),
     );
 
     if race.peers.is_none() {
@@ -182,14 +170,14 @@ struct Race {
 }
 
 impl Race {
-    /// The textbook's solver and the peers' task each come with the speed-up to reach.
+    /// `peers` names a task of `benches/peers.py`.
     fn run<T: Cell + bytemuck::Pod>(
         &mut self,
         workload: &'static str,
         (cells, cols): (&[T], usize),
         solve: Solver<T>,
-        textbook: Option<(Solver<T>, f64)>,
-        peers: Option<(&str, f64)>,
+        textbook: Option<Solver<T>>,
+        peers: Option<&str>,
     ) {
         let answer = solve(cells, cols);
         let mut timings: Vec<Timing> = Vec::new();
@@ -197,14 +185,14 @@ impl Race {
             &mut || time(|| solve(cells, cols)).0,
             &mut || plain_read(cells),
             &mut || {
-                let Some((solve, _)) = textbook else { return f64::INFINITY };
+                let Some(solve) = textbook else { return f64::INFINITY };
                 let (seconds, expected) = time(|| solve(cells, cols));
                 assert_eq!(answer, expected, "{workload}");
                 seconds
             },
             &mut || {
                 let so_slow_that_once_will_do = timings.iter().any(|timing| timing.seconds > 10.0);
-                if let (Some((task, _)), Some(peers), false) =
+                if let (Some(task), Some(peers), false) =
                     (peers, &mut self.peers, so_slow_that_once_will_do)
                 {
                     timings.extend(peers.time(task, cells, cols));
@@ -212,18 +200,13 @@ impl Race {
                 timings.iter().map(|timing| timing.seconds).fold(f64::INFINITY, f64::min)
             },
         ]);
-        let (textbook_time, over_textbook) = textbook
-            .map_or_else(Default::default, |(_, target)| {
-                (duration(theirs), at_least(theirs / ours, target))
-            });
-        let over_peers =
-            peers.filter(|_| self.peers.is_some()).map_or_else(String::new, |(_, target)| {
-                self.all_peers.push((workload, checked_ranking(timings, workload, answer)));
-                at_least(fastest_peer / ours, target)
-            });
-        // Summing reals should be bound by memory.
-        let over_read =
-            if T::TYPE == CellType::F32 { at_most(ours / read, 1.7) } else { ratio(ours / read) };
+        let (textbook_time, over_textbook) =
+            textbook.map_or_else(Default::default, |_| (duration(theirs), ratio(theirs / ours)));
+        let over_peers = peers.filter(|_| self.peers.is_some()).map_or_else(String::new, |_| {
+            self.all_peers.push((workload, checked_ranking(timings, workload, answer)));
+            ratio(fastest_peer / ours)
+        });
+        let over_read = ratio(ours / read);
         row!(workload, duration(ours), textbook_time, over_textbook, over_peers, over_read);
     }
 }

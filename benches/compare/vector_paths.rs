@@ -5,7 +5,7 @@
 
 use std::process::Command;
 
-use gridpath::Descent;
+use gridpath::{Descent, Trellis};
 
 use crate::outside::output;
 use crate::report::{row, table};
@@ -15,7 +15,7 @@ const ROWS: usize = 4096;
 
 /// Each kernel, the width of its grid, and the most instructions that it may take for a cell. That
 /// is some 40% above its count.
-const KERNELS: [(&str, usize, f64); 12] = [
+const KERNELS: [(&str, usize, f64); 15] = [
     ("descent, bytes", 1024, 2.5),
     ("descent, bytes from i64", 1024, 5.3),
     ("descent, i32", 1024, 7.7),
@@ -25,9 +25,12 @@ const KERNELS: [(&str, usize, f64); 12] = [
     ("descent, long steps", 1024, 18.5),
     ("descent, short steps with a penalty", 1024, 30.0),
     ("descent, long steps with a penalty", 1024, 94.0),
+    ("descent, f32 transposed", 1024, 999.0),
+    ("trellis, CTC", 1024, 999.0),
     ("booster", 1024, 21.0),
     ("harvest, table", 64, 140.0),
     ("harvest, flow", 1024, 24.7),
+    ("harvest, eight robots on a tall grid", 128, 9999.0),
 ];
 
 pub fn check() {
@@ -71,6 +74,19 @@ pub fn run_kernel(name: &str) {
         "descent, long steps" => counted(&|| stepping(100, 0.0)),
         "descent, short steps with a penalty" => counted(&|| stepping(8, 0.5)),
         "descent, long steps with a penalty" => counted(&|| stepping(100, 0.5)),
+        "descent, f32 transposed" => {
+            let cells = solvers::fractions(ROWS * cols);
+            let (grid, descent) = (solvers::grid(&cells, ROWS).transposed(), Descent::new());
+            counted(&|| descent.solve_min(&grid).unwrap().unwrap().total.to_f64())
+        }
+        "trellis, CTC" => {
+            // Here a cell is a state in a frame.
+            let (cells, tokens) =
+                (solvers::fractions(ROWS * 32), grids::uniform(1, cols / 2, 1..=31));
+            let ctc = Trellis::ctc(&tokens, 0).unwrap().with_path(true);
+            counted(&|| ctc.solve(&solvers::grid(&cells, 32)).unwrap().unwrap().total.to_f64())
+        }
+        "harvest, eight robots on a tall grid" => counted(&|| solvers::eight_robots(&bytes, cols)),
         "booster" => with(vec![2u8; ROWS * cols], cols, solvers::jumps),
         "harvest, flow" => with(grids::ridge(ROWS, cols), cols, solvers::two_robots),
         _ => counted(&|| solvers::two_robots(&bytes, cols)),

@@ -1,7 +1,7 @@
 """What the problems return. The fields are those of the proto file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +18,7 @@ Path = NDArray[np.int64]
 class Solution:
     """A score with its paths. Two are equal if all their fields are."""
 
-    __slots__ = ()
+    __slots__: tuple[str, ...] = ()
 
     def plot(
         self,
@@ -43,10 +43,10 @@ class Solution:
     def _lines(self) -> Iterator[Line]:
         raise NotImplementedError
 
-    def __eq__(self: Any, other: object) -> bool:
+    def __eq__(self, other: object) -> bool:
         if other.__class__ is not self.__class__:
             return NotImplemented
-        pairs = ((getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
+        pairs = ((getattr(self, name), getattr(other, name)) for name in self.__slots__)
         return all(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b for a, b in pairs)
 
 

@@ -1,5 +1,7 @@
 //! Jobs in, outcomes out, on this machine's workers or through a client.
 
+#![expect(clippy::disallowed_methods, reason = "Python bounds the jobs under way")]
+
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -20,7 +22,7 @@ use crate::{outcome, signals};
 /// The most outcomes that are turned into Python's objects at once.
 const MOST_TAKEN: usize = 1024;
 
-/// Its queue has no bound, because Python bounds the jobs under way. Dropping it cancels them.
+/// Dropping it cancels the jobs under way.
 #[pyclass(frozen, module = "pygridpath._core")]
 pub struct Batch(Mutex<ProcessBound<Run>>);
 

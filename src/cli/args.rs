@@ -1,11 +1,14 @@
 //! The commands and their flags. The doc comments are the text of `--help`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
+use super::format::Format;
+use super::input::is_same_file;
 use super::limit_args::LimitArgs;
 use super::plot::Origin;
 use super::problems::{DescentArgs, HarvestArgs, RidgesArgs, TrellisArgs};
@@ -79,9 +82,15 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
+#[command(
+    group = clap::ArgGroup::new("for_programs").args(["json", "csv"]),
+    mut_arg("max_request_size", |arg| arg.help("The largest job [default: half the budget, and under 2GiB]")),
+    mut_arg("memory_budget", |arg| arg.help("Jobs, scratch space and results together [default: half the memory]")),
+    mut_arg("max_job_time", |arg| arg.help("The computing time of one job [default: 24h]")),
+)]
 pub(super) struct SolveArgs {
-    /// The files to read. None, or -, means standard input
-    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    /// The files and folders to read. None, or -, means standard input
+    #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
     pub files: Vec<PathBuf>,
     /// Cells with this value are walls
     #[arg(long, value_name = "X", value_parser = file::parse_wall, allow_hyphen_values = true)]
@@ -96,9 +105,18 @@ pub(super) struct SolveArgs {
     /// Print one JobResult a line, as proto3 JSON, in order of finishing
     #[arg(long, help_heading = "Output")]
     pub json: bool,
+    /// Print a table, with a row for every job or unreadable file, in the order given
+    #[arg(long, help_heading = "Output")]
+    pub csv: bool,
     /// Contest input and output: a first line with the size, and bare numbers in the order given
-    #[arg(long, help_heading = "Output", conflicts_with_all = ["json", "path"])]
+    #[arg(long, help_heading = "Output", conflicts_with_all = ["json", "csv", "path"])]
     pub judge: bool,
+    /// Write the results to this file
+    #[arg(long, help_heading = "Output", value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Keep the answers that --output has from the same command, and solve only the rest
+    #[arg(long, help_heading = "Output", requires_all = ["output", "for_programs"])]
+    pub resume: bool,
     /// Draw the grid as a heat map, with the paths on it
     #[arg(long, help_heading = "Output", value_name = "FILE.png")]
     pub plot: Option<PathBuf>,
@@ -114,14 +132,21 @@ pub(super) struct SolveArgs {
 
     #[command(flatten)]
     pub remote: RemoteArgs,
-    #[command(flatten, next_help_heading = "Embedded server")]
+    #[command(flatten, next_help_heading = "Limits without --server")]
     pub limits: LimitArgs,
+
+    /// The columns of a table that hold the command's scores.
+    #[arg(skip)]
+    pub scores: &'static [&'static str],
+    /// The command, and the flags that were typed and bear on its results, with their values.
+    #[arg(skip)]
+    pub typed: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Remote server")]
 pub(super) struct RemoteArgs {
-    /// http://host:port, https://host:port or unix:PATH; several, with commas, are replicas [default: a server inside this process]
+    /// http://host:port, https://host:port or unix:PATH; several, with commas, are replicas [default: solve in this process]
     #[arg(long, value_name = "URL", env = "GRIDPATH_SERVER", value_hint = ValueHint::Url)]
     server: Option<String>,
     /// Give way to the other calls of the same tenant
@@ -175,41 +200,84 @@ impl Cli {
     pub fn parse_and_check() -> Self {
         let mut command = Self::command();
         let matches = command.get_matches_mut();
-        let cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if let Some(solving) = cli.solving()
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if let Some((solving, scores)) = cli.solving()
             && let Some((name, matches)) = matches.subcommand()
-            && let Some(conflict) = solving.conflict(matches)
+            && let Some(subcommand) = command.find_subcommand_mut(name)
         {
-            let mut subcommand = command.find_subcommand(name).unwrap_or(&command).clone();
-            subcommand.error(ErrorKind::ArgumentConflict, conflict).exit();
+            if let Some(conflict) = solving.conflict(matches) {
+                subcommand.error(ErrorKind::ArgumentConflict, conflict).exit();
+            }
+            (solving.scores, solving.typed) = (scores, typed_options(subcommand, matches));
         }
         cli
     }
 
-    fn solving(&self) -> Option<&SolveArgs> {
-        match &self.command {
-            Command::Booster { solving, .. }
-            | Command::Descent { solving, .. }
-            | Command::Harvest { solving, .. }
+    /// The arguments of a solving command, and the names of its scores.
+    fn solving(&mut self) -> Option<(&mut SolveArgs, &'static [&'static str])> {
+        match &mut self.command {
+            Command::Booster { solving, .. } => Some((solving, &["jumps"])),
+            Command::Descent { solving, .. } => Some((solving, &["max", "min"])),
+            Command::Harvest { solving, .. }
             | Command::Trellis { solving, .. }
-            | Command::Ridges { solving, .. }
-            | Command::Batch { solving } => Some(solving),
+            | Command::Ridges { solving, .. } => Some((solving, &["total"])),
+            Command::Batch { solving } => Some((solving, &["jumps", "max", "min", "total"])),
             Command::Serve(_) | Command::Proto | Command::Completions { .. } => None,
         }
     }
 }
 
+/// A flag that is added later counts too, unless it only says where results are solved or put.
+fn typed_options(
+    command: &clap::Command,
+    matches: &clap::ArgMatches,
+) -> BTreeMap<String, Vec<String>> {
+    let endpoint =
+        LimitArgs::augment_args(RemoteArgs::augment_args(clap::Command::new("endpoint")));
+    let typed = command.get_arguments().filter_map(|arg| {
+        let id = arg.get_id().as_str();
+        let has_no_bearing = ["output", "resume", "plot", "plot_origin"].contains(&id)
+            || endpoint.get_arguments().any(|other| other.get_id() == id);
+        let flag = arg.get_long().filter(|_| !has_no_bearing)?;
+        matches.value_source(id).filter(|&source| source == ValueSource::CommandLine)?;
+        let values = matches.get_raw(id)?.map(|value| value.to_string_lossy().into_owned());
+        Some((format!("--{flag}"), values.collect()))
+    });
+    typed.chain([("command".into(), vec![command.get_name().into()])]).collect()
+}
+
 impl SolveArgs {
+    pub fn format(&self) -> Format {
+        match self {
+            Self { json: true, .. } => Format::Json,
+            Self { csv: true, .. } => Format::Csv,
+            Self { judge: true, .. } => Format::Judge,
+            _ => Format::Human,
+        }
+    }
+
+    /// Where `--output` notes what its results are of.
+    pub fn run_file(&self) -> Option<PathBuf> {
+        self.output.as_ref().map(|output| output.with_added_extension("run"))
+    }
+
+    pub fn written_files(&self) -> Vec<PathBuf> {
+        [self.plot.clone(), self.output.clone(), self.run_file()].into_iter().flatten().collect()
+    }
+
     /// The rules that clap cannot state.
     fn conflict(&self, matches: &clap::ArgMatches) -> Option<String> {
-        if let Some(plot) = &self.plot {
-            if self.files.len() > 1 {
-                return Some("--plot draws one grid, but several files were given".to_owned());
-            }
-            let target = plot.canonicalize().ok();
-            if target.is_some() && self.files.iter().any(|file| file.canonicalize().ok() == target)
-            {
-                return Some("--plot would overwrite the file that is being read".to_owned());
+        if self.plot.is_some() && self.files.len() > 1 {
+            return Some("--plot draws one grid, but several files were given".to_owned());
+        }
+        for (flag, written) in
+            [("--plot", &self.plot), ("--output", &self.output), ("--output", &self.run_file())]
+        {
+            let Some(written) = written.as_ref().filter(|written| written.is_file()) else {
+                continue;
+            };
+            if self.files.iter().any(|file| is_same_file(file, written)) {
+                return Some(format!("{flag} would overwrite {written:?}, which is being read"));
             }
         }
         self.remote.server()?;
@@ -220,7 +288,7 @@ impl SolveArgs {
         };
         let flag = limits.get_arguments().find(is_typed)?.get_long()?;
         Some(format!(
-            "--{flag} sets up the embedded server, but --server or GRIDPATH_SERVER names another"
+            "--{flag} limits the embedded server, but --server or GRIDPATH_SERVER names another"
         ))
     }
 }
@@ -242,6 +310,7 @@ impl ReadArgs {
             decimal: self.decimal,
             channel: self.channel,
             judge: solving.judge,
+            largest_grid: None,
         }
     }
 }

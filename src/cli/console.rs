@@ -27,6 +27,10 @@ impl Console {
         self.say(format_args!("note: {message}"));
     }
 
+    pub fn warn(&self, message: impl Display) {
+        self.say(format_args!("warning: {message}"));
+    }
+
     pub fn error(&self, message: impl Display) {
         self.say(format_args!("error: {message}"));
     }

@@ -1,29 +1,77 @@
-//! Connects to the server that `--server` names, or to one inside this process.
+//! Where jobs are solved: on the servers that `--server` names, or on workers in this process.
 
-use std::net::Ipv4Addr;
+use std::fs;
 use std::path::Path;
+use std::pin::Pin;
 use std::time::Duration;
-use std::{fs, future, io};
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
-use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tokio_stream::{Stream, StreamExt};
 
 use super::args::{RemoteArgs, SolveArgs};
 use super::failure::Failure;
 use super::limit_args::LimitArgs;
 use super::token_file;
-use crate::client::{Client, Credentials};
-use crate::server::{Config, Server};
+use crate::client::{self, Client, Credentials, Options};
+use crate::local::{self, Workers};
+use crate::proto::{self, JobResult};
+use crate::server::Config;
 
-/// Nobody else waits for the embedded server, and its user can press Ctrl-C.
+/// Nobody else waits for this process's workers, and its user can press Ctrl-C.
 const EMBEDDED_JOB_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(super) async fn connect(args: &SolveArgs) -> Result<Client, Failure> {
-    let (urls, credentials) = match args.remote.server() {
-        Some(urls) => (urls.to_owned(), read_credentials(&args.remote).map_err(Failure::Usage)?),
-        None => embed(&args.limits).await?,
-    };
-    Ok(Client::connect_to_replicas(urls.split(',').map(str::trim), credentials).await?)
+pub(super) enum Endpoint {
+    Local(Workers, Capacity),
+    Remote(Client),
+}
+
+/// What the readers of files need to know of an endpoint.
+#[derive(Clone, Copy)]
+pub(super) struct Capacity {
+    pub is_local: bool,
+    pub largest_job: usize,
+    /// How many files to read at once.
+    pub threads: usize,
+}
+
+impl Endpoint {
+    pub async fn connect(args: &SolveArgs) -> Result<Self, Failure> {
+        let Some(urls) = args.remote.server() else {
+            let config = embedded_config(&args.limits, usable_memory());
+            let workers =
+                Workers::new(&config).map_err(|error| Failure::Usage(error.to_string()))?;
+            let (largest_job, threads) = (config.max_request_bytes, config.workers);
+            return Ok(Self::Local(workers, Capacity { is_local: true, largest_job, threads }));
+        };
+        let credentials = read_credentials(&args.remote).map_err(Failure::Usage)?;
+        let urls = urls.split(',').map(str::trim);
+        Ok(Self::Remote(Client::connect_to_replicas(urls, credentials).await?))
+    }
+
+    pub fn capacity(&self) -> Capacity {
+        match self {
+            Self::Local(_, capacity) => *capacity,
+            Self::Remote(client) => Capacity {
+                is_local: false,
+                largest_job: client.largest_job(),
+                threads: Config::default().workers,
+            },
+        }
+    }
+
+    pub fn solve(
+        &self,
+        jobs: mpsc::Receiver<local::Job>,
+        options: Options,
+    ) -> Pin<Box<dyn Stream<Item = Result<JobResult, client::Error>>>> {
+        let jobs = ReceiverStream::new(jobs);
+        match self {
+            Self::Local(workers, _) => Box::pin(workers.solve(jobs, options)),
+            Self::Remote(client) => Box::pin(client.solve(jobs.map(proto::Job::from), options)),
+        }
+    }
 }
 
 fn read_credentials(args: &RemoteArgs) -> Result<Credentials, String> {
@@ -37,20 +85,7 @@ fn read_credentials(args: &RemoteArgs) -> Result<Credentials, String> {
     })
 }
 
-/// Starts the real service, which lives as long as the runtime.
-async fn embed(limits: &LimitArgs) -> Result<(String, Credentials), Failure> {
-    // The machine's other users can reach a loopback port too.
-    let token = random_token().map_err(Failure::Start)?;
-    let config =
-        Config { tokens: Some(vec![token.clone()]), ..embedded_config(limits, usable_memory()) };
-    let server = Server::new(config).map_err(|error| Failure::Usage(error.to_string()))?;
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(Failure::Start)?;
-    let url = format!("http://{}", listener.local_addr().map_err(Failure::Start)?);
-    tokio::spawn(server.serve(listener, future::pending()));
-    Ok((url, Credentials { token: Some(token), ..Credentials::default() }))
-}
-
-/// Half of `memory` is left for the files, and for the client's copy of each grid.
+/// Half of `memory` is left for the files that are being read, and for everything else.
 fn embedded_config(limits: &LimitArgs, memory: Option<usize>) -> Config {
     let mut config = Config { max_job_time: EMBEDDED_JOB_TIME, ..Config::default() };
     if let Some(memory) = memory {
@@ -78,12 +113,6 @@ fn usable_memory() -> Option<usize> {
     });
     let bytes = system.total_memory().min(group.map_or(u64::MAX, |limits| limits.total_memory));
     (bytes > 0).then(|| usize::try_from(bytes).unwrap_or(usize::MAX))
-}
-
-fn random_token() -> io::Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! How a command fails.
 
 use std::io;
+use std::path::PathBuf;
 
 use crate::client;
 
@@ -16,6 +17,10 @@ pub(super) enum Failure {
     Client(#[from] client::Error),
     #[error("cannot write the results: {0}")]
     Output(#[from] io::Error),
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    OutputFile(PathBuf, io::Error),
+    #[error("interrupted")]
+    Interrupted,
     #[error("cannot start: {0}")]
     Start(io::Error),
     #[error("the input was not read to its end")]

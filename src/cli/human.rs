@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use super::answer::{Answer, Route, Score, spell_real};
+use super::answer::{Answer, Route, Score};
 use super::console::Escaped;
-use super::packing::unpack;
-use crate::proto::{self, JobResult};
-use crate::{CellType, Grid};
+use super::explain::spell_cell;
+use crate::Grid;
+use crate::proto::JobResult;
 
 /// A drawing fits one screen.
-const MAX_DRAWN_ROWS: usize = 32;
+pub(super) const MAX_DRAWN_ROWS: usize = 32;
 const MAX_DRAWN_WIDTH: usize = 100;
 /// No larger grid is kept for drawing. It is enough for a screen of 64-bit cells.
 pub(super) const MAX_DRAWN_BYTES: usize = 8 << 10;
@@ -21,7 +21,7 @@ pub(super) fn write(
     out: &mut impl Write,
     result: &JobResult,
     answer: &Answer,
-    grid: Option<&proto::Grid>,
+    grid: Option<&Grid>,
 ) -> io::Result<()> {
     write!(out, "{}: {}", Escaped(&name(result)), headline(answer))?;
     match result.compute_time.map(Duration::try_from) {
@@ -29,13 +29,12 @@ pub(super) fn write(
         _ => writeln!(out)?,
     }
     let routes = &answer.routes;
-    let grid = grid.filter(|_| !routes.is_empty()).and_then(unpack);
     let per_drawing = if answer.is_joint { usize::MAX } else { 1 };
     for routes in routes.chunks(per_drawing) {
         for route in routes {
             write_route(out, route)?;
         }
-        if let Some(grid) = &grid {
+        if let Some(grid) = grid {
             draw(out, grid, routes)?;
         }
     }
@@ -79,14 +78,7 @@ fn draw(out: &mut impl Write, grid: &Grid, routes: &[Route]) -> io::Result<()> {
     if grid.rows() > MAX_DRAWN_ROWS || grid.cols() > MAX_DRAWN_WIDTH {
         return Ok(());
     }
-    let spell = |row, col| match grid.cell_type() {
-        CellType::F32 => grid.get::<f32>(row, col).map(|cell| cell.to_string()),
-        CellType::F64 => grid.get(row, col).map(spell_real),
-        _ => grid.get::<i64>(row, col).map(|cell| cell.to_string()),
-    };
-    let spell_row = |row| {
-        (0..grid.cols()).map(|col| spell(row, col).unwrap_or_else(|| "x".to_owned())).collect()
-    };
+    let spell_row = |row| (0..grid.cols()).map(|col| spell_cell(grid, row, col)).collect();
     let cells: Vec<Vec<String>> = (0..grid.rows()).map(spell_row).collect();
     let width = cells.iter().flatten().map(String::len).max().unwrap_or(0);
     if grid.cols() * (width + 2) > MAX_DRAWN_WIDTH {

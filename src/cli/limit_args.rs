@@ -1,4 +1,4 @@
-//! The limits that `gridpath serve` and the embedded server both take.
+//! The limits that `gridpath serve` and the solving commands both take.
 
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -13,13 +13,13 @@ pub(super) struct LimitArgs {
     /// The most jobs computing at once [default: the cores available]
     #[arg(long, env = "GRIDPATH_WORKERS", value_name = "N")]
     pub workers: Option<NonZeroUsize>,
-    /// The largest message, after decompression [default for serve: 256MiB]
+    /// The largest message, after decompression [default: 256MiB]
     #[arg(long, env = "GRIDPATH_MAX_REQUEST_SIZE", value_name = "SIZE")]
     pub max_request_size: Option<ByteSize>,
-    /// Requests, scratch space and unsent results together [default for serve: 2GiB]
+    /// Requests, scratch space and unsent results together [default: 2GiB]
     #[arg(long, env = "GRIDPATH_MEMORY_BUDGET", value_name = "SIZE")]
     pub memory_budget: Option<ByteSize>,
-    /// The computing time of one job [default for serve: 60s]
+    /// The computing time of one job [default: 60s]
     #[arg(long, env = "GRIDPATH_MAX_JOB_TIME", value_name = "TIME", value_parser = humantime::parse_duration)]
     pub max_job_time: Option<Duration>,
 }

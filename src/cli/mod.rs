@@ -4,19 +4,27 @@ mod answer;
 mod args;
 mod batch;
 mod console;
+mod counts;
 mod endpoint;
+mod explain;
 mod failure;
 mod feed;
+mod format;
 mod grid_files;
 mod human;
+mod in_order;
 mod input;
+mod interrupt;
 mod limit_args;
-mod packing;
+mod output;
 mod plot;
 mod problems;
+mod replace;
 mod report;
 mod serve;
+mod silence;
 mod solve;
+mod ticket;
 mod token_file;
 
 use std::io::{self, Write};
@@ -50,7 +58,7 @@ pub fn main() -> ExitCode {
                 Ok(wall) => wall,
                 Err(cause) => return refuse(&cause),
             };
-            return solve::run(solving, move |input, feed| batch::submit(input, wall, feed));
+            return solve::run(solving, move |inputs, feed| batch::submit(inputs, wall, feed));
         }
         Command::Serve(args) => return serve::run(args),
         Command::Proto => return print(PROTO_FILE.as_bytes()),
@@ -62,7 +70,7 @@ pub fn main() -> ExitCode {
         }
     };
     let options = reading.options(&solving);
-    solve::run(solving, move |input, feed| grid_files::submit(input, &*rules, &options, feed))
+    solve::run(solving, move |inputs, feed| grid_files::submit(inputs, &*rules, options, feed))
 }
 
 fn refuse(cause: &str) -> ExitCode {

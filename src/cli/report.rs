@@ -1,28 +1,22 @@
 //! Prints results in the format that was asked for, and keeps count of them.
 
-use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::fmt::Display;
+use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use super::answer::{self, Answer};
-use super::args::SolveArgs;
-use super::console::Console;
-use super::feed::{InputCounts, Ticket};
-use super::{human, plot};
+use super::answer::{self, Answer, Route};
+use super::feed::{Context, Unsolved};
+use super::format::Format;
+use super::output::Output;
+use super::ticket::Ticket;
+use super::{explain, human, plot};
 use crate::proto::JobResult;
 
-const WRITE_BYTES: usize = 64 << 10;
-
 pub(super) struct Report<'a> {
-    args: &'a SolveArgs,
-    console: &'a Console,
-    input: &'a InputCounts,
-    start: Instant,
-    unwritten: Vec<u8>,
-    /// With `--judge`: the lines of this run that came before their turn, and whose turn it is.
-    early_lines: BTreeMap<u64, String>,
-    turn: u64,
+    context: &'a Context,
+    output: Output,
+    began: Instant,
     solved: u64,
     without_path: u64,
     failed: u64,
@@ -30,35 +24,23 @@ pub(super) struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(args: &'a SolveArgs, console: &'a Console, input: &'a InputCounts) -> Self {
-        Self {
-            args,
-            console,
-            input,
-            start: Instant::now(),
-            unwritten: Vec::new(),
-            early_lines: BTreeMap::new(),
-            turn: 0,
-            solved: 0,
-            without_path: 0,
-            failed: 0,
-            plot_failed: false,
-        }
-    }
-
-    pub fn console(&self) -> &Console {
-        self.console
+    pub fn new(context: &'a Context, output: Output, began: Instant) -> Self {
+        Self { context, output, began, solved: 0, without_path: 0, failed: 0, plot_failed: false }
     }
 
     pub fn result(&mut self, mut result: JobResult, ticket: Ticket) -> io::Result<()> {
-        let position_in_run = result.index();
         result.index = Some(ticket.index);
         let mut answer = Answer::of(&result, &ticket.state_cols);
+        self.context.counts.results.fetch_add(1, Relaxed);
         match &answer {
             Err(_) => self.failed += 1,
             Ok(answer) if answer.scores.is_empty() => self.without_path += 1,
             Ok(_) => self.solved += 1,
         }
+        let notes = match (&ticket.explained, &ticket.grid, &answer) {
+            (Some(problem), Some(grid), Ok(answer)) => explain::notes(problem, grid, answer),
+            _ => Vec::new(),
+        };
         // A job without a path is plotted too: the picture shows what blocks it.
         let plotted =
             answer.as_ref().ok().filter(|_| ticket.plotted).map(|answer| answer.routes.clone());
@@ -67,105 +49,138 @@ impl<'a> Report<'a> {
             answer.iter_mut().for_each(|answer| answer.routes.clear());
         }
 
-        if self.args.json {
-            serde_json::to_writer(&mut self.unwritten, &result)?;
-            self.unwritten.push(b'\n');
-        } else if let Err(message) = &answer {
+        self.write(&result, &answer, &ticket)?;
+        for note in notes {
             self.flush()?;
-            self.console.error(format_args!("{}: {message}", human::name(&result)));
-        } else if let (Ok(answer), false) = (&answer, self.args.judge) {
-            human::write(&mut self.unwritten, &result, answer, ticket.grid.as_deref())?;
+            self.context.console.note(format_args!("{}: {note}", human::name(&result)));
         }
-        if self.args.judge {
-            // A failed job has no line.
-            self.early_lines
-                .insert(position_in_run, answer.as_ref().map_or(String::new(), judge_line));
-            while let Some(line) = self.early_lines.remove(&self.turn) {
-                self.unwritten.extend(line.bytes());
-                self.turn += 1;
-            }
-        }
-
-        if let (Some(routes), Some(grid), Some(file)) = (plotted, &ticket.grid, &self.args.plot) {
-            let plot = plot::save(grid, &routes, self.args.plot_origin, file);
-            self.plot_failed = plot.is_err();
-            let flushed = self.flush();
-            match plot {
-                Ok(legend) => self.console.say(format_args!("wrote {}: {legend}", file.display())),
-                Err(error) => {
-                    self.console.error(format_args!("cannot write {}: {error}", file.display()))
-                }
-            }
-            flushed?;
-        }
-        if self.unwritten.len() >= WRITE_BYTES { self.flush() } else { Ok(()) }
+        plotted.map_or(Ok(()), |routes| self.plot(&ticket, &routes))
     }
 
-    /// Writes all that is left, also after a job that got no result.
-    pub fn end_run(&mut self) -> io::Result<()> {
-        self.unwritten.extend(
-            std::mem::take(&mut self.early_lines).into_values().flat_map(String::into_bytes),
-        );
-        self.turn = 0;
-        self.flush()
+    fn write(
+        &mut self,
+        result: &JobResult,
+        answer: &Result<Answer, String>,
+        ticket: &Ticket,
+    ) -> io::Result<()> {
+        let (format, mut text) = (self.context.args.format(), Vec::new());
+        match (format, answer) {
+            (Format::Json, _) => {
+                serde_json::to_writer(&mut text, result)?;
+                text.push(b'\n');
+            }
+            (Format::Csv, _) => text = self.output.table().row(result, answer),
+            (Format::Judge, Ok(answer)) => text = judge_line(answer).into(),
+            (Format::Human, Ok(answer)) => {
+                let grid = ticket.grid.as_deref().filter(|_| ticket.drawn);
+                human::write(&mut text, result, answer, grid)?;
+            }
+            (Format::Judge | Format::Human, Err(_)) => {}
+        }
+        if let (Err(message), false) = (answer, format == Format::Json) {
+            self.error(format_args!("{}: {message}", human::name(result)))?;
+        }
+        self.push(ticket.index, text)
+    }
+
+    /// Gives its row to a job that has no result, or lets the lines after it pass.
+    pub fn unsolved(&mut self, Unsolved { index, id, cause }: Unsolved) -> io::Result<()> {
+        let result = JobResult { id, index: Some(index), ..JobResult::default() };
+        let has_row = self.context.args.format() == Format::Csv;
+        let row = has_row.then(|| self.output.table().row(&result, &Err(cause)));
+        self.push(index, row.unwrap_or_default())
+    }
+
+    fn push(&mut self, index: u64, text: Vec<u8>) -> io::Result<()> {
+        self.output.push(index, text);
+        self.context.counts.is_backed_up.store(self.output.is_backed_up(), Relaxed);
+        if self.output.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    fn plot(&mut self, ticket: &Ticket, routes: &[Route]) -> io::Result<()> {
+        let Context { args, console, .. } = self.context;
+        let (Some(grid), Some(file)) = (&ticket.grid, &args.plot) else { return Ok(()) };
+        let plot = plot::save(grid, ticket.is_transposed, routes, args.plot_origin, file);
+        self.plot_failed = plot.is_err();
+        let flushed = self.flush();
+        match plot {
+            Ok(legend) => console.say(format_args!("wrote {}: {legend}", file.display())),
+            Err(error) => console.error(format_args!("cannot write {}: {error}", file.display())),
+        }
+        flushed
+    }
+
+    /// Says `message` after the results so far.
+    pub fn error(&mut self, message: impl Display) -> io::Result<()> {
+        self.flush()?;
+        self.context.console.error(message);
+        Ok(())
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        if self.unwritten.is_empty() {
-            return Ok(());
-        }
-        let mut stdout = io::stdout();
-        let written = self
-            .console
-            .without_bar(|| stdout.write_all(&self.unwritten).and_then(|()| stdout.flush()));
-        self.unwritten.clear();
-        written
+        self.output.flush(&self.context.console)
+    }
+
+    /// Writes all that is left, also after a job that got no result.
+    pub fn finish(&mut self, is_complete: bool) -> io::Result<()> {
+        self.output.finish(is_complete, &self.context.console)
     }
 
     pub fn show_progress(&self) {
-        self.console.show_progress(self.finished(), self.input.jobs.load(Relaxed));
+        let Context { console, counts, .. } = self.context;
+        console.show_progress(counts.finished(), counts.jobs.load(Relaxed));
     }
 
     fn failures(&self) -> u64 {
-        self.failed + self.input.unreadable.load(Relaxed)
-    }
-
-    /// The jobs that were read and have no result.
-    pub fn unanswered(&self) -> u64 {
-        self.input.jobs.load(Relaxed).saturating_sub(self.finished())
-    }
-
-    fn finished(&self) -> u64 {
-        self.solved + self.without_path + self.failures()
+        self.failed + self.context.counts.unreadable.load(Relaxed)
     }
 
     pub fn has_failures(&self) -> bool {
         self.failures() > 0 || self.plot_failed
     }
 
-    /// Output for programs gets no summary, unless its failures could pass unseen.
-    pub fn summarize(&self) {
-        if self.args.judge || (self.args.json && self.failures() == 0) {
+    /// A program that reads stdout gets no summary, unless something could pass unseen.
+    pub fn summarize(&self, is_interrupted: bool) {
+        let Context { args, console, counts } = self.context;
+        let is_wanted = match args.format() {
+            Format::Human => true,
+            Format::Json | Format::Csv => self.failures() > 0 || args.output.is_some(),
+            Format::Judge => false,
+        };
+        if !is_wanted && !is_interrupted {
             return;
         }
-        let jobs = self.input.jobs.load(Relaxed);
-
         let mut summary = format!(
-            "{} in {}: {} solved",
-            human::count(jobs, "job"),
-            human::time(self.start.elapsed()),
+            "{}{} in {}: {} solved",
+            if is_interrupted { "interrupted after reading " } else { "" },
+            human::count(counts.jobs.load(Relaxed), "job"),
+            human::time(self.began.elapsed()),
             self.solved
         );
         for (count, what) in [
             (self.without_path, "without a path"),
+            (counts.kept.load(Relaxed), "kept from before"),
             (self.failures(), "failed"),
-            (self.unanswered(), "stopped"),
+            (counts.unanswered(), "stopped"),
         ] {
             if count > 0 {
                 summary += &format!(", {count} {what}");
             }
         }
-        self.console.say(summary);
+        console.say(summary);
+        if is_interrupted && !self.output.can_resume() {
+            console.note(
+                "a run on files, with --output FILE and --csv or --json, can go on with --resume",
+            );
+        } else if is_interrupted {
+            self.say_how_to_resume();
+        }
+    }
+
+    pub fn say_how_to_resume(&self) {
+        if self.output.can_resume() {
+            self.context.console.note("to solve the rest, run the same command with --resume");
+        }
     }
 }
 

@@ -1,6 +1,5 @@
-//! Runs a solving command: one thread reads jobs, while this one prints their results.
+//! Runs a solving command: other threads read jobs, while this one prints their results.
 
-use std::collections::HashMap;
 use std::future::poll_fn;
 use std::io::{self, IsTerminal};
 use std::pin::pin;
@@ -10,143 +9,178 @@ use std::task::Poll;
 use std::thread;
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use tokio::runtime::Builder;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 use tokio_stream::StreamExt;
-use tokio_stream::wrappers::ReceiverStream;
 
 use super::args::SolveArgs;
 use super::console::Console;
-use super::endpoint;
+use super::endpoint::Endpoint;
 use super::failure::{Failure, USAGE};
-use super::feed::{Feed, InputCounts, JobSeries};
-use super::input::Input;
+use super::feed::{Context, Feed, JobSeries, STOPPED, Unsolved};
+use super::input::Inputs;
+use super::interrupt::Interrupt;
+use super::output::Output;
 use super::report::Report;
-use crate::client::{Client, ErrorKind};
+use super::silence;
+use crate::client::ErrorKind;
 
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// How often the progress bar moves, and Ctrl-C is looked for.
+const TICK: Duration = Duration::from_millis(100);
 
-/// Solves the jobs that `submit` finds in each input.
+/// Solves the jobs that `submit` finds in the inputs.
 pub(super) fn run(
     args: SolveArgs,
-    submit: impl Fn(&Input, &mut Feed) + Send + 'static,
+    submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
 ) -> ExitCode {
-    let args = Arc::new(args);
-    let inputs = Input::all(&args.files);
-    let is_typed =
-        io::stdin().is_terminal() && inputs.iter().any(|input| matches!(input, Input::Stdin));
-    let console = Arc::new(Console::new(!is_typed));
-    let counts = Arc::new(InputCounts::default());
-    let mut report = Report::new(&args, &console, &counts);
+    let inputs = Inputs::new(&args.files, args.written_files());
+    let console = Console::new(!(io::stdin().is_terminal() && inputs.has_stdin()));
+    let context = Arc::new(Context { args, console, counts: Default::default() });
 
-    let read = move |feed: &mut Feed| inputs.iter().for_each(|input| submit(input, feed));
-    let outcome = read_and_solve(&args, &console, &counts, read, &mut report);
-    console.end_progress();
-    match outcome {
+    // A client needs a thread that goes on while this one is stuck writing.
+    let mut builder = match context.args.remote.server() {
+        Some(_) => Builder::new_multi_thread(),
+        None => Builder::new_current_thread(),
+    };
+    let runtime = builder.worker_threads(1).enable_all().build().map_err(Failure::Start);
+    let outcome = runtime.and_then(|runtime| {
+        let outcome = runtime.block_on(read_and_solve(&context, inputs, submit));
+        // After a failure, the reader may be waiting for input and the workers may be computing.
+        runtime.shutdown_background();
+        outcome
+    });
+    context.console.end_progress();
+    outcome.unwrap_or_else(|failure| {
+        context.console.error(&failure);
+        match failure {
+            Failure::Usage(_) => ExitCode::from(USAGE),
+            Failure::Client(error) if error.kind() == ErrorKind::Config => ExitCode::from(USAGE),
+            _ => ExitCode::FAILURE,
+        }
+    })
+}
+
+async fn read_and_solve(
+    context: &Arc<Context>,
+    inputs: Inputs,
+    submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
+) -> Result<ExitCode, Failure> {
+    let began = std::time::Instant::now();
+    let endpoint = Endpoint::connect(&context.args).await?;
+    if let Endpoint::Remote(client) = &endpoint {
+        tokio::spawn(silence::watch(client.clone(), context.clone()));
+    }
+    let output = Output::open(&context.args, &inputs)?;
+    let (mut feed, series, unsolved) =
+        Feed::new(context.clone(), endpoint.capacity(), output.kept());
+    let mut ticks = interval_at(Instant::now() + TICK, TICK);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let interrupt = Interrupt::catch().map_err(Failure::Start)?;
+    let mut printer =
+        Printer { report: Report::new(context, output, began), unsolved, ticks, interrupt };
+
+    let reader = thread::Builder::new().spawn(move || submit(&inputs, &mut feed));
+    let reader = reader.map_err(Failure::Start)?;
+    let solved = printer.solve_all(&endpoint, series, context.args.remote.bulk).await;
+    let solved = solved.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked));
+    let Printer { mut report, interrupt, .. } = printer;
+    let written = report.finish(solved.is_ok());
+    context.console.end_progress();
+    match solved.and(written.map_err(Failure::Output)) {
         Ok(()) => {
-            report.summarize();
-            ExitCode::from(u8::from(report.has_failures() || report.unanswered() > 0))
+            report.summarize(false);
+            Ok(u8::from(report.has_failures() || context.counts.unanswered() > 0).into())
         }
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            ExitCode::from(u8::from(report.has_failures()))
+            Ok(u8::from(report.has_failures()).into())
+        }
+        Err(Failure::Interrupted) => {
+            report.summarize(true);
+            Ok(interrupt.end_process())
         }
         Err(failure) => {
-            console.error(&failure);
-            match failure {
-                Failure::Usage(_) => ExitCode::from(USAGE),
-                Failure::Client(error) if error.kind() == ErrorKind::Config => {
-                    ExitCode::from(USAGE)
+            context.console.error(failure);
+            report.say_how_to_resume();
+            Ok(ExitCode::FAILURE)
+        }
+    }
+}
+
+struct Printer<'a> {
+    report: Report<'a>,
+    unsolved: mpsc::Receiver<Unsolved>,
+    ticks: Interval,
+    interrupt: Interrupt,
+}
+
+impl Printer<'_> {
+    async fn solve_all(
+        &mut self,
+        endpoint: &Endpoint,
+        mut all_series: mpsc::Receiver<JobSeries>,
+        is_bulk: bool,
+    ) -> Result<(), Failure> {
+        while let Some(mut series) = self.wait(all_series.recv()).await? {
+            series.options.bulk = is_bulk;
+            self.solve_series(endpoint, series).await?;
+        }
+        // The feed is gone, so nothing more can be left unsolved.
+        self.wait(async {}).await
+    }
+
+    async fn solve_series(
+        &mut self,
+        endpoint: &Endpoint,
+        series: JobSeries,
+    ) -> Result<(), Failure> {
+        let JobSeries { options, jobs, tickets } = series;
+        let mut results = endpoint.solve(jobs, options);
+        while let Some(result) = self.wait(results.next()).await? {
+            match result {
+                Ok(result) => {
+                    let ticket = tickets.lock().remove(&result.index());
+                    // Each index comes once. Otherwise the summary shows a job without a result.
+                    ticket.map_or(Ok(()), |ticket| self.report.result(result, ticket))?;
                 }
-                _ => ExitCode::FAILURE,
+                Err(error) if error.kind() == ErrorKind::Stopped => self.report.error(error)?,
+                Err(error) => return Err(error.into()),
             }
         }
+        drop(results);
+        for (_, ticket) in std::mem::take(&mut *tickets.lock()) {
+            self.report.unsolved(Unsolved {
+                index: ticket.index,
+                id: ticket.id,
+                cause: STOPPED.into(),
+            })?;
+        }
+        Ok(())
     }
-}
 
-fn read_and_solve(
-    args: &Arc<SolveArgs>,
-    console: &Arc<Console>,
-    counts: &Arc<InputCounts>,
-    read: impl FnOnce(&mut Feed) + Send + 'static,
-    report: &mut Report,
-) -> Result<(), Failure> {
-    // One thread for the client and one for the embedded server's sockets. Neither computes.
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    let runtime = runtime.map_err(Failure::Start)?;
-    let (mut feed, runs) =
-        Feed::new(args.clone(), console.clone(), counts.clone(), runtime.handle().clone());
-    let reader = thread::Builder::new().spawn(move || read(&mut feed)).map_err(Failure::Start)?;
-    let outcome = runtime.block_on(solve_runs(args, runs, report));
-    // After a failure, the reader may be waiting for input and the workers may be computing.
-    runtime.shutdown_background();
-    outcome.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked))
-}
-
-async fn solve_runs(
-    args: &SolveArgs,
-    mut runs: mpsc::Receiver<JobSeries>,
-    report: &mut Report<'_>,
-) -> Result<(), Failure> {
-    let client = endpoint::connect(args).await?;
-    let mut progress = interval_at(Instant::now() + PROGRESS_INTERVAL, PROGRESS_INTERVAL);
-    progress.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    while let Some(mut run) = wait(runs.recv(), &mut progress, report).await? {
-        run.options.bulk = args.remote.bulk;
-        let outcome = solve_run(&client, run, &mut progress, report).await;
-        report.end_run()?;
-        match outcome {
-            Err(Failure::Client(error)) if error.kind() == ErrorKind::Stopped => {
-                report.console().error(error)
+    /// Waits for `next`. Results that arrive together share a write, and none stays unwritten
+    /// during a wait.
+    async fn wait<T>(&mut self, next: impl Future<Output = T>) -> Result<T, Failure> {
+        let mut next = pin!(next);
+        poll_fn(|context| {
+            if self.interrupt.has_come() {
+                return Poll::Ready(Err(Failure::Interrupted));
             }
-            outcome => outcome?,
-        }
+            while let Ok(unsolved) = self.unsolved.try_recv() {
+                self.report.unsolved(unsolved)?;
+            }
+            if let Poll::Ready(output) = next.as_mut().poll(context) {
+                return Poll::Ready(Ok(output));
+            }
+            while let Poll::Ready(Some(unsolved)) = self.unsolved.poll_recv(context) {
+                self.report.unsolved(unsolved)?;
+            }
+            self.report.flush()?;
+            while self.ticks.poll_tick(context).is_ready() {
+                self.report.show_progress();
+            }
+            Poll::Pending
+        })
+        .await
     }
-    Ok(())
-}
-
-async fn solve_run(
-    client: &Client,
-    run: JobSeries,
-    progress: &mut Interval,
-    report: &mut Report<'_>,
-) -> Result<(), Failure> {
-    let tickets = Arc::new(Mutex::new(HashMap::new()));
-    let (issued, mut sent) = (Arc::clone(&tickets), 0_u64);
-    let jobs = ReceiverStream::new(run.jobs).map(move |(job, ticket)| {
-        issued.lock().insert(sent, ticket);
-        sent += 1;
-        job
-    });
-    let mut results = client.solve(jobs, run.options);
-    while let Some(result) = wait(results.next(), progress, report).await? {
-        let result = result?;
-        let ticket = tickets.lock().remove(&result.index());
-        // The client yields each index once. Otherwise the summary shows a job without a result.
-        if let Some(ticket) = ticket {
-            report.result(result, ticket)?;
-        }
-    }
-    Ok(())
-}
-
-/// Waits for `next`. Results that arrive together share a write, and none stays unwritten during a wait.
-async fn wait<T>(
-    next: impl Future<Output = T>,
-    progress: &mut Interval,
-    report: &mut Report<'_>,
-) -> io::Result<T> {
-    let mut next = pin!(next);
-    poll_fn(|context| {
-        if let Poll::Ready(output) = next.as_mut().poll(context) {
-            return Poll::Ready(Ok(output));
-        }
-        report.flush()?;
-        while progress.poll_tick(context).is_ready() {
-            report.show_progress();
-        }
-        Poll::Pending
-    })
-    .await
 }

@@ -110,6 +110,12 @@ impl Client {
         Err(Error::new(ErrorKind::Unreachable, complaints.join("; ")))
     }
 
+    /// In bytes.
+    #[cfg(feature = "cli")]
+    pub(crate) fn largest_job(&self) -> usize {
+        self.limits.request_bytes
+    }
+
     /// Solves `jobs` and yields their results in order of finishing.
     ///
     /// A result's `index` is its job's position in `jobs`. Jobs are read only as fast as results

@@ -1,5 +1,7 @@
 //! Lends a grid to threads that may outlive the caller's stack frame.
 
+use std::sync::Arc;
+
 use super::rectangle::Grid;
 
 /// Whatever holds the cells of a grid, such as a mapped file or another language's array.
@@ -11,5 +13,11 @@ pub trait AsGrid: Send + Sync + 'static {
 impl AsGrid for Grid<'static> {
     fn as_grid(&self) -> Grid<'_> {
         self.borrowed()
+    }
+}
+
+impl<T: AsGrid> AsGrid for Arc<T> {
+    fn as_grid(&self) -> Grid<'_> {
+        T::as_grid(self)
     }
 }

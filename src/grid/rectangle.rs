@@ -241,6 +241,14 @@ impl<'a> Grid<'a> {
         Grid { storage: self.storage.borrowed(), ..*self }
     }
 
+    /// The same grid, with a copy of any cells that it borrows.
+    #[cfg(feature = "cli")]
+    pub(crate) fn into_owned(self) -> Grid<'static> {
+        let Self { cell_type, stored_rows, stored_cols, transposed, wall, exact, .. } = self;
+        let storage = Storage::Packed(self.into_packed().0.into_owned().into());
+        Grid { storage, cell_type, stored_rows, stored_cols, transposed, wall, exact }
+    }
+
     /// The stored cells, one row straight after another and before any transposition, and the wall.
     pub(crate) fn into_packed(self) -> (Cow<'a, [u8]>, Option<f64>) {
         if let Storage::Packed(bytes) = self.storage {

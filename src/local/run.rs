@@ -41,6 +41,7 @@ pub(super) struct Run<S> {
     _engine: Arc<Engine>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "an event is never stored")]
 enum Event {
     Read(Option<Job>),
     Reserved(Reservation),

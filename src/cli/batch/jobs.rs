@@ -19,11 +19,11 @@ impl JobSink<'_> {
                 if let Some(grid) = &mut job.grid {
                     grid.wall = grid.wall.or(self.wall);
                 }
-                self.feed.submit(job);
+                self.feed.submit(job, None);
             }
             Err(error) => {
                 let (cause, hint) = (json::describe(&error, line), json::hint(&error, text));
-                self.feed.reject(format_args!("{}: {cause}{hint}", self.name))
+                self.feed.reject(self.name, format_args!("{cause}{hint}"))
             }
         }
     }

@@ -9,7 +9,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use self::jobs::JobSink;
 use super::feed::Feed;
-use super::input::Input;
+use super::input::{Input, Inputs};
 use crate::formats::file::Value;
 
 /// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
@@ -34,11 +34,13 @@ pub(super) fn exact_wall(wall: Value) -> Result<f64, String> {
     Ok(float)
 }
 
-/// Submits the jobs of one input. `wall` is for those whose grid names none.
-pub(super) fn submit(input: &Input, wall: Option<f64>, feed: &mut Feed) {
-    let name = input.name();
-    if let Err(error) = read(input, &mut JobSink { name: &name, wall, feed }) {
-        feed.reject(format_args!("{name}: {error}"));
+/// Submits the jobs of each input. `wall` is for those whose grid names none.
+pub(super) fn submit(inputs: &Inputs, wall: Option<f64>, feed: &mut Feed) {
+    for input in inputs.iter() {
+        let name = input.name();
+        if let Err(error) = read(&input, &mut JobSink { name: &name, wall, feed }) {
+            feed.reject(&name, error);
+        }
     }
 }
 

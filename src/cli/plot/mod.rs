@@ -6,15 +6,15 @@ mod canvas;
 mod frame;
 mod heat_map;
 
+use std::io::{self, Write};
 use std::path::Path;
-use std::{fs, io};
 
 use self::canvas::{Canvas, Colour, Line, Point};
 use self::frame::Frame;
 pub(super) use self::frame::Origin;
 use super::answer::Route;
-use super::packing::unpack;
-use crate::proto;
+use super::replace::replace_file;
+use crate::Grid;
 
 /// The longer side of a heat map, unless the grid is so small that cells would pass `MAX_CELL_PIXELS`.
 const LONG_SIDE: usize = 1024;
@@ -36,13 +36,13 @@ const PATH_COLOURS: [(&str, Colour); 8] = [
 
 /// Writes the picture, and returns its legend.
 pub(super) fn save(
-    grid: &proto::Grid,
+    solved: &Grid,
+    is_transposed: bool,
     routes: &[Route],
     origin: Origin,
     file: &Path,
 ) -> io::Result<String> {
-    let solved = unpack(grid).ok_or_else(|| io::Error::other("the grid is malformed"))?;
-    let stored = if grid.transpose { solved.transposed() } else { solved };
+    let stored = if is_transposed { solved.borrowed().transposed() } else { solved.borrowed() };
     let longer = stored.rows().max(stored.cols());
     let mut canvas = Canvas::new(side(stored.cols(), longer), side(stored.rows(), longer));
     let scale = heat_map::paint(&mut canvas, &stored);
@@ -50,7 +50,7 @@ pub(super) fn save(
 
     let cell =
         [canvas.width as f64 / stored.cols() as f64, canvas.height as f64 / stored.rows() as f64];
-    draw_routes(&mut canvas, routes, cell, grid.transpose);
+    draw_routes(&mut canvas, routes, cell, is_transposed);
     for (route, (colour, _)) in routes.iter().zip(PATH_COLOURS) {
         legend += &format!(", {} {colour}", route.name);
     }
@@ -77,7 +77,8 @@ pub(super) fn save(
     });
     let frame =
         Frame { heat_map: &canvas, grid: &stored, scale: &scale, keys: keys.collect(), origin };
-    fs::write(file, frame.to_png()?)?;
+    let png = frame.to_png()?;
+    replace_file(file, |file| file.write_all(&png))?;
     Ok(legend)
 }
 

@@ -9,7 +9,7 @@ use crate::proto::job::Problem;
 use crate::{StepTable, Trellis, proto};
 
 /// A problem's options, before the grid is known.
-pub(super) trait Rules: Send {
+pub(super) trait Rules: Send + Sync {
     /// The problem for a grid of `cols` columns, after any transposition.
     fn problem(&self, cols: usize) -> Result<Problem, String>;
 }

@@ -7,6 +7,10 @@ use crate::Error;
 pub(crate) enum FileError {
     #[error(transparent)]
     Grid(#[from] Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("the decoder failed on this file, which may be damaged")]
+    Panic,
     #[error("{0}")]
     Format(String),
 }

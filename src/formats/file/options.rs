@@ -16,6 +16,8 @@ pub(crate) struct Options {
     pub channel: Option<Channel>,
     /// A table starts with its size, as in a contest.
     pub judge: bool,
+    /// The most bytes that a grid may take where it is solved. `None` sets no limit.
+    pub largest_grid: Option<usize>,
 }
 
 /// The mark before the fraction of a number.

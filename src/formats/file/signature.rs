@@ -44,7 +44,7 @@ fn describe(format: Type) -> FileError {
     let extension = format.extension();
     let other = format!("a .{extension} file ({})", format.mime_type());
     let (kind, advice) = match (extension, format.matcher_type()) {
-        ("zip", _) => ("a zip archive, such as .xlsx or .npz", SAVE_AS),
+        ("zip", _) => ("a zip archive that is damaged or holds no .npy, such as an .xlsx", SAVE_AS),
         ("xlsx", _) => ("an .xlsx workbook", "save the grid as CSV"),
         ("gz", _) => ("compressed with gzip", "pipe it through zcat"),
         ("bz2" | "xz" | "zst" | "lz4" | "7z" | "rar" | "tar", _) => (&*other, "unpack it first"),

@@ -3,6 +3,12 @@ use fastrand::Rng;
 use super::*;
 use crate::CellType;
 
+fn read(bytes: &[u8], options: &Options) -> Result<Reading, FileError> {
+    let reading = read_all(bytes, options).remove(0);
+    assert!(!matches!(reading, Err(FileError::Panic)), "{}", bytes.escape_ascii());
+    reading
+}
+
 fn npy(dtype: &str, cells: &[[u8; 8]]) -> Vec<u8> {
     let header =
         format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({},), }}\n", cells.len());
@@ -10,7 +16,7 @@ fn npy(dtype: &str, cells: &[[u8; 8]]) -> Vec<u8> {
 }
 
 #[test]
-fn wide_arrays_travel_in_the_narrowest_exact_type() {
+fn small_arrays_travel_in_the_narrowest_exact_type() {
     for (file, cell_type) in [
         (npy("<i8", &[0, 255].map(i64::to_le_bytes)), CellType::U8),
         (npy("<u8", &[0, 256].map(u64::to_le_bytes)), CellType::U16),
@@ -100,7 +106,7 @@ fn damaged_files_give_a_grid_or_a_short_printable_message() {
             judge: flag() == Some(true),
             ..Options::default()
         };
-        let messages = read_uncaught(&file, &options)
+        let messages = read(&file, &options)
             .map_or_else(|error| vec![error.to_string()], |reading| reading.notes);
         for message in messages {
             assert!(message.len() < 300 && !message.contains(char::is_control), "{message}");

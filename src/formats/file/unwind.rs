@@ -25,9 +25,7 @@ pub(super) fn catch<T>(read: impl FnOnce() -> Result<T, FileError>) -> Result<T,
     let was_catching = IS_CATCHING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(read));
     IS_CATCHING.set(was_catching);
-    outcome.unwrap_or_else(|_| {
-        Err(FileError::Format("the decoder failed on this file, which may be damaged".to_owned()))
-    })
+    outcome.unwrap_or(Err(FileError::Panic))
 }
 
 #[cfg(test)]

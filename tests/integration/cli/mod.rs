@@ -2,10 +2,14 @@
 
 mod batch;
 mod documented;
+mod folders;
+mod notes;
 mod output;
 mod plots;
 mod problems;
+mod resume;
 mod servers;
+mod table;
 mod usage;
 
 use serde_json::{Value, json};

@@ -77,3 +77,29 @@ fn the_embedded_server_keeps_to_the_limits_it_is_given() {
     let ran = dir.pipe(lines([slow_job("slow")]), "batch --json --max-job-time 1ms");
     assert_eq!(ran.results()[0]["error"]["code"], "ERROR_CODE_DEADLINE_EXCEEDED");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_server_that_hangs_gets_a_warning_and_its_answer_still_counts() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    use rustix::process::Signal;
+
+    let (server, dir) = (crate::process::ServerProcess::start(&[]), Workdir::new());
+    let mut command = dir.command(&format!("batch --server {}", server.url()));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut results = BufReader::new(child.stdout.take().unwrap()).lines();
+    let mut messages = BufReader::new(child.stderr.take().unwrap()).lines();
+    let submit = |id| writeln!(child.stdin.as_ref().unwrap(), "{}", super::small_job(id)).unwrap();
+    submit("first");
+    results.next().unwrap().unwrap();
+    server.signal(Signal::STOP);
+    submit("second");
+    let message = messages.next().unwrap().unwrap();
+    server.signal(Signal::CONT);
+    assert_eq!(message, format!("warning: no answer from {}; still trying", server.url()));
+    assert!(results.next().unwrap().unwrap().starts_with("second: collected 24"));
+    assert!(child.wait().unwrap().success());
+}

@@ -61,3 +61,11 @@ fn the_manual_names_every_flag_of_the_solving_commands() {
         }
     }
 }
+
+#[test]
+fn each_command_shows_its_own_default_limits() {
+    let help = |command| Workdir::new().run(&format!("{command} --help")).stdout;
+    let (descent, serve) = (help("descent"), help("serve"));
+    assert!(descent.contains("24h") && !descent.contains("60s") && !descent.contains("256MiB"));
+    assert!(serve.contains("60s") && !serve.contains("24h"));
+}

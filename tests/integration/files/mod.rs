@@ -10,6 +10,7 @@ mod pictures;
 mod rasters;
 mod rules;
 mod signatures;
+mod stacks;
 mod tables;
 mod titles;
 

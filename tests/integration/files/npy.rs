@@ -1,6 +1,6 @@
 use super::{assert_reads, assert_refuses, totals};
 
-fn npy(dtype: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+pub fn npy(dtype: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let fortran = if order == "F" { "True" } else { "False" };
     with_header(
         &format!("{{'descr': '{dtype}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n"),
@@ -17,7 +17,7 @@ fn row<const SIZE: usize>(dtype: &str, cells: &[[u8; SIZE]]) -> Vec<u8> {
 }
 
 /// A small whole number, as little-endian bytes of any dtype.
-fn encode(kind: &str, number: u8) -> Vec<u8> {
+pub fn encode(kind: &str, number: u8) -> Vec<u8> {
     match kind {
         "f2" => half::f16::from(number).to_le_bytes().into(),
         "f4" => f32::from(number).to_le_bytes().into(),
@@ -101,7 +101,7 @@ fn long_doubles_are_read_in_both_layouts() {
 
 #[test]
 fn arrays_that_are_no_grids_are_refused() {
-    assert_refuses(npy("|u1", "C", "(1, 2, 2)", &[1; 4]), "", &["3 dimensions"]);
+    assert_refuses(npy("|u1", "C", "(1, 1, 2, 2)", &[1; 4]), "", &["4 dimensions"]);
     assert_refuses(npy("|u1", "C", "()", &[1]), "", &["0 dimensions"]);
     assert_refuses(npy("|u1", "C", "(0, 3)", &[]), "", &["no cells"]);
     for dtype in ["<c8", "<U2", "|O", "<M8[ns]"] {

@@ -1,0 +1,183 @@
+//! Looks for slow inputs: every problem, over its options, shapes, cell types and contents.
+//!
+//! It prints the worst ten, and lists on stderr all that are past ten times their problem's median.
+
+use fastrand::Rng;
+use gridpath::{
+    Booster, Cell, Descent, Grid, Harvest, Objective, Ridges, Solver, StepTable, Trellis,
+};
+
+use crate::grids::evenly_spaced;
+use crate::report::{percentile, ratio, row, table, time_for};
+
+const CONTENTS: [&str; 6] = ["noise", "smooth", "constant", "sparse", "outliers", "walls"];
+/// The columns of a tall grid, and the rows of a wide one.
+const SHORT_SIDE: usize = 16;
+const WALL: f64 = 0.0;
+
+/// Solves a grid. An error would make a job look quick, so it must have none.
+type Solve = Box<dyn Fn(&Grid)>;
+
+struct Sample {
+    problem: &'static str,
+    options: &'static str,
+    shape: String,
+    cells: String,
+    nanos: f64,
+}
+
+fn solve<S: Solver>(make: impl Fn(usize) -> S + 'static) -> Solve {
+    Box::new(move |grid| drop(make(grid.cols()).solve(grid).unwrap()))
+}
+
+/// Each problem, the side of its square, and its options.
+fn problems() -> [(&'static str, usize, Vec<(&'static str, Solve)>); 5] {
+    let seam = || Descent::new().objective(Objective::Min).with_path(true);
+    let robots =
+        |count, cols| Harvest::new().start_cols(evenly_spaced(count, cols)).with_path(true);
+    let steps = |table: StepTable| Trellis::new().steps([table]).with_path(true);
+    let ridges = |count| Ridges::new().count(count).objective(Objective::Max).with_path(true);
+    [
+        (
+            "booster",
+            512,
+            vec![
+                ("score", solve(|_| Booster::new())),
+                ("path", solve(|_| Booster::new().with_path(true))),
+            ],
+        ),
+        (
+            "descent",
+            512,
+            vec![
+                ("both scores", solve(|_| Descent::new())),
+                ("path", solve(move |_| seam())),
+                ("path, penalty", solve(move |_| seam().max_step(2).step_penalty(1.0))),
+                ("path, steps of 100", solve(move |_| seam().max_step(100))),
+                (
+                    "path, steps of 100, penalty",
+                    solve(move |_| seam().max_step(100).step_penalty(0.01)),
+                ),
+            ],
+        ),
+        (
+            "harvest",
+            256,
+            vec![
+                ("2 robots", solve(move |cols| robots(2, cols))),
+                ("8 robots", solve(move |cols| robots(8, cols))),
+            ],
+        ),
+        (
+            "trellis",
+            512,
+            vec![
+                ("stay or advance", solve(move |_| steps(StepTable::new(0, [0.0; 2])))),
+                (
+                    "7 uneven steps",
+                    solve(move |_| steps(StepTable::new(-3, [2.0, 0.0, 1.0, 0.0, 3.0, 1.0, 2.0]))),
+                ),
+            ],
+        ),
+        (
+            "ridges",
+            96,
+            vec![
+                ("2 ridges", solve(move |_| ridges(2))),
+                ("3 ridges, penalty", solve(move |_| ridges(3).max_step(3).step_penalty(1.0))),
+            ],
+        ),
+    ]
+}
+
+/// Whole numbers of 1 to 100, but for outliers, the zeros of a sparse grid, and walls.
+fn content(kind: &str, rows: usize, cols: usize) -> Vec<f64> {
+    let mut rng = Rng::with_seed(1);
+    let cell = |index: usize| {
+        let (noise, chance) = (f64::from(rng.u8(1..=100)), rng.f64());
+        let (row, col) = ((index / cols) as f64, (index % cols) as f64);
+        match kind {
+            "smooth" => (51.0 + 49.0 * (row / 37.0).sin() * (col / 23.0).cos()).floor(),
+            "constant" => 3.0,
+            "sparse" if chance > 0.02 => 0.0,
+            "outliers" if chance < 0.001 => 100_000.0,
+            "walls" if chance < 0.03 && index >= cols && index + 1 < rows * cols => WALL,
+            _ => noise,
+        }
+    };
+    (0..rows * cols).map(cell).collect()
+}
+
+/// The cells in every type. Casts saturate, and reals get a fraction unless they must be whole.
+fn in_every_type(cells: &[f64], cols: usize, are_whole: bool) -> [Grid<'static>; 9] {
+    fn grid<T: Cell>(cells: &[f64], cols: usize, cast: impl Fn(f64) -> T) -> Grid<'static> {
+        Grid::from_vec(cells.iter().copied().map(cast).collect(), cols).unwrap()
+    }
+    let scale = if are_whole { 1.0 } else { 1.01 };
+    [
+        grid(cells, cols, |cell| cell as u8),
+        grid(cells, cols, |cell| cell as i8),
+        grid(cells, cols, |cell| cell as u16),
+        grid(cells, cols, |cell| cell as i16),
+        grid(cells, cols, |cell| cell as u32),
+        grid(cells, cols, |cell| cell as i32),
+        grid(cells, cols, |cell| cell as i64),
+        grid(cells, cols, |cell| (cell * scale) as f32),
+        grid(cells, cols, |cell| cell * scale),
+    ]
+}
+
+fn measure(problem: &'static str, side: usize, options: &[(&'static str, Solve)]) -> Vec<Sample> {
+    let (count, mut samples) = (side * side, Vec::new());
+    for (shape, cols) in
+        [("", side), ("", SHORT_SIDE), ("", count / SHORT_SIDE), (", transposed", side)]
+    {
+        for kind in CONTENTS {
+            // A booster that starts among zeros would have nothing to do.
+            let least = f64::from(problem == "booster" && kind == "sparse");
+            let cells: Vec<_> =
+                content(kind, count / cols, cols).iter().map(|cell| cell.max(least)).collect();
+            for grid in in_every_type(&cells, cols, problem == "booster") {
+                let grid = if kind == "walls" { grid.with_wall(WALL) } else { grid };
+                let grid = if shape.is_empty() { grid } else { grid.transposed() };
+                samples.extend(options.iter().map(|(options, solve)| Sample {
+                    problem,
+                    options,
+                    shape: format!("{} x {}{shape}", grid.rows(), grid.cols()),
+                    cells: format!("{:?} {kind}", grid.cell_type()).to_lowercase(),
+                    nanos: time_for(0.003, || solve(&grid)).0 * 1e9 / count as f64,
+                }));
+            }
+        }
+    }
+    samples
+}
+
+pub fn run() {
+    table("The sweep: time a cell", &["problem", "inputs", "median", "past 10x the median"]);
+    let mut all = Vec::new();
+    for (problem, side, options) in problems() {
+        let samples = measure(problem, side, &options);
+        let median = percentile(&mut Vec::from_iter(samples.iter().map(|sample| sample.nanos)), 50);
+        let slow = samples.iter().filter(|sample| sample.nanos > 10.0 * median).count();
+        row!(problem, samples.len(), format!("{median:.2} ns"), slow);
+        all.extend(samples.into_iter().map(|sample| (sample.nanos / median, sample)));
+    }
+    all.sort_by(|a, b| b.0.total_cmp(&a.0));
+    for (times, Sample { problem, options, shape, cells, .. }) in
+        all.iter().take_while(|(times, _)| *times > 10.0)
+    {
+        eprintln!("{times:.0}x: {problem}, {options}; {shape}; {cells}");
+    }
+
+    // One slow input would otherwise fill the table, in each of its cell types.
+    let mut seen = std::collections::HashSet::new();
+    all.retain(|(_, sample)| seen.insert((sample.problem, sample.options, sample.shape.clone())));
+    table(
+        "The sweep: the worst ten",
+        &["problem", "options", "shape", "worst cells", "time a cell", "over the median"],
+    );
+    for (times, Sample { problem, options, shape, cells, nanos }) in &all[..10] {
+        row!(problem, options, shape, cells, format!("{nanos:.1} ns"), ratio(*times));
+    }
+}

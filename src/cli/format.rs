@@ -1,0 +1,16 @@
+//! The forms in which results are written.
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Human,
+    Json,
+    Csv,
+    Judge,
+}
+
+impl Format {
+    /// Whether results come in the order of the input, rather than as they finish.
+    pub fn is_in_order(self) -> bool {
+        matches!(self, Self::Csv | Self::Judge)
+    }
+}

@@ -1,0 +1,141 @@
+//! Finds the answers in the output of an earlier run.
+//!
+//! A resumed run only appends, and the file is otherwise only cut or replaced whole. So it can be
+//! killed at any moment too, and lose nothing.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use crate::cli::format::Format;
+use crate::cli::replace::replace_file;
+use crate::proto::JobResult;
+use crate::proto::job_result::Outcome;
+
+/// The jobs that need not be solved again.
+#[derive(Default)]
+pub(in crate::cli) struct Kept {
+    /// Sorted.
+    indexes: Vec<u64>,
+}
+
+impl Kept {
+    pub fn contains(&self, index: u64) -> bool {
+        self.indexes.binary_search(&index).is_ok()
+    }
+}
+
+/// The whole lines of a file of results.
+pub(super) struct Saved<'a> {
+    path: &'a Path,
+    /// A table's header comes before this.
+    start: u64,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    index: u64,
+    is_error: bool,
+    bytes: Range<u64>,
+}
+
+impl<'a> Saved<'a> {
+    /// Leaves out a last line that was cut short. Any other damage is an error.
+    pub fn read(path: &'a Path, format: Format, header: &[u8]) -> io::Result<Self> {
+        let mut file = BufReader::new(File::open(path)?);
+        let header = if format == Format::Csv { header } else { &[] };
+        let mut line = Vec::new();
+        file.by_ref().take(header.len() as u64).read_to_end(&mut line)?;
+        if !header.starts_with(&line) {
+            return Err(io::Error::other("its header is not that of this command"));
+        }
+        let start = if line == header { header.len() as u64 } else { 0 };
+        let (mut lines, mut end) = (Vec::new(), start);
+        while read_line(&mut file, format, &mut line)? {
+            let parsed =
+                if format == Format::Csv { parse_row(&line, header) } else { parse_json(&line) };
+            let (index, is_error) = parsed.ok_or_else(|| {
+                io::Error::other(format!("its result number {} is damaged", lines.len() + 1))
+            })?;
+            lines.push(Line { index, is_error, bytes: end..end + line.len() as u64 });
+            end += line.len() as u64;
+        }
+        Ok(Self { path, start, lines })
+    }
+
+    /// Cuts the file down to its answers. Errors are tried again, since their cause may be gone.
+    pub fn keep_answers(mut self) -> io::Result<Kept> {
+        let end = self.lines.last().map_or(self.start, |line| line.bytes.end);
+        let count = self.lines.len();
+        self.lines.retain(|line| !line.is_error);
+        match self.lines.len() == count {
+            true => File::options().write(true).open(self.path)?.set_len(end)?,
+            false => self.rewrite()?,
+        }
+        let mut indexes: Vec<_> = self.lines.iter().map(|line| line.index).collect();
+        indexes.sort_unstable();
+        Ok(Kept { indexes })
+    }
+
+    /// Puts the file's lines in the order of the input.
+    pub fn sort(mut self) -> io::Result<()> {
+        if self.lines.is_sorted_by_key(|line| line.index) {
+            return Ok(());
+        }
+        self.lines.sort_by_key(|line| line.index);
+        self.rewrite()
+    }
+
+    fn rewrite(&self) -> io::Result<()> {
+        let mut old = BufReader::new(File::open(self.path)?);
+        let pieces =
+            std::iter::once(0..self.start).chain(self.lines.iter().map(|line| line.bytes.clone()));
+        replace_file(self.path, |new| {
+            let (mut new, mut at, mut piece) = (BufWriter::new(new), 0, Vec::new());
+            for Range { start, end } in pieces {
+                if start != at {
+                    old.seek(SeekFrom::Start(start))?;
+                }
+                piece.resize((end - start) as usize, 0);
+                old.read_exact(&mut piece)?;
+                new.write_all(&piece)?;
+                at = end;
+            }
+            new.flush()
+        })
+    }
+}
+
+/// Returns whether there was a whole line. In a table, one goes on while a quote is open.
+fn read_line(file: &mut impl BufRead, format: Format, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    let mut quotes = 0;
+    loop {
+        let start = line.len();
+        file.read_until(b'\n', line)?;
+        if !line[start..].ends_with(b"\n") {
+            return Ok(false);
+        }
+        quotes += memchr::memchr_iter(b'"', &line[start..]).count();
+        if format != Format::Csv || quotes % 2 == 0 {
+            return Ok(true);
+        }
+    }
+}
+
+/// The index, and whether the job failed.
+fn parse_row(line: &[u8], header: &[u8]) -> Option<(u64, bool)> {
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).buffer_capacity(256).from_reader(line);
+    let row = reader.records().next()?.ok()?;
+    let is_whole = row.len() == header.split(|&byte| byte == b',').count();
+    let status =
+        row.get(2).filter(|status| is_whole && ["solved", "no_path", "error"].contains(status))?;
+    Some((row[0].parse().ok()?, status == "error"))
+}
+
+fn parse_json(line: &[u8]) -> Option<(u64, bool)> {
+    let result: JobResult = serde_json::from_slice(line).ok()?;
+    Some((result.index?, matches!(result.outcome?, Outcome::Error(_))))
+}

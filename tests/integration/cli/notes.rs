@@ -1,0 +1,52 @@
+use crate::workdir::Workdir;
+
+fn notes(grid: &str, args: &str) -> Vec<String> {
+    let ran = Workdir::new().pipe(grid, args);
+    assert!(ran.answer().lines().count() == 1, "{ran:?}");
+    ran.stderr.lines().filter_map(|line| Some(line.strip_prefix("note: stdin: ")?.into())).collect()
+}
+
+#[test]
+fn a_total_with_penalties_is_taken_apart() {
+    let grid = "[[9,0,0],[0,0,9],[0,0,-1]]";
+    assert_eq!(
+        notes(grid, "descent --max-step 2 --step-penalty 0.5"),
+        [
+            "max 15.5 = cells (9 + 9 + 0) - penalties (2 + 0.5)",
+            "min -0.5 = cells (0 + 0 - 1) + penalties (0 + 0.5)"
+        ]
+    );
+    assert_eq!(
+        notes("[[1,1],[1,1]]", "trellis --objective min --steps=0:0,-3"),
+        ["total -1 = cells (1 + 1) + penalties (-3)"]
+    );
+    assert_eq!(
+        notes("[[9,0,5],[0,9,5]]", "ridges --objective max --count 2 --step-penalty 2"),
+        ["total 26 = cells (9 + 9 + 5 + 5) - penalties (2 + 0)"]
+    );
+}
+
+#[test]
+fn no_path_comes_with_the_row_that_none_gets_past() {
+    for (grid, args, note) in [
+        ("[[1,x,x],[1,x,x],[x,x,1]]", "descent", "no path gets past row 1"),
+        ("[[x,1],[1,1]]", "harvest", "no path can start in row 0"),
+        ("[[5,x,5],[x,5,x]]", "ridges --objective max --count 2", "no path gets past row 0"),
+        ("[[2,0],[0,0],[0,1],[1,1]]", "booster", "no path gets past row 2"),
+        (
+            "[[1,1,1],[1,1,1]]",
+            "trellis --monotonic",
+            "paths reach the last row, 1, but none ends where it must",
+        ),
+        ("[[1,1,x]]", "descent --transpose", "no path gets past row 1"),
+    ] {
+        assert_eq!(notes(grid, args), [note], "{args}");
+    }
+}
+
+#[test]
+fn a_plain_total_a_large_grid_and_output_for_programs_get_no_note() {
+    assert!(notes("[[1,2],[3,4]]", "descent").is_empty());
+    assert!(notes(&format!("[{}[x]]", "[1],".repeat(40)), "descent").is_empty());
+    assert!(notes("[[x]]", "descent --json").is_empty());
+}
