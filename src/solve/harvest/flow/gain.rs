@@ -13,8 +13,8 @@ const I32_LIMIT: i64 = (1 << 30) - 1;
 pub(in crate::solve::harvest) trait Gain: Number {
     /// The gain of a wall, and of a cell from which walls bar the way down.
     const DEAD: Self;
-    /// The distance of a node that the search has not seen.
-    const UNSEEN: Self;
+    /// The distance of a node that the search has not seen. Its `key` is above any distance's.
+    const UNSEEN: Self = Self::DEAD;
     /// The sum of no cells.
     const NO_TOTAL: Total;
 
@@ -64,9 +64,8 @@ pub(in crate::solve::harvest) trait Gain: Number {
 macro_rules! integer_gain {
     ($int:ty, $unsigned:ty, $greatest_cell:expr) => {
         impl Gain for $int {
-            const DEAD: Self = -1;
             // Filling with -1 would become a `memset`, which the instruction check counts by bytes.
-            const UNSEEN: Self = -2;
+            const DEAD: Self = -2;
             const NO_TOTAL: Total = Total::Exact(0);
 
             fn greatest_cell(cells: usize) -> Self {
@@ -92,7 +91,6 @@ integer_gain!(i64, u64, EXACT_LIMIT);
 
 impl Gain for f64 {
     const DEAD: Self = -1.0;
-    const UNSEEN: Self = Self::INFINITY;
     const NO_TOTAL: Total = Total::Real(0.0);
 
     fn greatest_cell(cells: usize) -> Self {

@@ -117,7 +117,7 @@ impl<G: Gain> Flow<'_, G> {
         meter: &mut Meter,
     ) -> Result<(), Error> {
         let (mut choice, mut loss) = (Choice::new(budget), G::default());
-        for &start in starts {
+        for (robot, &start) in starts.iter().enumerate() {
             if loss != G::default() {
                 dispatch!(level, _ => self.update_potentials(loss, meter))?;
             }
@@ -125,7 +125,10 @@ impl<G: Gain> Flow<'_, G> {
             let end;
             (end, loss) = loop {
                 if most_nodes > 0 {
-                    dispatch!(level, _ => self.forget_distances(meter))?;
+                    // A new flow's nodes are all unseen.
+                    if robot > 0 {
+                        dispatch!(level, _ => self.forget_distances(meter))?;
+                    }
                     match self.search(start, most_nodes, meter)? {
                         Outcome::Found { end, loss } => break (end, loss),
                         Outcome::Abandoned { radius } => choice.abandoned_at(radius.to_f64()),

@@ -65,10 +65,8 @@ impl<G: Gain> Flow<'_, G> {
     #[inline(always)]
     fn sweep_grid(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
         let (pitch, cols) = (self.pitch, self.pitch - 1);
-        // The dead cells between the rows are written too, since the search has left them unseen.
-        meter.copy(&self.gains[self.bottom - 1..], &mut self.distances[self.bottom - 1..])?;
+        meter.copy(&self.gains[self.bottom..], &mut self.distances[self.bottom..][..cols])?;
         for row_start in (pitch + 1..self.bottom).step_by(pitch).rev() {
-            self.distances[row_start - 1] = G::DEAD;
             for piece in pieces(row_start..row_start + cols, STRIDE) {
                 sweep_row(self.distances, pitch, piece.start, &self.gains[piece.clone()]);
                 meter.tick(10 + piece.len())?;
