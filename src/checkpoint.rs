@@ -89,6 +89,12 @@ impl<'a> Meter<'a> {
         Self { checkpoint, unchecked_nanos: 0, held_bytes: 0, peak_bytes: 0 }
     }
 
+    /// Brings the next check forward, to after about `nanos` of work.
+    #[cfg(feature = "service")]
+    pub fn check_after(&mut self, nanos: usize) {
+        self.unchecked_nanos = CHECK_INTERVAL.saturating_sub(nanos);
+    }
+
     /// Records about `nanos` of work.
     #[inline(always)]
     pub fn tick(&mut self, nanos: usize) -> Result<(), Stopped> {

@@ -22,7 +22,7 @@ def narrow(photo: NDArray[np.uint8], seams: int) -> NDArray[np.uint8]:
         # A seam runs through the energy, which is high at edges, and not through the photograph.
         energy = np.abs(sobel(grey, axis=0)) + np.abs(sobel(grey, axis=1))
         solution = DULLEST.solve(energy)
-        assert solution and solution.min
+        assert solution
         kept = np.arange(grey.shape[1]) != solution.min.cols[:, None]
         photo, grey = without(photo, kept), without(grey, kept)
     return photo

@@ -6,6 +6,8 @@
 ScoredPath(total=6, cols=array([0, 1, 2]))
 """
 
+import os as _os
+
 from . import _core
 from ._align import forced_align, monotonic_align
 from ._batch import Job, Result, solve_batch
@@ -24,6 +26,9 @@ from ._solutions import (
 )
 
 __version__: str = _core.VERSION
+
+if hasattr(_os, "register_at_fork"):
+    _os.register_at_fork(after_in_child=_core.count_fork)
 
 __all__ = [
     "Booster",

@@ -91,6 +91,11 @@ def forced_align(
     for item in range(count):
         try:
             tokens = _options.wholes("targets", lists[item][: lengths[item]], most=vocabulary - 1)
+            if blank in tokens:
+                place = tokens.index(blank)
+                raise JobError(
+                    f"targets[{place}] is the blank; if it is padding, give target_lengths"
+                )
             problems.append(Trellis.ctc(tokens, blank=blank))
         except JobError as error:
             raise items.error(item, error.message) from None
@@ -125,7 +130,8 @@ class Items:
     def lengths(self, name: str, given: ArrayLike | None, padded: list[int]) -> list[int]:
         if given is None:
             return padded
-        lengths = np.atleast_1d(given).tolist()
+        # The sum of a mask of floats is a float.
+        lengths = [int(n) if n % 1 == 0 else n for n in np.atleast_1d(to_array(given)).tolist()]
         if len(lengths) != len(padded):
             raise JobError(f"{name} has {len(lengths)} entries, but there are {len(padded)} items")
         return [

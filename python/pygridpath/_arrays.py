@@ -2,8 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,13 +16,27 @@ MOST_CELLS = 1_000_000_000
 BLOCK_CELLS = 1 << 18
 
 Array = NDArray[Any]
+GridLike = ArrayLike | Sequence[Sequence[float]]
 
 
-def to_grid(grid: ArrayLike, wall: float | None) -> _core.Grid:
+def to_grid(grid: GridLike, wall: SupportsFloat | None) -> _core.Grid:
     if wall is None and type(grid) is np.ndarray and (borrowed := _core.borrow(grid, None)):
         return borrowed
+    try:
+        return borrow_or_convert(grid, wall)
+    except MemoryError:
+        raise JobError(
+            "there is no memory to convert the grid", ErrorCode.RESOURCE_EXHAUSTED
+        ) from None
 
+
+def borrow_or_convert(grid: Any, wall: Any) -> _core.Grid:
     array = to_array(grid)
+    if hasattr(wall, "item") and math.prod(wall.shape) == 1:
+        wall = wall.item()
+    if isinstance(wall, numbers.Real) and is_tensor(grid) and grid.is_floating_point():
+        # The cells may have been widened, so the wall is rounded as they were.
+        wall = grid.new_tensor(wall).item()
     check_shape(array)
     cells = np.asarray(array)
     mask = np.ma.getmaskarray(array) if np.ma.getmask(array) is not np.ma.nomask else None
@@ -41,12 +55,11 @@ def to_array(grid: Any) -> Array:
     """Any array-like of real numbers as an array. A masked one keeps its mask."""
     if hasattr(grid, "toarray"):
         raise JobError("the grid is a sparse matrix; pass grid.toarray()")
-    if hasattr(grid, "requires_grad"):
-        grid = detach(grid)
     try:
-        has_masks = isinstance(grid, list | tuple) and any(hasattr(row, "mask") for row in grid)
-        array: Array = np.ma.stack(grid) if has_masks else np.asanyarray(grid)
-    except (TypeError, ValueError) as error:
+        array = stack(grid)
+    except JobError:
+        raise
+    except (RuntimeError, TypeError, ValueError) as error:
         raise JobError(f"the grid must be a rectangle of numbers, but: {error}") from None
     if array.dtype.kind == "c":
         raise JobError("the grid is complex; pass real scores, such as np.abs(grid)")
@@ -60,13 +73,36 @@ def to_array(grid: Any) -> Array:
     return array
 
 
+def stack(item: Any) -> Array:
+    if is_tensor(item):
+        return np.asarray(detach(item))
+    if not (isinstance(item, list | tuple) and needs_care(item)):
+        array: Array = np.asanyarray(item)
+        return array
+    parts = [stack(part) for part in item]
+    has_masks = any(isinstance(part, np.ma.MaskedArray) for part in parts)
+    stacked: Array = np.ma.stack(parts) if has_masks else np.stack(parts)
+    return stacked
+
+
+def needs_care(item: Any) -> bool:
+    """Whether NumPy would drop a mask within it, or refuse a tensor."""
+    if isinstance(item, list | tuple):
+        return bool(item) and not np.isscalar(item[0]) and any(map(needs_care, item))
+    return is_tensor(item) or isinstance(item, np.ma.MaskedArray)
+
+
+def is_tensor(item: object) -> bool:
+    return hasattr(item, "requires_grad")
+
+
 def detach(tensor: Any) -> Any:
     """A PyTorch tensor in a form that NumPy takes."""
     if tensor.device.type != "cpu":
         raise JobError(f"the tensor is on {tensor.device}; pass tensor.cpu()")
     # NumPy has no bfloat16.
     is_narrow = tensor.is_floating_point() and tensor.element_size() < 4
-    return tensor.detach().float() if is_narrow else tensor.detach()
+    return tensor.detach().float() if is_narrow else tensor.detach().resolve_conj()
 
 
 def check_shape(array: Array) -> None:
@@ -88,8 +124,6 @@ def wall_cell(wall: object, dtype: np.dtype[Any]) -> Any:
     """The wall as a cell of `dtype` holds it, or None if no cell can."""
     if wall is None:
         return None
-    if isinstance(wall, np.generic | np.ndarray) and wall.size == 1:
-        wall = wall.item()
     if not isinstance(wall, numbers.Real):
         raise JobError(f"wall must be a number, but is {wall!r}")
     number: Any = wall

@@ -2,41 +2,36 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
-
-from numpy.typing import ArrayLike
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, SupportsFloat
 
 from . import _core, _options
-from ._arrays import to_grid
+from ._arrays import GridLike, to_grid
 from ._errors import JobError, ServerError
-from ._problems import Problem
-from ._solutions import Solution
+from ._problems import Problem, S_co
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-S = TypeVar("S", bound=Solution)
 
 MOST_WORKERS = 4096
 
 
 @dataclass(slots=True, eq=False)
-class Job(Generic[S]):
+class Job(Generic[S_co]):
     """One job of a batch: the arguments of `problem.solve`, and an `id` for its result.
 
     The grid is borrowed, so leave it unchanged until the result has come.
     """
 
-    problem: Problem[S]
-    grid: ArrayLike = field(repr=False)
+    problem: Problem[S_co]
+    grid: GridLike = field(repr=False)
     _: KW_ONLY
     id: str = ""
-    wall: float | None = None
+    wall: SupportsFloat | None = None
     with_path: bool = True
 
 
 @dataclass(slots=True)
-class Result(Generic[S]):
+class Result(Generic[S_co]):
     """What became of the job at `index` in its batch.
 
     A job that failed has an `error`. One with no path has neither that nor a `solution`.
@@ -44,7 +39,7 @@ class Result(Generic[S]):
 
     index: int
     id: str
-    solution: S | None
+    solution: S_co | None
     error: JobError | None
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
@@ -64,8 +59,8 @@ class Window(NamedTuple):
 
 
 def solve_batch(
-    jobs: Iterable[Job[S]], *, max_concurrency: int | None = None
-) -> Generator[Result[S], None, None]:
+    jobs: Iterable[Job[S_co]], *, max_concurrency: int | None = None
+) -> Generator[Result[S_co], None, None]:
     """Solves `jobs` on this machine's cores, and yields each result as its job finishes.
 
     At most `max_concurrency` jobs compute at once. Jobs are drawn only as fast as results are
@@ -89,12 +84,12 @@ def concurrency(limit: int | None) -> int:
 
 
 def run(
-    batch: _core.Batch, jobs: Iterator[Job[S]], window: Window
-) -> Generator[Result[S], None, None]:
+    batch: _core.Batch, jobs: Iterator[Job[S_co]], window: Window
+) -> Generator[Result[S_co], None, None]:
     """Draws jobs on the caller's thread, since their source may not be safe to use on another."""
     least_jobs, most_jobs, most_bytes = window
     # By the batch's own numbers, which leave out the jobs that were refused here.
-    under_way: dict[int, tuple[int, str, Problem[S], int]] = {}
+    under_way: dict[int, tuple[int, str, Problem[S_co], int]] = {}
     drawn = submitted = held_bytes = 0
     has_jobs = True
     source_error = None
@@ -114,12 +109,13 @@ def run(
                     continue
                 drawn += 1
                 try:
-                    grid = to_grid(job.grid, job.wall)
-                    batch.submit(job.problem._native, grid, bool(job.with_path))
+                    size = batch.submit(
+                        job.problem._native, to_grid(job.grid, job.wall), bool(job.with_path)
+                    )
                 except JobError as error:
                     yield Result(drawn - 1, job.id, None, error.with_traceback(None))
                 else:
-                    under_way[submitted] = drawn - 1, job.id, job.problem, (size := grid.nbytes)
+                    under_way[submitted] = drawn - 1, job.id, job.problem, size
                     submitted += 1
                     held_bytes += size
             for number, found in batch.take(not draws):

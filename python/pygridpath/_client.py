@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from . import _core, _options
-from ._batch import Job, Result, S, Window, concurrency, run
+from ._batch import Job, Result, Window, concurrency, run
+from ._problems import S_co
 
 Pem = str | os.PathLike[str] | bytes
 
@@ -66,7 +67,7 @@ class Client:
         self._connection: tuple[int, _core.Client] | None = None
         self._connect()
 
-    def solve(self, job: Job[S]) -> S | None:
+    def solve(self, job: Job[S_co]) -> S_co | None:
         """Solves one job, and returns or raises as `problem.solve` does."""
         [result] = self.solve_batch([job])
         if result.error is not None:
@@ -74,8 +75,8 @@ class Client:
         return result.solution
 
     def solve_batch(
-        self, jobs: Iterable[Job[S]], *, max_concurrency: int | None = None
-    ) -> Generator[Result[S], None, None]:
+        self, jobs: Iterable[Job[S_co]], *, max_concurrency: int | None = None
+    ) -> Generator[Result[S_co], None, None]:
         """As `pygridpath.solve_batch`. It raises `ServerError` rather than miss a result.
 
         >>> jobs = [gp.Job(gp.Descent(objective="min"), [[n, 5]]) for n in range(3)]

@@ -3,12 +3,12 @@
 import reprlib
 from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, fields
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import _core, _options
-from ._arrays import to_grid
+from ._arrays import GridLike, to_grid
 from ._errors import JobError
 from ._options import LEAST, MOST
 from ._solutions import (
@@ -61,7 +61,7 @@ class Problem(Options, Generic[S_co]):
     _native: _core.Problem
 
     def solve(
-        self, grid: ArrayLike, *, wall: float | None = None, with_path: bool = True
+        self, grid: GridLike, *, wall: SupportsFloat | None = None, with_path: bool = True
     ) -> S_co | None:
         """Solves `grid` on this thread, without the GIL. None means that there is no path.
 

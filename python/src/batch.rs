@@ -3,10 +3,10 @@
 #![expect(clippy::disallowed_methods, reason = "Python bounds the jobs under way")]
 
 use std::sync::{Mutex, MutexGuard};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::stream::{self, BoxStream};
-use futures_util::{FutureExt, StreamExt};
+use futures_util::{FutureExt, Stream, StreamExt};
 use gridpath::client::{self, Options};
 use gridpath::{local, proto};
 use pyo3::exceptions::PyRuntimeError;
@@ -21,6 +21,8 @@ use crate::{outcome, signals};
 
 /// The most outcomes that are turned into Python's objects at once.
 const MOST_TAKEN: usize = 1024;
+/// How long a cancel waits for other threads to let go of their arrays.
+const RELEASE_WAIT: Duration = Duration::from_millis(30);
 
 /// Dropping it cancels the jobs under way.
 #[pyclass(frozen, module = "pygridpath._core")]
@@ -28,17 +30,14 @@ pub struct Batch(Mutex<ProcessBound<Run>>);
 
 struct Run {
     /// `None` after the last job.
-    jobs: Option<Jobs>,
+    jobs: Option<mpsc::UnboundedSender<local::Job>>,
     results: BoxStream<'static, Result<proto::JobResult, client::Error>>,
     /// It ended the results, and is raised once those before it are taken.
     failure: Option<client::Error>,
+    /// An array can be freed only with the GIL, so the last hold on it should be this one.
+    grids: Vec<SharedGrid>,
     /// It keeps the connection open.
-    _client: Option<Py<PyAny>>,
-}
-
-enum Jobs {
-    Local(mpsc::UnboundedSender<local::Job>),
-    Remote(mpsc::UnboundedSender<proto::Job>),
+    client: Option<Py<PyAny>>,
 }
 
 #[pymethods]
@@ -50,25 +49,26 @@ impl Batch {
             .map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
         let (sender, mut jobs) = mpsc::unbounded_channel();
         let jobs = stream::poll_fn(move |context| jobs.poll_recv(context));
-        Ok(Self::new(Jobs::Local(sender), workers.solve(jobs, Options::default()).boxed(), None))
+        Ok(Self::new(sender, workers.solve(jobs, Options::default()), None))
     }
 
-    /// Adds a job. Jobs are numbered in this order, from 0.
-    fn submit(&self, problem: &Problem, grid: Bound<'_, Grid>, with_path: bool) -> PyResult<()> {
+    /// Adds a job, and returns the bytes of its cells. Jobs are numbered in this order, from 0.
+    fn submit(&self, problem: &Problem, grid: Py<Grid>, with_path: bool) -> PyResult<usize> {
         let message = proto::Job {
             problem: Some(problem.message_for(grid.get())?.into_owned()),
             with_path,
             max_result_bytes: u32::MAX,
             ..Default::default()
         };
-        let job = local::Job::with_grid(message, SharedGrid(grid.clone().unbind()));
+        let (bytes, grid) = (grid.get().bytes(), SharedGrid::new(grid));
+        let mut run = self.lock()?;
+        let Run { jobs: Some(jobs), grids, .. } = run.get()? else {
+            return Err(PyRuntimeError::new_err("the batch has had its last job"));
+        };
         // A run that takes no more jobs has failed, and says so among its results.
-        match &self.lock()?.get()?.jobs {
-            Some(Jobs::Local(jobs)) => drop(jobs.send(job)),
-            Some(Jobs::Remote(jobs)) => drop(jobs.send(job.into())),
-            None => return Err(PyRuntimeError::new_err("the batch has had its last job")),
-        }
-        Ok(())
+        let _ = jobs.send(local::Job::with_grid(message, grid.clone()));
+        grids.push(grid);
+        Ok(bytes)
     }
 
     /// Says that no more jobs will come, so that none waits for company.
@@ -77,18 +77,24 @@ impl Batch {
         Ok(())
     }
 
-    /// Cancels the jobs under way.
-    fn cancel(&self) -> PyResult<()> {
-        let ended =
-            Run { jobs: None, results: stream::empty().boxed(), failure: None, _client: None };
-        *self.lock()? = ProcessBound::new(ended);
+    /// Cancels the jobs under way, and lets go of their arrays.
+    fn cancel(&self, py: Python<'_>) -> PyResult<()> {
+        let mut run = self.lock()?;
+        // In a forked child there is nothing to cancel.
+        let Ok(run) = run.get() else { return Ok(()) };
+        (run.jobs, run.results) = (None, stream::empty().boxed());
+        let began = Instant::now();
+        while run.grids.iter().any(SharedGrid::is_in_use) && began.elapsed() < RELEASE_WAIT {
+            py.detach(|| std::thread::sleep(Duration::from_micros(50)));
+        }
+        (run.grids, run.client) = (Vec::new(), None);
         Ok(())
     }
 
     /// The numbers and outcomes of finished jobs. An outcome may be an exception.
     fn take<'py>(&self, py: Python<'py>, wait: bool) -> PyResult<Vec<(u64, Bound<'py, PyAny>)>> {
         let mut run = self.lock()?;
-        let Run { results, failure, .. } = run.get()?;
+        let Run { results, failure, grids, .. } = run.get()?;
         let mut taken = Vec::new();
         while failure.is_none() && taken.len() < MOST_TAKEN {
             let next = match results.next().now_or_never() {
@@ -106,15 +112,16 @@ impl Batch {
                 None => break,
             }
         }
-        match failure {
-            Some(error) if taken.is_empty() => Err(client_error(error.clone())),
-            _ => Ok(taken),
+        if taken.is_empty() {
+            return failure.clone().map_or(Ok(taken), |error| Err(client_error(error)));
         }
+        grids.retain(SharedGrid::is_in_use);
+        Ok(taken)
     }
 }
 
 impl Batch {
-    /// A batch through `client`. It must be made within the client's runtime.
+    /// A batch through `client`, which `owner` keeps open. It must be made within its runtime.
     pub fn remote(client: &client::Client, owner: Py<PyAny>, options: Options) -> Self {
         let (sender, jobs) = mpsc::unbounded_channel();
         let jobs = stream::unfold(jobs, async |mut jobs| {
@@ -126,20 +133,18 @@ impl Batch {
             lot.extend(std::iter::from_fn(|| jobs.try_recv().ok()));
             Some((stream::iter(lot), jobs))
         });
-        Self::new(Jobs::Remote(sender), client.solve(jobs.flatten(), options).boxed(), Some(owner))
+        // The cells are copied on the client's thread, where that holds up neither the GIL nor Ctrl-C.
+        let jobs = jobs.flatten().map(proto::Job::from);
+        Self::new(sender, client.solve(jobs, options), Some(owner))
     }
 
     fn new(
-        jobs: Jobs,
-        results: BoxStream<'static, Result<proto::JobResult, client::Error>>,
+        jobs: mpsc::UnboundedSender<local::Job>,
+        results: impl Stream<Item = Result<proto::JobResult, client::Error>> + Send + 'static,
         client: Option<Py<PyAny>>,
     ) -> Self {
-        let run = Run {
-            jobs: Some(jobs),
-            results: results.fuse().boxed(),
-            failure: None,
-            _client: client,
-        };
+        let (jobs, results) = (Some(jobs), results.fuse().boxed());
+        let run = Run { jobs, results, failure: None, grids: Vec::new(), client };
         Self(Mutex::new(ProcessBound::new(run)))
     }
 

@@ -5,6 +5,8 @@
 
 #![allow(unsafe_code, reason = "a borrow saves a copy, which takes longer than most solving")]
 
+use std::sync::Arc;
+
 use gridpath::Cell;
 use gridpath::local::AsGrid;
 use numpy::{Element, PyArray2, PyArrayDescrMethods, PyArrayMethods};
@@ -25,19 +27,26 @@ impl Grid {
     pub fn cells(&self) -> &gridpath::Grid<'_> {
         &self.cells
     }
-}
 
-#[pymethods]
-impl Grid {
-    /// The bytes of its cells.
-    #[getter]
-    fn nbytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.cells.rows() * self.cells.cols() * self.cells.cell_type().size()
     }
 }
 
 /// Keeps an array alive for as long as a worker reads it, even if its batch is dropped.
-pub struct SharedGrid(pub Py<Grid>);
+#[derive(Clone)]
+pub struct SharedGrid(Arc<Py<Grid>>);
+
+impl SharedGrid {
+    pub fn new(grid: Py<Grid>) -> Self {
+        Self(Arc::new(grid))
+    }
+
+    /// Whether a clone of it is still about.
+    pub fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}
 
 impl AsGrid for SharedGrid {
     fn as_grid(&self) -> gridpath::Grid<'_> {

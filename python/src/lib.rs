@@ -16,6 +16,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         batch::{Batch, cores},
+        fork::count_fork,
         grid::{Grid, borrow},
         problem::{Problem, ctc},
         remote::Client,

@@ -43,6 +43,11 @@ def test_a_padded_batch_is_aligned_item_by_item():
     assert (scores.dtype, scores[1, 5:].tolist()) == (np.float32, [0] * 3)
 
 
+def test_masks_within_a_list_of_items_are_walls_and_lengths_may_be_whole_floats():
+    rows = [np.ma.array([9.0, 9, 0], mask=[0, 1, 0]), np.zeros(3)]
+    assert gp.monotonic_align([rows], np.array([2.0])).tolist() == [[0, 1, 1]]
+
+
 ONES = np.ones((2, 3, 4))
 BLOCKED = np.stack([ONES[0], -np.inf * ONES[1]])
 
@@ -60,7 +65,7 @@ BLOCKED = np.stack([ONES[0], -np.inf * ONES[1]])
         (lambda: gp.forced_align(ONES[0], [1, 1, 2]), "at least 4 frames, but there are 3"),
         (lambda: gp.forced_align(ONES, [[1], [1, 2, 3, 1]]), "^item 1: 4 targets"),
         (lambda: gp.forced_align(ONES, [[1], [4]]), r"^item 1: targets\[0\] is 4"),
-        (lambda: gp.forced_align(ONES[0], [1, 0]), "that is the blank"),
+        (lambda: gp.forced_align(ONES[0], [1, 0]), r"targets\[1\] is the blank"),
         (lambda: gp.forced_align(ONES[0], [1], blank=4), "blank is 4"),
         (lambda: gp.forced_align(BLOCKED, [[1], [1]]), "^item 1: .* infinite"),
     ],

@@ -89,6 +89,22 @@ def test_large_grids_are_let_go_as_their_results_are_taken():
         assert sum(grid() is not None for grid in alive) <= 8
 
 
+def test_a_grid_that_cannot_be_converted_costs_only_its_own_result(solve_batch):
+    class Refusing:
+        def __init__(self, error):
+            self.error = error
+
+        def __array__(self, dtype=None, copy=None):
+            raise self.error
+
+    bad = [gp.Job(TINY.problem, Refusing(error)) for error in (RuntimeError(), MemoryError())]
+    codes = {
+        result.index: result.error and result.error.code
+        for result in solve_batch([TINY, *bad, TINY])
+    }
+    assert codes == {0: None, 1: 3, 2: 8, 3: None}
+
+
 @pytest.mark.parametrize("fault", [OSError("unreadable"), "no job"])
 def test_a_source_that_fails_costs_no_earlier_job_its_result(solve_batch, fault):
     def jobs():

@@ -65,3 +65,18 @@ def test_the_ridges_stay_within_a_bin_of_their_tones(tmp_path):
     errors = re.findall(r"\d+", run_example("spectrogram_ridges.py", tmp_path / "ridges.png"))
     assert len(errors) == 3 and max(map(int, errors)) < 4000 / 256
     assert io.imread(tmp_path / "ridges.png").shape[:2] == (480, 640)
+
+
+def test_ordinary_use_passes_a_strict_type_checker_and_a_wrong_field_does_not(tmp_path):
+    (tmp_path / "use.py").write_text("""
+import numpy as np, pygridpath as gp
+solution = gp.Descent(objective="min").solve([[1, 2.5]], wall=np.float32(1))
+assert solution
+print(solution.min.total, solution.min.cols[0])
+for result in gp.solve_batch([gp.Job(gp.Harvest(), np.eye(2)), gp.Job(gp.Booster(), [[1]])]):
+    print(result.index, result.solution)
+print(solution.jumps)
+""")
+    command = [sys.executable, "-m", "mypy", "--strict", "use.py"]
+    checked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert re.findall(r"use.py:(\d+): error", checked.stdout) == ["8"], checked.stdout

@@ -9,10 +9,11 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::gzip::{self, Expansion};
-use super::inbox::Message;
+use super::inbox::{LARGEST_TINY_JOB, Message};
 use super::memory::{Memory, SMALLEST_OUTBOX};
 use super::outbox::{Chunk, Mode};
 use super::pipeline::{Pipeline, Preparation};
+use super::runner;
 use crate::proto;
 use crate::schedule::{Queue, Reservation, Size};
 use crate::wire::{BatchScan, CallError, Oversized};
@@ -64,10 +65,18 @@ impl Call {
         &self.pipeline.memory
     }
 
-    /// Takes a `Job`. It waits up to `limit` for any memory that it needs on top of the message's.
+    /// Takes the call's one `Job`. It waits up to `limit` for any memory that it needs on top of
+    /// the message's.
     pub async fn submit_job(&self, message: Message, limit: Duration) -> Result<(), CallError> {
-        self.push_job(self.expand(message, limit).await?);
-        self.start_jobs();
+        let message = self.expand(message, limit).await?;
+        if message.bytes.len() <= LARGEST_TINY_JOB
+            && runner::try_without_worker(&message, &self.pipeline)
+        {
+            self.pipeline.input.lock().inbox.count_answered();
+        } else {
+            self.push_job(message);
+            self.start_jobs();
+        }
         Ok(())
     }
 

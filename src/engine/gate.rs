@@ -26,6 +26,8 @@ impl Gate {
         if !id.starts_with("hold") {
             return Ok(());
         }
+        // A job that is tried without a worker stops here, and so is counted only once it has one.
+        checkpoint.check()?;
         self.update(|state| {
             state.started.push(id.into());
             state.held += 1;

@@ -11,7 +11,7 @@ use crate::wire::{job_shape, next_job};
 
 const LARGEST_SMALL_JOB: usize = 64 << 10;
 /// Jobs up to this size are hardly ever slow, so a worker may take several at once.
-const LARGEST_TINY_JOB: usize = 256;
+pub(super) const LARGEST_TINY_JOB: usize = 256;
 const MOST_TAKEN_AT_ONCE: usize = 128;
 
 /// A whole message, and its memory in the budget.
@@ -80,6 +80,11 @@ impl Inbox {
     pub fn push_job(&mut self, message: Message) {
         let whole = 0..message.bytes.len();
         self.push(message, whole, 1);
+    }
+
+    /// Counts a job that was answered without waiting here.
+    pub fn count_answered(&mut self) {
+        self.received += 1;
     }
 
     /// Adds a batch that has been scanned, and found to hold `jobs` jobs.

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 use std::time::{Duration, Instant};
 
 use prost::Message as _;
@@ -23,14 +24,14 @@ use crate::wire::{Job, JobError, LongResult, path_steps};
 const MOST_STEPS_IN_SMALL_RESULT: usize = 256;
 /// How long the results of tiny jobs may wait for each other.
 const LONGEST_GATHERING: Duration = Duration::from_micros(300);
+/// About what it costs to wake a worker, and to be woken by it.
+const HAND_OFF_NANOS: usize = 10_000;
 
 /// Returns the jobs that are left, if one of them has to wait for a permit.
 pub(super) fn run(mut jobs: Jobs, pipeline: &Pipeline, turn: &mut dyn Turn) -> Option<Jobs> {
-    let now = Instant::now();
     let message = jobs.message.clone();
-    let mut runner =
-        Runner { pipeline, message: &message, now, chunk: Vec::new(), samples: Vec::new() };
-    let mut announced = now;
+    let mut runner = Runner::new(pipeline, &message);
+    let mut announced = runner.now;
     while let Some((index, encoded)) = jobs.first().filter(|_| !pipeline.is_stopped()) {
         turn.begin_job(runner.now);
         if let Err(interrupt) = runner.answer(index, encoded, turn) {
@@ -49,6 +50,37 @@ pub(super) fn run(mut jobs: Jobs, pipeline: &Pipeline, turn: &mut dyn Turn) -> O
     None
 }
 
+/// Answers a message that is one tiny job on the calling thread, unless that would take longer than
+/// handing it to a worker and back. Returns whether it did.
+pub(super) fn try_without_worker(message: &Message, pipeline: &Pipeline) -> bool {
+    let mut runner =
+        Runner { first_check_nanos: Some(HAND_OFF_NANOS), ..Runner::new(pipeline, message) };
+    let is_answered = runner.answer(0, &message.bytes, &mut NoWorker(runner.now)).is_ok();
+    runner.deliver(None);
+    is_answered
+}
+
+/// The turn of a job that has no worker, and so must stop at its first checkpoint.
+struct NoWorker(Instant);
+
+impl Turn for NoWorker {
+    fn begin_job(&mut self, now: Instant) {
+        self.0 = now;
+    }
+
+    fn computed(&self, now: Instant) -> Duration {
+        now - self.0
+    }
+
+    fn checkpoint(&mut self, _: Instant) -> Result<(), Interrupt> {
+        Err(Interrupt::NoPermit)
+    }
+
+    fn wait_for(&mut self, _: Pin<&mut dyn Future<Output = ()>>) -> Result<(), Interrupt> {
+        Err(Interrupt::NoPermit)
+    }
+}
+
 /// Gathers small results, to touch what workers share only once for all of them.
 struct Runner<'a> {
     pipeline: &'a Pipeline,
@@ -58,6 +90,8 @@ struct Runner<'a> {
     chunk: Vec<u8>,
     /// One for each result in the chunk.
     samples: Vec<JobSample>,
+    /// How much work a job may do before its first checkpoint, if less than usual.
+    first_check_nanos: Option<usize>,
 }
 
 /// What a job's result says besides its outcome.
@@ -67,7 +101,12 @@ struct Position {
     queued: Duration,
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    fn new(pipeline: &'a Pipeline, message: &'a Message) -> Self {
+        let (now, chunk, samples) = (Instant::now(), Vec::new(), Vec::new());
+        Self { pipeline, message, now, chunk, samples, first_check_nanos: None }
+    }
+
     /// Gives the job its one result, unless it is interrupted.
     fn answer(&mut self, index: u64, encoded: &[u8], turn: &mut dyn Turn) -> Result<(), Interrupt> {
         let position =
@@ -119,7 +158,9 @@ impl Runner<'_> {
         if let Some(gate) = &pipeline.memory.limits().gate {
             gate.pass(&job.id, checkpoint)?;
         }
-        let outcome = job.solve(&mut Meter::new(checkpoint))?;
+        let mut meter = Meter::new(checkpoint);
+        self.first_check_nanos.into_iter().for_each(|nanos| meter.check_after(nanos));
+        let outcome = job.solve(&mut meter)?;
         let steps = path_steps(&outcome);
         let (result, sample) = self.finish(job, outcome, position, checkpoint);
         let check_size = |len| match (framing.message_len(len), job.max_result_bytes) {

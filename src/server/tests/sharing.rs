@@ -50,7 +50,7 @@ async fn max_concurrency_holds_and_jobs_start_in_the_order_sent() {
         let started = ids.len().min(ended + 2);
         until(|| server.gate.started().len() >= started).await;
         // A whole other call goes by, which gives one job too many the time to start.
-        server.client().solve(job("other")).await.unwrap();
+        server.client().solve(for_a_worker()).await.unwrap();
         let mut seen = server.gate.started();
         seen.sort();
         assert_eq!(seen, ids[..started]);
@@ -78,7 +78,7 @@ async fn a_job_of_any_size_is_answered_while_another_caller_has_every_worker() {
     let server = start(2).await;
     let _busy = server.batch(held("a", 10)).await;
     server.until_held(2).await;
-    assert_eq!(highest(&server.client().solve(job("small")).await.unwrap().into_inner()), 6);
+    assert_eq!(highest(&server.client().solve(for_a_worker()).await.unwrap().into_inner()), 6);
     assert_eq!(
         highest(&server.client().solve(ones("large", 3000, 3000)).await.unwrap().into_inner()),
         3000
@@ -91,7 +91,7 @@ async fn slow_reader_does_not_delay_other_callers_and_gets_everything_later() {
     let server = start(1).await;
     let stalled = server.batch(flood()).await;
     server.until_paused().await;
-    assert_eq!(highest(&server.client().solve(job("other")).await.unwrap().into_inner()), 6);
+    assert_eq!(highest(&server.client().solve(for_a_worker()).await.unwrap().into_inner()), 6);
     all_results(stalled, 10_000).await;
     server.until_idle().await;
 }
@@ -146,4 +146,21 @@ async fn a_rust_client_survives_pausing_while_results_trickle_in() {
             .count(),
         200
     );
+}
+
+/// A quick job whose message is too long for it to be answered without a worker.
+fn for_a_worker() -> crate::proto::Job {
+    job(&"x".repeat(300))
+}
+
+#[tokio::test]
+async fn a_tiny_job_that_turns_out_slow_moves_to_a_worker() {
+    let server = start(1).await;
+    let mut client = server.client();
+    let slow = tokio::spawn(async move { client.solve(job("hold")).await });
+    until(|| server.load().running == 1).await;
+    assert_eq!(highest(server.client().solve(job("quick")).await.unwrap().get_ref()), 6);
+    server.gate.release("hold");
+    assert_eq!(highest(slow.await.unwrap().unwrap().get_ref()), 6);
+    assert_eq!(server.gate.started(), ["hold"]);
 }
