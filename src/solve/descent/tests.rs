@@ -184,12 +184,25 @@ proptest! {
 fn tall_and_very_wide_grids_agree_with_the_textbook() {
     let rng = &mut Rng::with_seed(1);
     let three_wide = [255, 256, 700, 3840, 3841, 8000].map(|rows| (rows, 3));
-    let narrow = [1, 4, 8, 9, 14, 16, 17].map(|cols| (1100, cols));
+    let narrow = [1, 2, 4, 8, 9, 14, 16, 17].map(|cols| (1100, cols));
     for (rows, cols) in
         three_wide.into_iter().chain(narrow).chain([(3, 4097), (70, 8200), (3, 32800)])
     {
         for greatest in [1, 255, 256] {
             check_against_textbook(&Sample::random(rng, rows, cols, 0, greatest), rng);
+        }
+    }
+}
+
+#[test]
+fn tall_grids_of_a_few_columns_agree_with_trying_every_step() {
+    let rng = &mut Rng::with_seed(6);
+    for cols in 1..=8 {
+        for (rows, max_step) in [(600, 1), (600, 2), (4200, 7)] {
+            let sample = random_sample(rng, rows, cols).with_walls(rng, u8::from(cols > 3));
+            let penalty = [0.25, 1.0, 7.0][rng.usize(..3)];
+            let options = random_options(rng, cols, &[max_step]).step_penalty(penalty);
+            check(&sample, &options, rng, try_every_step);
         }
     }
 }

@@ -4,12 +4,10 @@
 //! sums[col] = min(above[col - 1], above[col], above[col + 1]) + cost[col]
 //! ```
 
-use std::array;
-
 use fearless_simd::{Level, dispatch};
 
-use crate::grid::{Number, decode, pieces};
-use crate::solve::sweep::{Kernel, Lanes, Run, Sum, Table, Tile, first_of, in_runs};
+use crate::grid::Number;
+use crate::solve::sweep::{Kernel, Lanes, Run, Sum, Table, Tile, first_of, in_registers, in_runs};
 
 pub(super) const WIDEST_IN_REGISTERS: usize = 14;
 
@@ -36,8 +34,7 @@ impl<S: Sum> Run<S> for InRuns {
     }
 }
 
-/// For narrow rows. In memory, each would stall on reading what the one before has just written, so
-/// the row stays in scalar registers.
+/// For narrow rows, which stay in scalar registers.
 #[derive(Default)]
 pub(super) struct InRegisters;
 
@@ -45,7 +42,7 @@ impl<L: Lanes> Kernel<L> for InRegisters {
     fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) {
         macro_rules! by_width {
             ($($width:literal)*) => {
-                [$(in_registers::<L, $width>),*]
+                [$(advance::<L, $width>),*]
             };
         }
         let kernels: [_; WIDEST_IN_REGISTERS] = by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
@@ -53,26 +50,9 @@ impl<L: Lanes> Kernel<L> for InRegisters {
     }
 }
 
-fn in_registers<L: Lanes, const WIDTH: usize>(
-    table: &mut Table<L::Sum>,
-    Tile { rows, cells, pitch, side, .. }: Tile,
-) {
-    const ROWS: usize = 32;
-    debug_assert_eq!(pitch, WIDTH * size_of::<L::Cell>());
-    let mut sums: [L::Sum; WIDTH] = first_of(table.row(rows.start - 1));
-    let mut costs = [[L::Sum::DEAD; WIDTH]; ROWS];
-    for (rows, cells) in pieces(rows, ROWS).zip(cells.chunks(ROWS * pitch)) {
-        // In a loop of their own, the costs vectorise.
-        for (cost, cell) in costs.as_flattened_mut().iter_mut().zip(decode(cells)) {
-            *cost = L::cost(cell, side);
-        }
-        let next_sums = costs[..rows.len()].iter().map(|costs| {
-            sums = array::from_fn(|col| {
-                let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
-                sums[left].lesser(sums[col]).lesser(sums[right]).plus(costs[col])
-            });
-            sums
-        });
-        table.fill(rows, next_sums);
-    }
+fn advance<L: Lanes, const WIDTH: usize>(table: &mut Table<L::Sum>, tile: Tile) {
+    in_registers::<L, WIDTH>(table, tile, |above, col| {
+        let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
+        above[left].lesser(above[col]).lesser(above[right])
+    });
 }

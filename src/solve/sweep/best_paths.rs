@@ -157,7 +157,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
 
     fn pass(&self, side: Side, meter: &mut Meter) -> Result<Pass<L::Sum>, Error> {
         let (rows, states, margin) = (self.job.grid.rows(), self.job.states, self.kernel.margin());
-        if self.job.with_path && self.interval.is_none() {
+        // With one state there is only one path, so no sums are needed to trace it.
+        if self.job.with_path && self.interval.is_none() && states > 1 {
             return Ok(Pass::new(side, Table::full(rows, states, margin, meter)?));
         }
         let saved_rows = self.interval.map_or(0, |interval| (rows - 1).div_ceil(interval));
@@ -286,6 +287,9 @@ impl<'a, L: Lanes> Sweep<'a, L> {
     ) -> Result<Vec<u32>, AttemptError> {
         let (job, rows) = (self.job, self.job.grid.rows());
         let mut path = meter.filled(rows, end as u32)?;
+        if job.states == 1 {
+            return Ok(path);
+        }
         let Some(interval) = self.interval else {
             self.kernel.walk_up(&pass.table, 0, end, &mut path[..rows - 1], meter)?;
             return Ok(path);

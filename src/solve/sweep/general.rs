@@ -9,7 +9,7 @@
 //!
 //! The last three work on a whole row, and leave their results in a row of *arrivals*. The stencil
 //! takes the lesser of those and its own steps, if it has any, and the cells are added in the same
-//! pass.
+//! pass. A job with only a few states goes to [`FewStates`] instead.
 
 use std::ops::Range;
 
@@ -18,6 +18,7 @@ use fearless_simd::{Level, dispatch};
 use super::best_paths::{Attempt, BestPaths, best_paths};
 use super::bisection::Bisection;
 use super::doubling::Doubling;
+use super::few_states::{FewStates, MOST_STATES};
 use super::job::{Job, Side};
 use super::kernel::{Kernel, Tile, in_runs};
 use super::lanes::{Doubles, Floats, Integers, Lanes, Longs};
@@ -39,7 +40,7 @@ const LARGEST_SHARED_STENCIL: usize = 64;
 /// Doubling or bisecting takes about as long for each state as scanning this many steps.
 const WHOLE_ROW_COST: usize = 64;
 
-/// The attempts to make with this kernel, from the narrowest lanes to the widest.
+/// The attempts to make for any steps, from the narrowest lanes to the widest.
 pub fn general_attempts(job: &Job) -> &'static [Attempt] {
     match (job.exact, job.grid.cell_type()) {
         (true, _) => &[attempt::<Integers>, attempt::<Longs>],
@@ -51,6 +52,9 @@ pub fn general_attempts(job: &Job) -> &'static [Attempt] {
 fn attempt<L: Lanes>(job: &Job, meter: &mut Meter) -> Result<Option<BestPaths>, AttemptError> {
     // The penalties must be known to fit before they are converted.
     L::accept(job).ok_or(AttemptError::Outgrown)?;
+    if job.states <= MOST_STATES {
+        return best_paths::<L>(job, &mut FewStates::new(job), meter);
+    }
     best_paths::<L>(job, &mut General::new(job, meter)?, meter)
 }
 

@@ -2,6 +2,7 @@
 
 use fearless_simd::Level;
 
+use super::sum::Sum;
 use crate::Grid;
 
 /// A descent or a trellis whose options are known to suit its grid.
@@ -60,6 +61,22 @@ impl Steps<'_> {
         match self {
             Self::Quadratic { reach, .. } => -(reach as isize)..=reach as isize,
             Self::Listed { first, penalties, .. } => first..=first + (penalties.len() - 1) as isize,
+        }
+    }
+
+    /// The penalty of a step of any length. It is dead if the step is forbidden.
+    #[inline]
+    pub fn penalty<S: Sum>(self, length: isize) -> S {
+        match self {
+            _ if !self.lengths().contains(&length) => S::DEAD,
+            Self::Quadratic { penalty, .. } => match (length as i64).pow(2) {
+                squared if S::IS_REAL => S::from_f64(penalty * squared as f64),
+                squared => S::from_i64(penalty as i64 * squared),
+            },
+            Self::Listed { first, penalties, .. } => match penalties[length.abs_diff(first)] {
+                penalty if penalty.is_finite() => S::from_f64(penalty),
+                _ => S::DEAD,
+            },
         }
     }
 

@@ -1,5 +1,6 @@
-//! What a sweep asks of a kernel, and the loop that the vector kernels share.
+//! What a sweep asks of a kernel, and the loops that kernels share.
 
+use std::array;
 use std::ops::Range;
 
 use fearless_simd::Level;
@@ -10,7 +11,7 @@ use super::sum::Sum;
 use super::table::Table;
 use crate::Stopped;
 use crate::checkpoint::Meter;
-use crate::grid::Number;
+use crate::grid::{decode, pieces};
 use crate::hints::prefetch;
 
 pub const LONGEST_RUN: usize = 32;
@@ -72,11 +73,7 @@ pub trait Kernel<L: Lanes> {
         _state: usize,
         _meter: &mut Meter,
     ) -> Result<usize, Stopped> {
-        let [left, middle, right] = first_of(&above[col..]);
-        let least = left.lesser(middle).lesser(right);
-        // A branch here would be mispredicted on every other row.
-        let past_left = left != least;
-        Ok(col + usize::from(past_left) + usize::from(past_left & (middle != least)) - 1)
+        Ok(unit_step_source(above, col))
     }
 
     /// Fills `path` with a state for each row of the table, from the bottom up. The path goes on
@@ -101,6 +98,20 @@ pub trait Kernel<L: Lanes> {
         }
         Ok(())
     }
+}
+
+/// [`Kernel::came_from`] for steps of at most one column, with no penalty.
+#[inline(always)]
+fn unit_step_source<S: Sum>(above: &[S], col: usize) -> usize {
+    // Two columns reach each other, so the rows need not wait for one another's answers.
+    if let [_, first, second, _] = above {
+        return usize::from(second < first);
+    }
+    let [left, middle, right] = first_of(&above[col..]);
+    let least = left.lesser(middle).lesser(right);
+    // A branch here would be mispredicted on every other row.
+    let past_left = left != least;
+    col + usize::from(past_left) + usize::from(past_left & (middle != least)) - 1
 }
 
 /// A kernel that works on a *run*: a fixed number of neighbouring states. Loops over such arrays
@@ -148,6 +159,33 @@ fn in_runs_of<L: Lanes, const N: usize>(
             }
             sums[col..col + N].copy_from_slice(&run);
         }
+    }
+}
+
+/// Computes a tile of whole rows of `WIDTH` states, with the row in scalar registers. In memory, so
+/// narrow a row would stall on reading what the one before has just written.
+///
+/// `arrival` gives the lowest cost of arriving at a state from the row above.
+#[inline(always)]
+pub fn in_registers<L: Lanes, const WIDTH: usize>(
+    table: &mut Table<L::Sum>,
+    Tile { rows, cells, pitch, side, .. }: Tile,
+    arrival: impl Fn(&[L::Sum; WIDTH], usize) -> L::Sum,
+) {
+    const ROWS: usize = 32;
+    debug_assert_eq!(pitch, WIDTH * size_of::<L::Cell>());
+    let mut sums: [L::Sum; WIDTH] = first_of(table.row(rows.start - 1));
+    let mut costs = [[L::Sum::DEAD; WIDTH]; ROWS];
+    for (rows, cells) in pieces(rows, ROWS).zip(cells.chunks(ROWS * pitch)) {
+        // In a loop of their own, the costs vectorise.
+        for (cost, cell) in costs.as_flattened_mut().iter_mut().zip(decode(cells)) {
+            *cost = L::cost(cell, side);
+        }
+        let next_sums = costs[..rows.len()].iter().map(|costs| {
+            sums = array::from_fn(|state| arrival(&sums, state).plus(costs[state]));
+            sums
+        });
+        table.fill(rows, next_sums);
     }
 }
 

@@ -47,16 +47,7 @@ impl<S: Sum> Penalties<S> {
         let kept = if shape == Shape::Flat { width.min(GROUP) } else { width };
         let mut by_source = meter.with_capacity(kept)?;
         for length in (first..=last).rev().take(kept) {
-            by_source.push(match steps {
-                Steps::Quadratic { penalty, .. } => match (length as i64).pow(2) {
-                    squared if S::IS_REAL => S::from_f64(penalty * squared as f64),
-                    squared => S::from_i64(penalty as i64 * squared),
-                },
-                Steps::Listed { penalties, .. } => match penalties[length.abs_diff(first)] {
-                    penalty if penalty.is_finite() => S::from_f64(penalty),
-                    _ => S::DEAD,
-                },
-            });
+            by_source.push(steps.penalty(length));
             meter.tick(3)?;
         }
         Ok(Self { first, last, shape, allowed, by_source })

@@ -170,6 +170,12 @@ proptest! {
     }
 
     #[test]
+    fn a_few_states_down_many_rows_agree_with_the_textbook(rows in size(600), cols in 1..=8usize, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        check(&random_sample(rng, rows, cols), &random_trellis(rng, cols, 8, 15), rng, by_textbook);
+    }
+
+    #[test]
     fn wide_tables_agree_with_the_textbook(rows in size(12), cols in size(300), seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         check(&random_sample(rng, rows, cols), &random_trellis(rng, cols, 300, 200), rng, by_textbook);
