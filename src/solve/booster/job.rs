@@ -1,4 +1,4 @@
-//! What both of booster's sweeps do first and last: read the jump lengths, and trace the path.
+//! What all of booster's sweeps do first and last: read the jump lengths, and trace the path.
 
 use std::ops::Range;
 
@@ -26,6 +26,8 @@ pub(super) struct Job<'a> {
     pub level: Level,
     /// Whether `grid` is the transpose of the caller's.
     pub swapped: bool,
+    /// Whether a path comes from the left in `grid`, and not from above, if both are as near.
+    pub left_first: bool,
     pub with_path: bool,
 }
 
@@ -43,12 +45,13 @@ impl Job<'_> {
             return Ok(meter.tick(lengths.len())?);
         }
         let is_valid = |cell: f64| cell >= 0.0 && cell.fract() == 0.0;
-        let mut error =
-            blame_cell(self.grid, rows, is_valid, "booster needs whole numbers, 0 or more", meter);
-        if let Error::Cell { row, col, .. } = &mut error {
-            (*row, *col) = self.as_given(*row, *col);
+        let rule = "booster needs whole numbers, 0 or more";
+        if !self.swapped {
+            return Err(blame_cell(self.grid, rows, is_valid, rule, meter));
         }
-        Err(error)
+        // The first bad cell in the caller's order may lie in any of the swept rows.
+        let given = self.grid.borrowed().transposed();
+        Err(blame_cell(&given, 0..given.rows(), is_valid, rule, meter))
     }
 
     /// Turns the count at the goal into a solution. For a path, `count_at` gives the jumps to any
@@ -80,7 +83,9 @@ impl Job<'_> {
                     count_at(row, col) == C::of(count - 1)
                         && self.grid.get(row, col) >= Some(distance as f64)
                 };
-                if let Some(source) = left.filter(jumps_here).or_else(|| up.filter(jumps_here)) {
+                let (first, second) = if self.left_first { (left, up) } else { (up, left) };
+                if let Some(source) = first.filter(jumps_here).or_else(|| second.filter(jumps_here))
+                {
                     break source;
                 }
             };

@@ -7,6 +7,8 @@ use crate::Error;
 use crate::checkpoint::Meter;
 
 pub(super) type Vector<C, S> = <C as SimdIntElement>::Native<S>;
+/// The most lanes in a vector of any level.
+pub(super) const MOST_LANES: usize = 32;
 
 /// Many [`Line`]s, field by field.
 pub(super) struct Lines<C> {

@@ -8,6 +8,7 @@ mod job;
 mod line;
 mod lines;
 mod narrow;
+mod tall;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
@@ -90,15 +91,22 @@ impl Booster {
     ) -> Result<Option<BoosterSolution>, Error> {
         // The problem is symmetric, so the sweep may have whichever orientation suits it.
         let (rows, cols) = (grid.rows(), grid.cols());
-        let swapped = rows < cols && (rows <= narrow::WIDEST || cols > WIDEST_UNSWAPPED);
+        let (short, long) = (rows.min(cols), rows.max(cols));
+        let is_tall = tall::suits(long, short);
+        let is_flat = rows < cols && (rows <= narrow::WIDEST || cols > WIDEST_UNSWAPPED);
+        let swapped = is_flat || (rows < cols && is_tall);
         let view = if swapped { grid.borrowed().transposed() } else { grid.borrowed() };
-        let job = Job { grid: &view, level, swapped, with_path: self.with_path };
-        if rows.min(cols) <= narrow::WIDEST {
-            narrow::solve(&job, meter)
-        } else if rows + cols + wavefront::TALLEST_STRIP <= u16::LONGEST_JUMP.into() {
-            wavefront::solve::<u16>(&job, meter)
-        } else {
-            wavefront::solve::<u32>(&job, meter)
+        // A tie goes to the jump down in a flat grid, and otherwise to the jump right, whichever
+        // way round the grid is swept.
+        let left_first = swapped == is_flat;
+        let job = Job { grid: &view, level, swapped, left_first, with_path: self.with_path };
+        let fits_u16 = rows + cols + wavefront::TALLEST_STRIP <= u16::LONGEST_JUMP.into();
+        match (is_tall, fits_u16) {
+            (true, true) => tall::solve::<u16>(&job, meter),
+            (true, false) => tall::solve::<u32>(&job, meter),
+            _ if short <= narrow::WIDEST => narrow::solve(&job, meter),
+            (false, true) => wavefront::solve::<u16>(&job, meter),
+            (false, false) => wavefront::solve::<u32>(&job, meter),
         }
     }
 }

@@ -77,13 +77,36 @@ proptest! {
 #[test]
 fn long_grids_agree_with_the_textbook() {
     let rng = &mut Rng::with_seed(1);
-    for (rows, cols) in
-        [(33_000, 13), (13, 33_000), (32_600, 12), (12, 17_000), (3, 2000), (2000, 1)]
-    {
+    let narrow = [(33_000, 13), (13, 33_000), (32_600, 12), (12, 17_000), (3, 2000), (2000, 1)];
+    for (rows, cols) in narrow.into_iter().chain([(49, 33_000), (32_590, 49)]) {
         let sample = Sample::from_fn(rows, cols, |_, _| {
             if rng.u8(..40) == 0 { rng.i64(0..60) } else { rng.i64(1..=3) }
         });
         check(&sample, rng);
+    }
+}
+
+#[test]
+fn tall_grids_of_every_width_agree_with_the_textbook() {
+    let rng = &mut Rng::with_seed(2);
+    for cols in 7..=49 {
+        for rows in [4 * cols, rng.usize(4 * cols..2500)] {
+            let (rows, cols) = if rng.bool() { (rows, cols) } else { (cols, rows) };
+            check(&random_sample(rng, rows, cols), rng);
+        }
+    }
+    // Too long for 16-bit lanes.
+    check(&Sample::from_fn(32_700, 33, |_, _| 100 / rng.i64(1..=100)), rng);
+}
+
+#[test]
+fn a_tie_between_right_and_down_does_not_depend_on_the_sweep() {
+    for (rows, cols, last_jump_is_down) in
+        [(100, 17, false), (17, 100, false), (17, 20, false), (9, 100, true), (17, 17_000, true)]
+    {
+        let grid = Grid::from_vec(vec![1u8; rows * cols], cols).unwrap();
+        let path = Booster::new().with_path(true).solve(&grid).unwrap().unwrap().path;
+        assert_eq!(path[path.len() - 2].1 as usize == cols - 1, last_jump_is_down, "{grid:?}");
     }
 }
 
@@ -107,7 +130,7 @@ fn long_jumps_cost_no_more_checkpoints_than_short_ones() {
 
 #[test]
 fn a_bad_cell_is_named_where_the_caller_sees_it() {
-    for (rows, cols) in [(2, 50), (50, 2), (40, 50)] {
+    for (rows, cols) in [(2, 50), (50, 2), (40, 50), (17, 900), (900, 17)] {
         for bad in [-1.0, 0.5] {
             let mut cells = vec![1.0; rows * cols];
             cells[(rows - 1) * cols + 1] = bad;
@@ -116,5 +139,15 @@ fn a_bad_cell_is_named_where_the_caller_sees_it() {
                 format!("the cell at row {}, column 1 is {bad:?}, but booster needs", rows - 1);
             assert!(error.to_string().starts_with(&expected), "{error}");
         }
+    }
+}
+
+#[test]
+fn of_two_bad_cells_the_one_in_the_higher_row_is_named() {
+    for (rows, cols) in [(2, 5000), (17, 900), (900, 17), (60, 70)] {
+        let mut cells = vec![1i8; rows * cols];
+        (cells[cols - 1], cells[cols]) = (-1, -1);
+        let error = Booster::new().solve(&Grid::new(&cells, cols).unwrap()).unwrap_err();
+        assert!(matches!(error, Error::Cell { row: 0, col, .. } if col == cols - 1), "{error}");
     }
 }

@@ -8,14 +8,12 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::job::{BoosterSolution, Job};
 use super::line::{Count, Line, Stacks};
-use super::lines::{Lines, Vector};
+use super::lines::{Lines, MOST_LANES, Vector};
 use crate::Error;
 use crate::checkpoint::Meter;
 use crate::grid::{Bands, pieces, transpose};
 
 pub(super) const TALLEST_STRIP: usize = 128;
-/// The most lanes in a vector of any level. Strips are a multiple of this tall.
-const MOST_LANES: usize = 32;
 /// The diagonals whose cells are gathered together.
 const TILE: usize = 32;
 
