@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::Level;
+
 use super::convert::Cells;
 use super::rectangle::Grid;
 use super::window::{CACHE_LINE, Window};
@@ -99,7 +101,7 @@ impl<'g> Bands<'g> {
                 window.rows.end = grid.rows().min(wanted.rows.start + self.capacity);
             }
             self.held = Window::default();
-            window.copy(grid, &mut self.copy, meter)?;
+            window.copy(Level::new(), grid, &mut self.copy, meter)?;
             self.held = window;
         }
         Ok((cells(&self.copy).slice(self.held.locate(&wanted)), self.held.pitch))

@@ -23,7 +23,7 @@ fn check_windows<T: Cell>(grid: &Grid, rng: &mut Rng) {
 #[test]
 fn a_window_holds_the_same_cells_in_every_layout() {
     fn check<T: Cell>(rng: &mut Rng) {
-        let sides = [1, 2, 3, 4, 9, 16, 17, 64, 67, 131, 260];
+        let sides = [1, 2, 3, 4, 5, 9, 16, 17, 64, 67, 131, 260];
         for (rows, cols) in sides.into_iter().flat_map(|rows| sides.map(|cols| (rows, cols))) {
             let stride = cols + rng.usize(..3);
             let cells: Vec<T> = (0..rows * stride).map(|_| T::from_i64(rng.i64(..))).collect();
@@ -33,6 +33,26 @@ fn a_window_holds_the_same_cells_in_every_layout() {
         }
     }
     let rng = &mut Rng::with_seed(1);
+    [check::<u8>, check::<i16>, check::<f32>, check::<i64>].iter().for_each(|check| check(rng));
+}
+
+#[test]
+fn every_vector_level_transposes_alike() {
+    fn check<T: Cell>(rng: &mut Rng) {
+        let mut checkpoint = unwatched;
+        let meter = &mut Meter::new(&mut checkpoint);
+        for (rows, cols) in (1..=18).flat_map(|cols| [3, 17, 4200].map(|rows| (rows, cols))) {
+            let cells: Vec<T> = (0..rows * cols).map(|_| T::from_i64(rng.i64(..))).collect();
+            let grid = Grid::new(&cells, rows).unwrap().transposed();
+            let window = window::Window { rows: 0..rows, cols: 0..cols, pitch: cols };
+            for (name, level) in crate::solve::vector_levels() {
+                let mut copy = vec![0; size_of_val(&cells[..])];
+                window.copy(level, &grid, &mut copy, meter).unwrap();
+                assert!(decode::<T>(&copy).map(Some).eq(grid.cells()), "{grid:?} at {name}");
+            }
+        }
+    }
+    let rng = &mut Rng::with_seed(3);
     [check::<u8>, check::<i16>, check::<f32>, check::<i64>].iter().for_each(|check| check(rng));
 }
 

@@ -8,7 +8,7 @@ use super::pieces::pieces;
 use super::rectangle::Grid;
 use super::transpose::transpose;
 use crate::Stopped;
-use crate::checkpoint::Meter;
+use crate::checkpoint::{Meter, STRIDE};
 use crate::hints::prefetch;
 
 pub(super) const CACHE_LINE: usize = 64;
@@ -44,7 +44,13 @@ impl Window {
     }
 
     /// Fills the window's buffer from `grid`.
-    pub fn copy(&self, grid: &Grid, buffer: &mut [u8], meter: &mut Meter) -> Result<(), Stopped> {
+    pub fn copy(
+        &self,
+        level: Level,
+        grid: &Grid,
+        buffer: &mut [u8],
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
         let size = grid.cell_type().size();
         if !grid.transposed {
             for (row, line) in self.rows.clone().zip(buffer.chunks_mut(self.pitch * size)) {
@@ -54,36 +60,66 @@ impl Window {
             }
             return Ok(());
         }
-        dispatch!(Level::new(), simd => match size {
-            1 => self.transpose::<_, u8x16<_>, 1, 16>(simd, grid, buffer, meter),
-            2 => self.transpose::<_, u16x8<_>, 2, 8>(simd, grid, buffer, meter),
-            4 => self.transpose::<_, u32x4<_>, 4, 4>(simd, grid, buffer, meter),
-            _ => self.transpose::<_, u64x2<_>, 8, 2>(simd, grid, buffer, meter),
-        })
+        match size {
+            1 => self.transpose::<1>(level, grid, buffer, meter),
+            2 => self.transpose::<2>(level, grid, buffer, meter),
+            4 => self.transpose::<4>(level, grid, buffer, meter),
+            _ => self.transpose::<8>(level, grid, buffer, meter),
+        }
     }
 
-    /// For cells of `SIZE` bytes, which go `N` to a vector.
-    ///
-    /// It reads along `N` stored rows at once. A vector from each makes a block of `N` x `N` cells,
-    /// which is transposed in registers. At the far edges a block overlaps the one before.
+    /// Picks the method for cells of `SIZE` bytes: the largest blocks that fit the window.
+    fn transpose<const SIZE: usize>(
+        &self,
+        level: Level,
+        grid: &Grid,
+        buffer: &mut [u8],
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        let (height, width) = (self.rows.len(), self.cols.len());
+        macro_rules! blocks {
+            ($vector:ident, $rows:literal) => {
+                dispatch!(level, simd => {
+                    self.in_blocks::<_, $vector<_>, SIZE, $rows>(simd, grid, buffer, meter)
+                })
+            };
+        }
+        match (SIZE, width) {
+            _ if height * SIZE < VECTOR_BYTES => {
+                self.transpose_by_cell::<SIZE>(grid, buffer, meter)
+            }
+            (_, 1) => self.interleave::<SIZE, 1>(level, grid, buffer, meter),
+            (_, 2) => self.interleave::<SIZE, 2>(level, grid, buffer, meter),
+            (_, 3) => self.interleave::<SIZE, 3>(level, grid, buffer, meter),
+            (_, 4) => self.interleave::<SIZE, 4>(level, grid, buffer, meter),
+            (1, ..8) => blocks!(u8x16, 4),
+            (1, ..16) => blocks!(u8x16, 8),
+            (1, _) => blocks!(u8x16, 16),
+            (2, ..8) => blocks!(u16x8, 4),
+            (2, _) => blocks!(u16x8, 8),
+            (4, _) => blocks!(u32x4, 4),
+            _ => blocks!(u64x2, 2),
+        }
+    }
+
+    /// Reads along `N` stored rows at once. A vector from each makes a block, which is
+    /// transposed in registers. At the far edges a block overlaps the one before.
     #[inline(always)]
-    fn transpose<S, V, const SIZE: usize, const N: usize>(
+    fn in_blocks<
+        S: Simd,
+        V: SimdBase<S, ByteVector = u8x16<S>>,
+        const SIZE: usize,
+        const N: usize,
+    >(
         &self,
         simd: S,
         grid: &Grid,
         buffer: &mut [u8],
         meter: &mut Meter,
-    ) -> Result<(), Stopped>
-    where
-        S: Simd,
-        V: SimdBase<S, ByteVector = u8x16<S>>,
-    {
+    ) -> Result<(), Stopped> {
         let (height, width, pitch) = (self.rows.len(), self.cols.len(), self.pitch * SIZE);
-        if height < N || width < N {
-            return self.transpose_by_cell::<SIZE>(grid, buffer, meter);
-        }
         let ahead = PREFETCH_ROWS * grid.stored_row(0).len();
-        for rows in whole_blocks(height, N, TILE_ROWS) {
+        for rows in whole_blocks(height, V::LEN, TILE_ROWS) {
             let bytes = (self.rows.start + rows.start) * SIZE..(self.rows.start + rows.end) * SIZE;
             let lines = &mut buffer[rows.start * pitch..rows.end * pitch];
             for cols in whole_blocks(width, N, N) {
@@ -97,14 +133,45 @@ impl Window {
                     }
                     *vectors = cells.as_chunks().0;
                 }
-                transpose_strip::<S, V, N>(simd, &stored, lines, pitch, cols.start * SIZE);
+                transpose_strip::<S, V, SIZE, N>(simd, &stored, lines, pitch, cols.start * SIZE);
                 meter.tick(N * (20 + rows.len()))?;
             }
         }
         Ok(())
     }
 
-    /// For a window that is too narrow or too short for a block.
+    /// For a window of a few columns. With their number known, the compiler makes shuffles of it.
+    /// On three columns of bytes, that is over 20 times as fast as a cell at a time.
+    fn interleave<const SIZE: usize, const WIDTH: usize>(
+        &self,
+        level: Level,
+        grid: &Grid,
+        buffer: &mut [u8],
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        debug_assert_eq!(self.pitch, WIDTH, "so short a row is not padded");
+        let lines = buffer.as_chunks_mut::<SIZE>().0.as_chunks_mut::<WIDTH>().0;
+        for rows in pieces(0..self.rows.len(), STRIDE) {
+            let (first, lines) = (self.rows.start + rows.start, &mut lines[rows]);
+            let mut stored = [&[][..]; WIDTH];
+            for (col, cells) in stored.iter_mut().enumerate() {
+                let column = grid.stored_row(self.cols.start + col).as_chunks::<SIZE>().0;
+                *cells = &column[first..][..lines.len()];
+            }
+            dispatch!(level, _ => {
+                let stored = stored.map(|cells| &cells[..lines.len()]);
+                for row in 0..lines.len() {
+                    for col in 0..WIDTH {
+                        lines[row][col] = stored[col][row];
+                    }
+                }
+            });
+            meter.tick(WIDTH * lines.len())?;
+        }
+        Ok(())
+    }
+
+    /// For a window that is too short for a block.
     fn transpose_by_cell<const SIZE: usize>(
         &self,
         grid: &Grid,
@@ -133,7 +200,12 @@ fn whole_blocks(len: usize, block: usize, most: usize) -> impl Iterator<Item = R
 
 /// Turns `N` stored rows into the `N` columns that begin `offset` bytes into each of the `lines`.
 #[inline(always)]
-fn transpose_strip<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const N: usize>(
+fn transpose_strip<
+    S: Simd,
+    V: SimdBase<S, ByteVector = u8x16<S>>,
+    const SIZE: usize,
+    const N: usize,
+>(
     simd: S,
     stored: &[&[[u8; VECTOR_BYTES]]; N],
     mut lines: &mut [u8],
@@ -144,7 +216,7 @@ fn transpose_strip<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const N: usiz
     let blocks = stored[0].len();
     assert!(
         offset <= pitch
-            && VECTOR_BYTES <= pitch - offset
+            && N * SIZE <= pitch - offset
             && stored.iter().all(|row| row.len() == blocks)
     );
     #[expect(clippy::needless_range_loop, reason = "it indexes each of the rows")]
@@ -154,9 +226,11 @@ fn transpose_strip<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const N: usiz
             block[row] = V::from_bytes(u8x16::load_array_ref(simd, &stored[row][index]));
         }
         for vector in &transpose(block) {
-            let line;
-            (line, lines) = lines.split_at_mut(pitch);
-            vector.to_bytes().store_slice(&mut line[offset..][..VECTOR_BYTES]);
+            for cells in vector.to_bytes().as_slice().chunks_exact(N * SIZE) {
+                let line;
+                (line, lines) = lines.split_at_mut(pitch);
+                line[offset..][..N * SIZE].copy_from_slice(cells);
+            }
         }
     }
 }
