@@ -1,8 +1,9 @@
 """pygridpath beside numba, monotonic-alignment-search and grpcio. Usage: package.py HOST:PORT"""
 
 import importlib
-import os
+import subprocess
 import sys
+import tempfile
 import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,7 @@ import pygridpath as gp
 from loops import Array, lowest_seam, monotonic_paths, padded_sums
 from monotonic_alignment_search.core import maximum_path_c
 from scipy.ndimage import gaussian_filter, sobel
+from seam_carving.carve import _get_backward_seam
 from timing import by_turns, duration, figure, row, seconds_of, table
 
 ROOT = Path(__file__).parent.parent
@@ -67,10 +69,13 @@ def seams() -> None:
     picture = (gaussian_filter(noise, 3) * 2000 % 256).astype(np.uint8).astype(np.float32)
     finders: list[Callable[[Array], Array]] = [
         lambda energy: LOWEST.solve(energy).min.cols,
+        lambda energy: lowest_seam(energy, padded_sums(energy.shape[1], np.float64)),
         lambda energy: lowest_seam(energy, padded_sums(energy.shape[1], np.float32)),
+        _get_backward_seam,
     ]
-    finders[1](picture)
-    shares, pictures = [0.0, 0.0], [picture, picture]
+    for find in finders:
+        find(picture)
+    shares, pictures = [0.0] * len(finders), [picture] * len(finders)
     # They take turns seam by seam, each on the energy that it has just worked out.
     for _ in range(200):
         for index, (find, grey) in enumerate(zip(finders, pictures, strict=True)):
@@ -79,19 +84,23 @@ def seams() -> None:
             seam = find(energy)
             shares[index] += timeit.default_timer() - began
             pictures[index] = grey[np.arange(grey.shape[1]) != seam[:, None]].reshape(872, -1)
-    assert np.array_equal(pictures[0], pictures[1])
-    report("finding 200 seams in an 872 x 1000 picture", shares[0], "a numba loop", shares[1])
+    assert all(np.array_equal(pictures[0], other) for other in pictures)
+    workload = "finding 200 seams in an 872 x 1000 picture, f32"
+    report(workload, shares[0], "a vectorised numba loop", shares[1])
+    report(workload, shares[0], "the same with 32-bit sums", shares[2])
+    report(workload, shares[0], "seam-carving's numba loop", shares[3])
 
 
 def remote(address: str) -> None:
-    # grpc compiles the proto file on the fly, and the example then finds its stubs.
-    sys.path += [os.fspath(ROOT / "proto"), os.fspath(ROOT / "examples/python")]
-    compiled: Any = grpc.protos_and_services("gridpath/v1/gridpath.proto")
-    (messages, services), example = compiled, importlib.import_module("client")
-    stub, client = (
-        services.SolverStub(grpc.insecure_channel(address)),
-        gp.Client(f"http://{address}"),
-    )
+    with tempfile.TemporaryDirectory() as stubs:
+        # In a process of its own, since protoc's copy of protobuf crashes beside torch's.
+        protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT}/proto"]
+        outputs = [f"--python_out={stubs}", f"--grpc_python_out={stubs}"]
+        subprocess.run([*protoc, *outputs, "gridpath/v1/gridpath.proto"], check=True)
+        sys.path += [stubs, f"{ROOT}/examples/python"]
+        example = importlib.import_module("client")
+    messages, stub = example.pb, example.SolverStub(grpc.insecure_channel(address))
+    client = gp.Client(f"http://{address}")
     harvest = gp.Harvest()
 
     def package() -> None:

@@ -87,7 +87,7 @@ pub fn measure() {
     );
     let mut tall = fractions(80_000 * 1000);
     for (row, cells) in tall.chunks_mut(1000).enumerate() {
-        cells[(500.0 + 300.0 * (row as f64 / 2000.0).sin()) as usize] += 1.0;
+        cells[(500.0 + 400.0 * (row as f64 / 2000.0).sin()) as usize] += 1.0;
     }
     let on_rows = |rows: usize| solves(&robots(3, 1000), &grid(&tall[..rows * 1000], 1000));
     compare(

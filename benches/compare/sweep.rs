@@ -18,6 +18,9 @@ const WALL: f64 = 0.0;
 /// Solves a grid. An error would make a job look quick, so it must have none.
 type Solve = Box<dyn Fn(&Grid)>;
 
+/// What the options are called, and the solving with them.
+type Options = (&'static str, Solve);
+
 struct Sample {
     problem: &'static str,
     options: &'static str,
@@ -31,7 +34,7 @@ fn solve<S: Solver>(make: impl Fn(usize) -> S + 'static) -> Solve {
 }
 
 /// Each problem, the side of its square, and its options.
-fn problems() -> [(&'static str, usize, Vec<(&'static str, Solve)>); 5] {
+fn problems() -> [(&'static str, usize, Vec<Options>); 5] {
     let seam = || Descent::new().objective(Objective::Min).with_path(true);
     let robots =
         |count, cols| Harvest::new().start_cols(evenly_spaced(count, cols)).with_path(true);
@@ -127,7 +130,7 @@ fn in_every_type(cells: &[f64], cols: usize, are_whole: bool) -> [Grid<'static>;
     ]
 }
 
-fn measure(problem: &'static str, side: usize, options: &[(&'static str, Solve)]) -> Vec<Sample> {
+fn measure(problem: &'static str, side: usize, options: &[Options]) -> Vec<Sample> {
     let (count, mut samples) = (side * side, Vec::new());
     for (shape, cols) in
         [("", side), ("", SHORT_SIDE), ("", count / SHORT_SIDE), (", transposed", side)]

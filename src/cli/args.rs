@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use super::format::Format;
-use super::input::is_same_file;
+use super::input::{is_same_file, is_within};
 use super::limit_args::LimitArgs;
 use super::plot::Origin;
 use super::problems::{DescentArgs, HarvestArgs, RidgesArgs, TrellisArgs};
@@ -276,8 +276,15 @@ impl SolveArgs {
             let Some(written) = written.as_ref().filter(|written| written.is_file()) else {
                 continue;
             };
-            if self.files.iter().any(|file| is_same_file(file, written)) {
-                return Some(format!("{flag} would overwrite {written:?}, which is being read"));
+            // Results that have their run file are known not to be a grid.
+            let is_own = flag == "--output" && self.run_file().is_some_and(|file| file.is_file());
+            let is_read = |file: &PathBuf| {
+                is_same_file(file, written) || (!is_own && is_within(written, file))
+            };
+            if self.files.iter().any(is_read) {
+                return Some(format!(
+                    "{flag} would overwrite {written:?}, which is among the inputs"
+                ));
             }
         }
         self.remote.server()?;

@@ -1,5 +1,6 @@
 //! What the reading threads and the printing thread know of each other's progress.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 #[derive(Default)]
@@ -10,6 +11,8 @@ pub(super) struct Counts {
     /// Those whose answer the output had already.
     pub kept: AtomicU64,
     pub results: AtomicU64,
+    /// The first job whose place in a resumed output is another's. No job after it is solved.
+    pub misplaced: OnceLock<String>,
     /// So many results wait for an earlier one that no more jobs should be read.
     pub is_backed_up: AtomicBool,
 }

@@ -125,13 +125,13 @@ impl Feed {
     }
 
     /// Passes over a job whose answer is kept.
-    pub fn skip(&mut self) {
-        self.next_index();
+    pub fn skip(&mut self, id: &str) {
+        self.next_index(id);
     }
 
     /// Reports a job that could not be read.
     pub fn reject(&mut self, id: &str, cause: impl Display) {
-        let Some(index) = self.next_index() else { return };
+        let Some(index) = self.next_index(id) else { return };
         if !self.stopped {
             self.context.counts.unreadable.fetch_add(1, Relaxed);
             self.console().error(format_args!("{id}: {cause}"));
@@ -142,7 +142,7 @@ impl Feed {
 
     /// `grid`, if there is one, stands in for the job's own.
     pub fn submit(&mut self, mut job: proto::Job, grid: Option<Grid<'static>>) {
-        let Some(index) = self.next_index() else { return };
+        let Some(index) = self.next_index(&job.id) else { return };
         if self.stopped {
             return self.leave_unsolved(index, job.id, STOPPED);
         }
@@ -193,13 +193,16 @@ impl Feed {
     }
 
     /// The next job's place in the input, unless its answer is kept.
-    fn next_index(&self) -> Option<u64> {
+    fn next_index(&self, id: &str) -> Option<u64> {
         let counts = &self.context.counts;
         while counts.is_backed_up.load(Relaxed) {
             std::thread::sleep(BACKED_UP_POLL);
         }
         let index = counts.jobs.fetch_add(1, Relaxed);
-        let is_kept = self.kept.contains(index);
+        if self.kept.is_of_another(index, id) {
+            counts.misplaced.get_or_init(|| id.into());
+        }
+        let is_kept = self.kept.contains(index) || counts.misplaced.get().is_some();
         counts.kept.fetch_add(is_kept.into(), Relaxed);
         (!is_kept).then_some(index)
     }

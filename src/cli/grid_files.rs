@@ -28,7 +28,7 @@ pub(super) fn submit(inputs: &Inputs, rules: &dyn Rules, options: file::Options,
         |(id, unread): (String, Option<Unread>)| (id, unread.map(|unread| unread.read(&options))),
         |(id, reading)| match reading {
             Some(reading) => submit_grid(id, reading, rules, feed),
-            None => feed.skip(),
+            None => feed.skip(&id),
         },
     );
 }

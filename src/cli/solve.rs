@@ -84,6 +84,12 @@ async fn read_and_solve(
     let reader = reader.map_err(Failure::Start)?;
     let solved = printer.solve_all(&endpoint, series, context.args.remote.bulk).await;
     let solved = solved.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked));
+    let solved = solved.and_then(|()| match context.counts.misplaced.get() {
+        Some(id) => Err(Failure::Usage(format!(
+            "cannot resume: the output has another job in the place of {id}, as happens when a file of many grids could be read in only one of the runs; start again without --resume"
+        ))),
+        None => Ok(()),
+    });
     let Printer { mut report, interrupt, .. } = printer;
     let written = report.finish(solved.is_ok());
     context.console.end_progress();
@@ -99,6 +105,7 @@ async fn read_and_solve(
             report.summarize(true);
             Ok(interrupt.end_process())
         }
+        Err(failure @ Failure::Usage(_)) => Err(failure),
         Err(failure) => {
             context.console.error(failure);
             report.say_how_to_resume();

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use fnv::FnvHashMap;
 
 use super::costs::TRIAL;
-use super::group::{GroupId, Groups, LEAD, MOST_CREDIT, QueueId};
+use super::group::{BatchWork, GroupId, Groups, LEAD, MOST_CREDIT, QueueId};
 use super::permits::{Permits, TRIAL_SHARE, is_probably_long};
 use super::queue_state::QueueState;
 use super::shedding::{Forecast, remaining_work};
@@ -133,7 +133,7 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
             let queue = self.queues.get_mut(&id).expect("a queue outlives its jobs");
             if queue.active == 0 && queue.source.waiting() == 0 {
                 queue.is_admitted = false;
-                queue.set_batch_work(&mut self.groups[queue.group], Duration::ZERO);
+                queue.set_batch_work(&mut self.groups[queue.group], BatchWork::default());
             }
             return None;
         };
@@ -225,9 +225,7 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
         };
         let group = &mut self.groups[queue.group];
         if head.shape.is_some() {
-            // Even a batch of unknown cost counts as begun.
-            let least = Duration::from_nanos((head.alike > 1).into());
-            queue.set_batch_work(group, remaining_work(group, head).max(least));
+            queue.set_batch_work(group, remaining_work(group, head));
         }
         group.active += 1;
         self.active += 1;
@@ -442,7 +440,7 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
         }
         let mut queue = self.queues.remove(&id)?;
         let group = &mut self.groups[queue.group];
-        queue.set_batch_work(group, Duration::ZERO);
+        queue.set_batch_work(group, BatchWork::default());
         group.ready.remove(&(queue.virtual_time, id));
         group.open_queues -= 1;
         Some(queue.source)

@@ -26,6 +26,20 @@ pub(super) type GroupId = usize;
 /// Orders the queues that wait for a permit: by the permits they have, then by the time they had.
 pub(super) type BacklogKey = (usize, Duration, QueueId);
 
+/// The expected cost of what is left of a batch.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BatchWork {
+    pub whole: Duration,
+    /// Without the job that it started last.
+    pub unstarted: Duration,
+}
+
+impl BatchWork {
+    pub fn is_zero(self) -> bool {
+        self.whole.is_zero()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Group {
     tenant_weight: f64,
@@ -50,7 +64,7 @@ pub(super) struct Group {
     pub permit_holders: usize,
     /// The queues that have begun a batch, and the expected cost of what is left of those.
     pub batches: usize,
-    pub batch_work: Duration,
+    pub batch_work: BatchWork,
     /// The time lost to failed trials. It is paid off as the group computes.
     pub spent_on_trials: Duration,
     pub costs: Costs,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::group::{BacklogKey, Group, GroupId};
+use super::group::{BacklogKey, BatchWork, Group, GroupId};
 use super::source::{Deadline, Head, Size, Source};
 
 pub(super) struct QueueState<S, Sleeper> {
@@ -32,7 +32,7 @@ pub(super) struct QueueState<S, Sleeper> {
     /// It has had a permit or waited for one, since it last had no jobs.
     pub is_admitted: bool,
     /// Its part of its group's `batch_work`.
-    pub batch_work: Duration,
+    pub batch_work: BatchWork,
 }
 
 impl<S: Source, Sleeper> QueueState<S, Sleeper> {
@@ -54,13 +54,15 @@ impl<S: Source, Sleeper> QueueState<S, Sleeper> {
             has_unused_permit: false,
             in_backlog: None,
             is_admitted: false,
-            batch_work: Duration::ZERO,
+            batch_work: BatchWork::default(),
         }
     }
 
-    pub fn set_batch_work(&mut self, group: &mut Group, work: Duration) {
+    pub fn set_batch_work(&mut self, group: &mut Group, work: BatchWork) {
         let before = std::mem::replace(&mut self.batch_work, work);
-        group.batch_work = group.batch_work + work - before;
+        let sum = &mut group.batch_work;
+        sum.whole = sum.whole + work.whole - before.whole;
+        sum.unstarted = sum.unstarted + work.unstarted - before.unstarted;
         group.batches =
             group.batches + usize::from(!work.is_zero()) - usize::from(!before.is_zero());
     }

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use socket2::SockRef;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 #[cfg(unix)]
@@ -40,6 +41,9 @@ type NewSocket = io::Result<(Box<dyn Socket>, String)>;
 
 impl Listener {
     pub fn tcp(listener: TcpListener, most_connections: usize) -> Self {
+        // The usual backlog of 128 overflows in a burst, whose callers are then reset or wait a second.
+        // Listening again changes only its length, and where that fails the old one still serves.
+        let _ = SockRef::from(&listener).listen(most_connections as i32);
         Self { bound: Bound::Tcp(listener), permits: Arc::new(Semaphore::new(most_connections)) }
     }
 

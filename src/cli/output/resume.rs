@@ -4,9 +4,12 @@
 //! killed at any moment too, and lose nothing.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::hash::Hasher;
+use std::io::{self, BufRead, BufReader, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
+
+use fnv::FnvHasher;
 
 use crate::cli::format::Format;
 use crate::cli::replace::replace_file;
@@ -16,13 +19,23 @@ use crate::proto::job_result::Outcome;
 /// The jobs that need not be solved again.
 #[derive(Default)]
 pub(in crate::cli) struct Kept {
-    /// Sorted.
-    indexes: Vec<u64>,
+    /// By index.
+    lines: Vec<Line>,
 }
 
 impl Kept {
     pub fn contains(&self, index: u64) -> bool {
-        self.indexes.binary_search(&index).is_ok()
+        self.find(index).is_some()
+    }
+
+    /// Whether the answer kept for `index` is that of another job. A file that failed whole, and now
+    /// turns out to hold many grids, moves those after it.
+    pub fn is_of_another(&self, index: u64, id: &str) -> bool {
+        self.find(index).is_some_and(|line| line.id_hash != hash(id))
+    }
+
+    fn find(&self, index: u64) -> Option<&Line> {
+        self.lines.binary_search_by_key(&index, |line| line.index).ok().map(|at| &self.lines[at])
     }
 }
 
@@ -36,6 +49,7 @@ pub(super) struct Saved<'a> {
 
 struct Line {
     index: u64,
+    id_hash: u32,
     is_error: bool,
     bytes: Range<u64>,
 }
@@ -52,13 +66,20 @@ impl<'a> Saved<'a> {
         }
         let start = if line == header { header.len() as u64 } else { 0 };
         let (mut lines, mut end) = (Vec::new(), start);
+        let mut rows = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(Cursor::default());
         while read_line(&mut file, format, &mut line)? {
-            let parsed =
-                if format == Format::Csv { parse_row(&line, header) } else { parse_json(&line) };
-            let (index, is_error) = parsed.ok_or_else(|| {
+            let parsed = if format == Format::Csv {
+                parse_row(&mut rows, &line, header)
+            } else {
+                parse_json(&line)
+            };
+            let (index, id_hash, is_error) = parsed.ok_or_else(|| {
                 io::Error::other(format!("its result number {} is damaged", lines.len() + 1))
             })?;
-            lines.push(Line { index, is_error, bytes: end..end + line.len() as u64 });
+            lines.push(Line { index, id_hash, is_error, bytes: end..end + line.len() as u64 });
             end += line.len() as u64;
         }
         Ok(Self { path, start, lines })
@@ -73,9 +94,8 @@ impl<'a> Saved<'a> {
             true => File::options().write(true).open(self.path)?.set_len(end)?,
             false => self.rewrite()?,
         }
-        let mut indexes: Vec<_> = self.lines.iter().map(|line| line.index).collect();
-        indexes.sort_unstable();
-        Ok(Kept { indexes })
+        self.lines.sort_unstable_by_key(|line| line.index);
+        Ok(Kept { lines: self.lines })
     }
 
     /// Puts the file's lines in the order of the input.
@@ -124,18 +144,30 @@ fn read_line(file: &mut impl BufRead, format: Format, line: &mut Vec<u8>) -> io:
     }
 }
 
-/// The index, and whether the job failed.
-fn parse_row(line: &[u8], header: &[u8]) -> Option<(u64, bool)> {
-    let mut reader =
-        csv::ReaderBuilder::new().has_headers(false).buffer_capacity(256).from_reader(line);
+/// A table may have put a quote in front of the id.
+fn hash(id: &str) -> u32 {
+    let mut hasher = FnvHasher::default();
+    hasher.write(id.trim_start_matches('\'').as_bytes());
+    hasher.finish() as u32
+}
+
+/// The index, the id's hash, and whether the job failed. Building a reader takes far longer
+/// than parsing a row, so one serves for all.
+fn parse_row(
+    reader: &mut csv::Reader<Cursor<Vec<u8>>>,
+    line: &[u8],
+    header: &[u8],
+) -> Option<(u64, u32, bool)> {
+    *reader.get_mut() = Cursor::new(line.to_vec());
+    reader.seek_raw(SeekFrom::Start(0), csv::Position::new()).ok()?;
     let row = reader.records().next()?.ok()?;
     let is_whole = row.len() == header.split(|&byte| byte == b',').count();
     let status =
         row.get(2).filter(|status| is_whole && ["solved", "no_path", "error"].contains(status))?;
-    Some((row[0].parse().ok()?, status == "error"))
+    Some((row[0].parse().ok()?, hash(&row[1]), status == "error"))
 }
 
-fn parse_json(line: &[u8]) -> Option<(u64, bool)> {
+fn parse_json(line: &[u8]) -> Option<(u64, u32, bool)> {
     let result: JobResult = serde_json::from_slice(line).ok()?;
-    Some((result.index?, matches!(result.outcome?, Outcome::Error(_))))
+    Some((result.index?, hash(&result.id), matches!(result.outcome?, Outcome::Error(_))))
 }

@@ -9,8 +9,8 @@ const HEAD_LINES: usize = 200;
 const LINE_BYTES: usize = 200;
 
 /// What GDAL, NetCDF and people call the value of a missing cell. `_` also stands for a space.
-const MISSING_VALUE_KEYS: [&str; 6] =
-    ["nodata", "no_data", "no-data", "missing_value", "fill_value", "fillvalue"];
+const MISSING_VALUE_KEYS: [&str; 7] =
+    ["nodata", "no_data", "no-data", "missing_value", "fill_value", "fillvalue", "null:"];
 
 /// NetCDF's and GRASS's keys for packed cells, each with the value that changes nothing.
 const SCALING_KEYS: [(&str, f64); 3] =
@@ -20,8 +20,10 @@ const SCALING_KEYS: [(&str, f64); 3] =
 pub(super) fn refuse_scaling(text: &[u8]) -> Result<(), Error> {
     let is_scale_line = |line: &Line| {
         // `5 *` is a row of a GRASS raster, where `*` is a missing cell.
-        let factor = line.text.strip_suffix(b"*").filter(|factor| factor.starts_with(b"1.0e"));
-        factor.is_some_and(|factor| word::parse(factor.trim_ascii()).is_ok())
+        let factor = line.text.strip_suffix(b"*").map(<[u8]>::trim_ascii);
+        factor.is_some_and(|factor| {
+            factor.starts_with(b"1.0") && factor.contains(&b'e') && word::parse(factor).is_ok()
+        })
     };
     if let Some(line) = lines(text).take(HEAD_LINES).find(is_scale_line) {
         return Err(line.error(format!(
@@ -31,7 +33,8 @@ pub(super) fn refuse_scaling(text: &[u8]) -> Result<(), Error> {
     }
     for (line, words) in worded_lines(text) {
         let scales = |&(key, neutral): &(&str, f64)| {
-            words.strip_prefix(key).and_then(only_number).is_some_and(|value| value != neutral)
+            let value = words.split_once(key).and_then(|(_, after_key)| only_number(after_key));
+            value.is_some_and(|value| value != neutral)
         };
         if SCALING_KEYS.iter().any(scales) {
             return Err(line.error(format!(
@@ -45,12 +48,16 @@ pub(super) fn refuse_scaling(text: &[u8]) -> Result<(), Error> {
 
 /// Refuses a grid that holds, as a number, the value that its file gives to missing cells.
 pub(super) fn check_missing_value(text: &[u8], grid: &Grid) -> Result<(), Error> {
-    let declared = worded_lines(text).find_map(|(line, words)| {
+    for (line, words) in worded_lines(text) {
         let words = words.replace(' ', "_");
-        let (_, after_key) = MISSING_VALUE_KEYS.iter().find_map(|key| words.split_once(key))?;
-        Some((line, first_number(after_key)?))
-    });
-    let Some((line, missing)) = declared else { return Ok(()) };
+        let mut declared =
+            MISSING_VALUE_KEYS.iter().filter_map(|key| first_number(words.split_once(key)?.1));
+        declared.try_for_each(|missing| refuse_cells_of(missing, line, grid))?;
+    }
+    Ok(())
+}
+
+fn refuse_cells_of(missing: f64, line: Line, grid: &Grid) -> Result<(), Error> {
     let is_missing = |&cell: &f64| cell == missing || wall::is_rounded_copy(cell, missing);
     grid.cells::<f64>().flatten().find(is_missing).map_or(Ok(()), |cell| {
         let cell = format!("{cell:?}");
@@ -62,18 +69,41 @@ pub(super) fn check_missing_value(text: &[u8], grid: &Grid) -> Result<(), Error>
     })
 }
 
+/// Refuses rows that are switched off by one of MATLAB's block comments, since they look like any other.
+pub(super) fn refuse_block_comments(text: &[u8]) -> Result<(), Error> {
+    if memchr::memmem::find(text, b"%{").is_none() {
+        return Ok(());
+    }
+    let mut is_within = false;
+    for line in lines(text) {
+        is_within = line.text == b"%{" || (is_within && line.text != b"%}");
+        if is_within && starts_like_row(&line) {
+            return Err(
+                line.error("this row is within a block comment; remove it, or begin it with %")
+            );
+        }
+    }
+    Ok(())
+}
+
+fn starts_like_row(line: &Line) -> bool {
+    matches!(line.text, [b'0'..=b'9' | b'-' | b'+' | b'.', ..])
+}
+
 /// The first lines that do not start with a number, and their words.
 fn worded_lines(text: &[u8]) -> impl Iterator<Item = (Line<'_>, String)> {
     lines(text)
         .take(HEAD_LINES)
-        .filter(|line| !matches!(line.text, [b'0'..=b'9' | b'-' | b'+' | b'.', ..]))
+        .filter(|line| !starts_like_row(line))
         .map(|line| (line, lowercase(&line)))
 }
 
 /// The start of a line, without the mark of a comment.
 fn lowercase(line: &Line) -> String {
     let text = line.comment().unwrap_or(line.text);
-    String::from_utf8_lossy(&text[..text.len().min(LINE_BYTES)]).to_ascii_lowercase()
+    String::from_utf8_lossy(&text[..text.len().min(LINE_BYTES)])
+        .to_ascii_lowercase()
+        .replace(" :", ":")
 }
 
 fn values(after_key: &str) -> impl Iterator<Item = &str> {
@@ -84,10 +114,15 @@ fn values(after_key: &str) -> impl Iterator<Item = &str> {
 }
 
 fn first_number(after_key: &str) -> Option<f64> {
-    values(after_key).next()?.parse().ok()
+    number(values(after_key).next()?)
+}
+
+/// ncdump writes the type after a number, as in `-9999.f` or `-9999s`.
+fn number(word: &str) -> Option<f64> {
+    word.trim_end_matches(['b', 'f', 'l', 's', 'u']).parse().ok()
 }
 
 /// A key with several numbers after it is the label of a row.
 fn only_number(after_key: &str) -> Option<f64> {
-    first_number(after_key).filter(|_| values(after_key).count() == 1)
+    first_number(after_key).filter(|_| values(after_key).nth(1).and_then(number).is_none())
 }

@@ -15,6 +15,9 @@ use super::unwind;
 /// Any zip archive begins so, an empty one too.
 pub(super) const MAGIC: &[u8] = b"PK";
 
+/// Deflate cannot expand its input by more than about this.
+const MOST_EXPANSION: u64 = 1100;
+
 /// Returns false, and pushes nothing, unless the file is a zip archive with a `.npy` in it.
 pub(super) fn split(file: impl Read + Seek, options: &Options, parts: &mut dyn Parts) -> bool {
     let Ok(mut archive) = ZipArchive::new(BufReader::new(file)) else { return false };
@@ -53,9 +56,16 @@ fn split_entry(
     let (header, mut file) = entry.open()?;
     if let Some(limit) = options.largest_grid.filter(|&limit| header.grid_bytes() > limit) {
         let [bytes, limit] = [header.grid_bytes(), limit].map(|bytes| ByteSize(bytes as u64));
-        return Err(FileError::Format(format!(
-            "its grid would expand to {bytes}, past the --max-request-size of {limit}"
-        )));
+        let cause =
+            format!("its grid would expand to {bytes}, past the --max-request-size of {limit}");
+        // The grids keep their places, so that a run with a higher limit can be resumed from this one.
+        return match header.stacked {
+            Some(count) => {
+                stack::fail(0..count, name, &cause, parts);
+                Ok(())
+            }
+            None => Err(FileError::Format(cause)),
+        };
     }
     match header.stacked {
         None if !parts.wants_next() => parts.push(name, None),
@@ -95,6 +105,11 @@ impl<R: Read + Seek> Array for Entry<'_, R> {
     fn open(&mut self) -> Result<(Header, Box<dyn Read + '_>), FileError> {
         let mut file = self.archive.by_index(self.index).map_err(io::Error::other)?;
         let len = file.size();
+        if len / MOST_EXPANSION > file.compressed_size() {
+            return Err(FileError::Format(
+                "the archive is damaged: it states too large a size".into(),
+            ));
+        }
         Ok((Header::read(&mut file, len)?, Box::new(file)))
     }
 }

@@ -29,6 +29,7 @@ fn read_text(
     meter: &mut Meter,
 ) -> Result<Grid<'static>, FileError> {
     metadata::refuse_scaling(text)?;
+    metadata::refuse_block_comments(text)?;
     if let Some(raster) = raster::find(text) {
         return Ok(raster.read(options, notes, meter)?);
     }

@@ -1,6 +1,7 @@
 //! Splits a 3-D array into the grids along its first axis, holding few at a time.
 
 use std::io::{self, BufReader, Read};
+use std::ops::Range;
 
 use super::error::FileError;
 use super::npy::{self, Header};
@@ -21,11 +22,18 @@ pub(super) fn split(array: &mut impl Array, header: Header, name: &str, parts: &
     let mut stack = Stack { header, name, count, pushed: 0, parts };
     let split =
         if header.is_by_columns { stack.split_interleaved(array) } else { stack.split(array) };
-    // The grids after a failure keep their places, so that those of later files do too.
     if let Err(error) = split {
-        while stack.pushed < count {
-            stack.push(Some(Unread::failed(FileError::Format(error.to_string()))));
-        }
+        fail(stack.pushed..count, name, &error.to_string(), parts);
+    }
+}
+
+/// Gives each of `grids` the error, so that the grids of later files keep their places.
+pub(super) fn fail(grids: Range<usize>, name: &str, cause: &str, parts: &mut dyn Parts) {
+    for grid in grids {
+        parts.push(
+            &format!("{name}[{grid}]"),
+            Some(Unread::failed(FileError::Format(cause.into()))),
+        );
     }
 }
 

@@ -182,3 +182,13 @@ fn listening_beyond_loopback_needs_tokens_or_client_certificates_to_be_safe() {
         assert_eq!(config.is_open_at(address.parse().unwrap()), open, "{address}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn hundreds_of_callers_connect_while_the_server_is_too_busy_to_accept() {
+    let server = start(1).await;
+    server.client().solve(job("")).await.unwrap();
+    // These calls block the one thread that the server runs on.
+    let connect = |_| std::net::TcpStream::connect_timeout(&server.address, Duration::from_secs(5));
+    assert!((0..300).map(connect).all(|connected| connected.is_ok()));
+}

@@ -25,8 +25,17 @@ fn a_folder_is_its_files_and_its_subfolders_by_path_without_the_hidden_ones() {
 fn what_the_command_writes_into_the_folder_is_not_read_as_input() {
     let dir = tree(&["t/a"]);
     for resume in ["", "", "--resume"] {
-        dir.run(&format!("descent t --csv --output t/out.csv --plot t/z.png {resume}"))
+        dir.run(&format!("descent t --csv --output t/out.csv {resume}"))
             .assert_says(0, &["1 job in"]);
+    }
+}
+
+#[test]
+fn a_file_in_the_folder_is_not_overwritten() {
+    let dir = tree(&["t/a", "t/b"]);
+    for flag in ["--output", "--plot"] {
+        dir.run(&format!("descent t --csv {flag} t/b")).assert_says(2, &["overwrite"]);
+        assert_eq!(ids(&dir, "t"), ["t/a", "t/b"]);
     }
 }
 

@@ -164,3 +164,29 @@ fn a_wide_array_past_the_limit_is_narrowed_to_fit() {
         .pipe(npy("<i8", "C", "(100, 100)", &cells), "descent --max-request-size 20KB");
     assert_eq!(mask_timings(&ran.stdout), "stdin: max 100, min 100 (T)\n");
 }
+
+#[test]
+fn a_stack_that_was_past_the_limit_takes_its_own_places_when_resumed() {
+    let stack = npz(Stored, &[("s.npy", &npy("|u1", "C", "(2, 100, 100)", &[1; 20_000]))]);
+    let dir = Workdir::new().with("z", stack).with("last", "[[7]]");
+    let command = "descent z last --csv --output out --resume";
+    dir.run(&format!("{command} --max-request-size 8KB")).assert_says(1, &["1 solved, 2 failed"]);
+    let ran = dir.run(command);
+    let stdout = std::fs::read_to_string(dir.path().join("out")).unwrap();
+    assert_eq!(rows(&Ran { stdout, ..ran }), ["z[s][0] 100", "z[s][1] 100", "last 7"]);
+}
+
+#[test]
+fn a_resume_is_refused_where_a_file_that_failed_whole_now_moves_the_later_jobs() {
+    let stack = npy("|u1", "C", "(2, 1, 1)", &[1, 2]);
+    let dir = Workdir::new().with("s", vec![0; stack.len()]).with("last", "[[7]]");
+    let (command, path) = ("descent s last --csv --output out --resume", dir.path().join("s"));
+    dir.run(command).assert_says(1, &["1 solved, 1 failed"]);
+    // As after a passing fault of the disk, nothing but what is read has changed.
+    let changed = path.metadata().unwrap().modified().unwrap();
+    let mut file = std::fs::File::create(path).unwrap();
+    file.write_all(&stack).and_then(|()| file.set_modified(changed)).unwrap();
+    for _ in 0..2 {
+        dir.run(command).assert_says(2, &["cannot resume", "s[1]", "without --resume"]);
+    }
+}

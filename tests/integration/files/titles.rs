@@ -27,7 +27,17 @@ fn cells_that_have_run_together_are_refused() {
 
 #[test]
 fn a_line_of_numbers_and_signs_is_dropped_only_on_request() {
-    for line in ["5-10 7", "****** 7.00", "$5 $1 $7", "1/2 1/3", "2024-01-05", "* 1000"] {
+    for line in [
+        "5-10 7",
+        "****** 7.00",
+        "$5 $1 $7",
+        "1/2 1/3",
+        "2024-01-05",
+        "* 1000",
+        "***** ***** *****",
+        "? ? ?",
+        "Inf -Inf 1.#INF",
+    ] {
         let table = format!("{line}\n5 1 7\n2 8 3\n");
         assert_refuses(&table, "", &["line 1", "--header"]);
         assert_reads(&table, "--header", CLEAN);
@@ -42,6 +52,10 @@ fn a_missing_value_in_a_title_or_a_comment_is_not_ignored() {
         "% Missing values: -9999",
         "Heights in metres (no data = -9999.0)",
         "# _FillValue = -9999 ;",
+        "# missing_value: -32768\n# _FillValue: -9999",
+        "# elev:_FillValue = -9999.f ;",
+        "# elev:_FillValue = -9999s ;",
+        "# null: -9999",
     ] {
         let table = format!("{line}\n5 -9999 7\n2 8 3\n");
         assert_refuses(&table, "", &["missing", "--wall=-9999 "]);
@@ -52,8 +66,22 @@ fn a_missing_value_in_a_title_or_a_comment_is_not_ignored() {
 
 #[test]
 fn a_scale_in_a_title_or_a_comment_is_not_ignored() {
-    for line in ["scale_factor 0.01", "# add_offset = 273.15"] {
+    for line in [
+        "scale_factor 0.01",
+        "# add_offset = 273.15",
+        "# elev:scale_factor = 0.1f ;",
+        "# scale_factor=1, add_offset=5",
+        "multiplier : 10",
+    ] {
         assert_refuses(format!("{line}\n5 1 7\n2 8 3\n"), "", &["line 1", "scaled"]);
     }
+    assert_refuses("1.0000e+03 *\n5 1\n2 8\n", "--header", &["scale factor"]);
     assert_reads("# scale_factor: 1.0\n5 1 7\n2 8 3\n", "", CLEAN);
+}
+
+#[test]
+fn rows_in_a_block_comment_are_not_read_as_cells() {
+    for file in ["A = [1 2\n%{\n9 9\n%}\n3 4];", "1 2\n%{\n9 9\n%}\n3 4\n"] {
+        assert_refuses(file, "", &["line 3", "block comment"]);
+    }
 }

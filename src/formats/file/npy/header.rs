@@ -1,5 +1,6 @@
 //! The header of a `.npy` file.
 
+use std::cell::RefCell;
 use std::io::Read;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
@@ -12,6 +13,11 @@ pub(in crate::formats::file) const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
+
+thread_local! {
+    /// Tiles share their header, and parsing it takes as long as solving one of 128 x 128.
+    static LAST_PARSED: RefCell<Option<(String, Header)>> = const { RefCell::new(None) };
+}
 
 /// One grid of an array, as it is stored.
 #[derive(Clone, Copy)]
@@ -30,18 +36,11 @@ impl Header {
     /// Reads up to the data, and checks that this fills the rest of a file of `len` bytes.
     pub fn read(file: &mut impl Read, len: u64) -> Result<Self, FileError> {
         let (text, header_len) = read_text(file).ok_or_else(damaged_header)?;
-        let text = modernised(&text);
-        let (stacked, rows, cols) = checked_shape(&text)?;
-        let parsed = parse_header(&text)?;
-        let DType::Plain(dtype) = parsed.dtype() else { return Err(not_real()) };
-        let (kind, cell_bytes) = (dtype.type_char(), dtype.size_field() as usize);
-        if !matches!(kind, TypeChar::Bool | TypeChar::Int | TypeChar::Uint | TypeChar::Float) {
-            return Err(not_real());
-        }
-        let is_big_endian = dtype.endianness() == Endianness::Big;
-        let is_by_columns = parsed.order() == Order::Fortran;
-        let header = Self { rows, cols, stacked, kind, cell_bytes, is_big_endian, is_by_columns };
-
+        let header = LAST_PARSED.with_borrow_mut(|last| match last {
+            Some((last_text, header)) if *last_text == text => Ok(*header),
+            _ => Self::parse(&text).inspect(|&header| *last = Some((text, header))),
+        })?;
+        let Self { rows, cols, stacked, cell_bytes, .. } = header;
         let found = len.saturating_sub(header_len);
         let expected = header.grid_bytes() as u128 * stacked.unwrap_or(1) as u128;
         match stacked {
@@ -53,6 +52,20 @@ impl Header {
                 "{count} grids of {rows} x {cols} cells take {expected} bytes, but the file has {found}"
             ))),
         }
+    }
+
+    fn parse(text: &str) -> Result<Self, FileError> {
+        let text = modernised(text);
+        let (stacked, rows, cols) = checked_shape(&text)?;
+        let parsed = parse_header(&text)?;
+        let DType::Plain(dtype) = parsed.dtype() else { return Err(not_real()) };
+        let (kind, cell_bytes) = (dtype.type_char(), dtype.size_field() as usize);
+        if !matches!(kind, TypeChar::Bool | TypeChar::Int | TypeChar::Uint | TypeChar::Float) {
+            return Err(not_real());
+        }
+        let is_big_endian = dtype.endianness() == Endianness::Big;
+        let is_by_columns = parsed.order() == Order::Fortran;
+        Ok(Self { rows, cols, stacked, kind, cell_bytes, is_big_endian, is_by_columns })
     }
 
     pub fn grid_bytes(&self) -> usize {

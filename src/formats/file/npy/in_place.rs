@@ -7,7 +7,6 @@ use super::header::Header;
 use crate::checkpoint::STRIDE;
 use crate::formats::file::options::Options;
 use crate::formats::number::Value;
-use crate::grid::decode;
 use crate::{Cell, CellType, Grid};
 
 /// Rebuilding this few cells takes no longer than opening their file, and lets them be drawn.
@@ -33,8 +32,8 @@ pub(super) fn take(
     }
     // Only cells of an integer type give exact totals.
     let integers = match cell_type {
-        CellType::F32 => make_integers::<f32, i32>(&mut data, wall),
-        CellType::F64 => make_integers::<f64, i64>(&mut data, wall),
+        CellType::F32 => make_integers::<f32, i32, 4>(&mut data, wall),
+        CellType::F64 => make_integers::<f64, i64, 8>(&mut data, wall),
         _ => None,
     };
     (cell_type, wall) = integers.unwrap_or((cell_type, wall));
@@ -64,34 +63,60 @@ fn cell_type(header: Header) -> Option<CellType> {
 
 /// If every real is a wall or an `i32`, overwrites it with an integer of the same size. Returns
 /// that type, and the value of its walls, which is NaN if there are none.
-fn make_integers<Real: Cell, Integer: Cell>(data: &mut [u8], wall: f64) -> Option<(CellType, f64)> {
-    // Adding this moves a number's units to its lowest bit. Unlike a cast, it runs in vector lanes.
-    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
-    let wall: f64 = Real::from_f64(wall).cast();
-    let is_wall = |cell: f64| (cell == wall) | !cell.is_finite();
-    let is_whole = |cell: f64| {
-        (cell >= i32::MIN.into()) & (cell <= i32::MAX.into()) & (cell + ROUNDER - ROUNDER == cell)
-    };
+fn make_integers<Real: Cell, Integer: Cell, const SIZE: usize>(
+    data: &mut [u8],
+    wall: f64,
+) -> Option<(CellType, f64)> {
+    let (cells, wall) = (data.as_chunks_mut::<SIZE>().0, Real::from_f64(wall));
     // No `f32` is the first of these, and no `i32` the second.
-    let spare = if size_of::<Real>() == 4 { i32::MAX.into() } else { 1_i64 << 31 };
+    let spare = if SIZE == 4 { i32::MAX.into() } else { 1_i64 << 31 };
+    let has_walls = dispatch!(Level::new(), _ => find_walls_among_whole(cells, wall))?;
+    dispatch!(Level::new(), _ => overwrite(cells, wall, Integer::from_i64(spare)));
+    Some((Integer::TYPE, if has_walls { spare as f64 } else { f64::NAN }))
+}
 
-    dispatch!(Level::new(), _ => {
-        let (mut has_walls, mut has_others) = (false, false);
-        for piece in data.chunks(STRIDE) {
-            for cell in decode::<Real>(piece).map(Real::cast) {
-                has_walls |= is_wall(cell);
-                has_others |= !is_wall(cell) & !is_whole(cell);
-            }
-            if has_others {
-                return None;
-            }
+/// Whether there are walls, or `None` if a cell is neither a wall nor an `i32`.
+#[inline(always)]
+fn find_walls_among_whole<Real: Cell, const SIZE: usize>(
+    cells: &[[u8; SIZE]],
+    wall: Real,
+) -> Option<bool> {
+    let mut has_walls = false;
+    for piece in cells.chunks(STRIDE) {
+        // Counting, with no early exit, lets the loop run in vector lanes.
+        let (mut walls, mut others) = (0_u32, 0_u32);
+        for bytes in piece {
+            let cell: Real = bytemuck::pod_read_unaligned(bytes);
+            let is_wall = (cell == wall) | cell.is_always_wall();
+            walls += u32::from(is_wall);
+            others +=
+                u32::from(!is_wall & (f64::from(wrap_to_i32(cell.to_f64())) != cell.to_f64()));
         }
-        for bytes in data.chunks_exact_mut(size_of::<Real>()) {
-            let cell: f64 = bytemuck::pod_read_unaligned::<Real>(bytes).cast();
-            let whole = (cell + ROUNDER).to_bits() as i32;
-            let integer = Integer::from_i64(if is_wall(cell) { spare } else { whole.into() });
-            bytes.copy_from_slice(bytemuck::bytes_of(&integer));
+        if others > 0 {
+            return None;
         }
-        Some((Integer::TYPE, if has_walls { spare as f64 } else { f64::NAN }))
-    })
+        has_walls |= walls > 0;
+    }
+    Some(has_walls)
+}
+
+#[inline(always)]
+fn overwrite<Real: Cell, Integer: Cell, const SIZE: usize>(
+    cells: &mut [[u8; SIZE]],
+    wall: Real,
+    spare: Integer,
+) {
+    for bytes in cells {
+        let cell: Real = bytemuck::pod_read_unaligned(bytes);
+        let whole = Integer::from_i64(wrap_to_i32(cell.to_f64()).into());
+        let integer = if (cell == wall) | cell.is_always_wall() { spare } else { whole };
+        bytes.copy_from_slice(bytemuck::bytes_of(&integer));
+    }
+}
+
+/// Right for any number that is an `i32`. The sum has its units in its lowest bit, and unlike a
+/// cast, which saturates, it has a vector instruction.
+#[inline(always)]
+fn wrap_to_i32(number: f64) -> i32 {
+    (number + 1.5 * (1_u64 << 52) as f64).to_bits() as i32
 }

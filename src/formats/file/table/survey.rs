@@ -77,8 +77,13 @@ impl<'a> Survey<'a> {
     /// Whether it may be a row like `row` with a fault in it, and so must not be dropped unasked.
     pub fn may_be_faulty_row(&self, row: &Survey) -> bool {
         let is_like_row = if self.spans(row) {
-            // `1O` and `5%` are more likely faulty cells than names.
-            self.numbers > 0 || self.record.fields().take(self.width).all(word::starts_like_number)
+            // `1O`, `5%` and Fortran's `*****` are more likely faulty cells than names.
+            let is_no_name = |field: &[u8]| {
+                word::starts_like_number(field)
+                    || parse_leniently(field).is_some()
+                    || !(field.is_empty() || word::has_letter(field))
+            };
+            self.numbers > 0 || self.record.fields().take(self.width).all(is_no_name)
         } else {
             self.words < self.numbers && !(self.starts_with_word && self.numbers + 1 < row.width)
         };
