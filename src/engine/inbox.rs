@@ -32,6 +32,8 @@ pub(super) struct Jobs {
     pub indexes: Range<u64>,
     /// The first has outrun a trial.
     is_long: bool,
+    /// What they add to their inbox's bytes: the whole message, but only once for each message.
+    counted_bytes: usize,
 }
 
 impl Jobs {
@@ -97,13 +99,20 @@ impl Inbox {
     fn push(&mut self, message: Message, first: Range<usize>, jobs: usize) {
         let indexes = self.received..self.received + jobs as u64;
         self.received = indexes.end;
-        self.insert(Jobs { message: Arc::new(message), first, indexes, is_long: false });
+        let counted_bytes = message.reservation.bytes();
+        self.insert(Jobs {
+            message: Arc::new(message),
+            first,
+            indexes,
+            is_long: false,
+            counted_bytes,
+        });
     }
 
     /// Also takes back jobs that were popped.
     pub fn insert(&mut self, jobs: Jobs) {
         self.jobs += jobs.len();
-        self.bytes += jobs.message.reservation.bytes();
+        self.bytes += jobs.counted_bytes;
         let place = self.waiting.partition_point(|other| other.indexes.start < jobs.indexes.start);
         self.waiting.insert(place, jobs);
     }
@@ -132,10 +141,12 @@ impl Inbox {
         while rest.len() > 0 && rest.is_first_tiny() && rest.indexes.start - start < most as u64 {
             rest.drop_first();
         }
-        let taken = Jobs { message, first, indexes: start..rest.indexes.start, is_long: false };
+        let counted_bytes = if rest.len() == 0 { rest.counted_bytes } else { first.len() };
+        let indexes = start..rest.indexes.start;
+        let taken = Jobs { message, first, indexes, is_long: false, counted_bytes };
         self.jobs -= taken.len();
         if rest.len() == 0 {
-            self.bytes -= taken.message.reservation.bytes();
+            self.bytes -= taken.counted_bytes;
             self.waiting.pop_front();
         }
         Some(taken)
