@@ -127,6 +127,7 @@ impl Inbox {
             shape: (bytes > LARGEST_TINY_JOB).then(|| job_shape(encoded, held)),
             alike: self.jobs.min(self.bytes / bytes.max(1)).try_into().unwrap_or(u32::MAX),
             is_long: jobs.is_long,
+            is_urgent: false,
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::inbox::Jobs;
 use super::pipeline::{Input, Pipeline, Preparation};
 use super::runner;
-use crate::schedule::{Head, Source, Turn};
+use crate::schedule::{Head, Size, Source, Turn};
 use crate::wire::CallError;
 
 pub(super) enum Task {
@@ -16,9 +16,13 @@ pub(super) enum Task {
 impl Pipeline {
     fn head(&self, input: &Input) -> Option<Head> {
         match input.preparation {
-            Some(Preparation { size, .. }) => {
-                Some(Head { size, shape: None, alike: 1, is_long: false })
-            }
+            Some(Preparation { size, .. }) => Some(Head {
+                size,
+                shape: None,
+                alike: 1,
+                is_long: false,
+                is_urgent: size == Size::Small,
+            }),
             None if self.is_paused.load(Relaxed) || self.is_stopped() => None,
             None => input.inbox.peek(),
         }

@@ -124,7 +124,9 @@ impl<S: Source, Sleeper> Queues<S, Sleeper> {
     fn plan(&mut self, id: QueueId) -> Option<Next> {
         let queue = &self.queues[&id];
         let (head, group) = (queue.startable(self.workers), &self.groups[queue.group]);
-        let may_overtake = || queue.overtaking && self.can_overtake(id);
+        let may_overtake = || {
+            head.is_some_and(|head| head.is_urgent) || (queue.overtaking && self.can_overtake(id))
+        };
         if !queue.sleepers.is_empty() && !may_overtake() {
             return Some(Next::Resume);
         }

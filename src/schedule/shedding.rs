@@ -103,7 +103,8 @@ mod tests {
         (group.batches, group.batch_work, group.backlog_since) =
             (begun as usize, batch_work, Some(now));
         group.costs.record(1, cost);
-        let head = Head { size: Size::Large, shape: Some(1), alike: 4, is_long: false };
+        let head =
+            Head { size: Size::Large, shape: Some(1), alike: 4, is_long: false, is_urgent: false };
         let deadline = Deadline { at: now + arrival + timeout, timeout };
         Forecast { group: &group, workers: 1.0, head, has_permit: true, deadline }
             .is_batch_too_long(1)

@@ -48,6 +48,8 @@ pub(crate) struct Head {
     pub alike: u32,
     /// It has outrun a trial before.
     pub is_long: bool,
+    /// It is quick, and later jobs depend on it, so it goes ahead of the queue's sleeping ones.
+    pub is_urgent: bool,
 }
 
 /// Small jobs run back to back, and may overtake a long job of their own queue.

@@ -25,8 +25,13 @@ impl Source for Supply {
     type Job = ();
 
     fn peek(&self) -> Option<Head> {
-        let head =
-            Head { size: Size::Large, shape: Some(self.ticks as u64), alike: 1, is_long: false };
+        let head = Head {
+            size: Size::Large,
+            shape: Some(self.ticks as u64),
+            alike: 1,
+            is_long: false,
+            is_urgent: false,
+        };
         (self.waiting() > 0).then_some(head)
     }
     fn take(&self, _: impl FnOnce(Head) -> bool) -> Option<((), Head)> {
