@@ -299,12 +299,9 @@ impl Call {
         self.pipeline.input.lock().preparation = Some(Preparation {
             size,
             step: Box::new(move || {
-                let Some((mut state, sender)) = unfinished.take() else { return true };
-                match step(&mut state) {
-                    Ok(false) => unfinished = Some((state, sender)),
-                    outcome => drop(sender.send(outcome.map(|_| state))),
-                }
-                unfinished.is_none()
+                let outcome = step(&mut unfinished.as_mut()?.0);
+                let (state, sender) = unfinished.take_if(|_| outcome != Ok(false))?;
+                Some(Box::new(move || drop(sender.send(outcome.map(|_| state)))))
             }),
         });
         self.queue.wake();

@@ -16,9 +16,12 @@ use crate::wire::{CallError, JobError};
 /// Work on a message that is too slow for the I/O threads.
 pub(super) struct Preparation {
     pub size: Size,
-    /// Does a short step of it, and returns whether that was the last.
-    pub step: Box<dyn FnMut() -> bool + Send>,
+    /// Does a short step of it. The last one returns the handover.
+    pub step: Box<dyn FnMut() -> Option<Handover> + Send>,
 }
+
+/// Gives what was prepared to the call's task.
+pub(super) type Handover = Box<dyn FnOnce() + Send>;
 
 pub(super) struct Pipeline {
     pub memory: Memory,

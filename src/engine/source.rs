@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::inbox::Jobs;
-use super::pipeline::{Input, Pipeline, Preparation};
+use super::pipeline::{Handover, Input, Pipeline, Preparation};
 use super::runner;
 use crate::schedule::{Head, Size, Source, Turn};
 use crate::wire::CallError;
@@ -11,6 +11,9 @@ use crate::wire::CallError;
 pub(super) enum Task {
     Jobs(Jobs),
     Preparation(Preparation),
+    /// It happens as the worker is given back. Any sooner, the call would look busy to the
+    /// scheduler, which could then not refuse it before its headers.
+    Handover(Handover),
 }
 
 impl Pipeline {
@@ -46,7 +49,10 @@ impl Source for Pipeline {
     fn run(&self, task: Task, turn: &mut dyn Turn) -> Option<Task> {
         match task {
             Task::Jobs(jobs) => runner::run(jobs, self, turn).map(Task::Jobs),
-            Task::Preparation(mut work) => (!(work.step)()).then_some(Task::Preparation(work)),
+            Task::Preparation(mut work) => {
+                Some((work.step)().map_or(Task::Preparation(work), Task::Handover))
+            }
+            handover @ Task::Handover(_) => Some(handover),
         }
     }
 
@@ -55,6 +61,7 @@ impl Source for Pipeline {
         match task {
             Task::Jobs(jobs) => input.inbox.insert(jobs),
             Task::Preparation(work) => input.preparation = Some(work),
+            Task::Handover(handover) => handover(),
         }
     }
 
