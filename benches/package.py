@@ -136,7 +136,7 @@ def two_cores() -> None:
 
     times = by_turns(lambda: batch(1), lambda: batch(2), lambda: bare(1), lambda: bare(2))
     table("A second core, from Python", "100 descents of 1500² f32", "one", "two", "speed-up")
-    for name, one, two in ("`solve_batch`", *times[:2]), ("bare threads", *times[2:]):
+    for name, (one, two) in ("`solve_batch`", times[:2]), ("bare threads", times[2:]):
         row(name, duration(one), duration(two), f"{figure(one / two)}x")
 
 

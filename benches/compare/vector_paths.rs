@@ -25,12 +25,12 @@ const KERNELS: [(&str, usize, f64); 15] = [
     ("descent, long steps", 1024, 18.5),
     ("descent, short steps with a penalty", 1024, 30.0),
     ("descent, long steps with a penalty", 1024, 94.0),
-    ("descent, f32 transposed", 1024, 999.0),
-    ("trellis, CTC", 1024, 999.0),
+    ("descent, f32 transposed", 1024, 10.6),
+    ("trellis, CTC", 1024, 17.0),
     ("booster", 1024, 21.0),
     ("harvest, table", 64, 140.0),
-    ("harvest, flow", 1024, 24.7),
-    ("harvest, eight robots on a tall grid", 128, 9999.0),
+    ("harvest, flow", 1024, 20.6),
+    ("harvest, eight robots on a tall grid", 128, 700.0),
 ];
 
 pub fn check() {
