@@ -36,7 +36,7 @@ def test_every_public_name_has_a_docstring_whose_examples_run(serve):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_sessions_in_the_manual_print_what_they_show(page, serve):
+def test_the_examples_in_the_manual_print_what_they_show(page, serve):
     blocks = re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     text = "\n".join(blocks).replace("http://127.0.0.1:50051", serve().url)
     check([doctest.DocTestParser().get_doctest(text, {}, page, None, 0)])
