@@ -56,7 +56,7 @@ async fn stopping() {
     for (name, job) in jobs {
         let (mut after_timeout, mut after_cancel) = (0f64, 0f64);
         for round in 0..10 {
-            let allowed = Duration::from_millis(5 + 2 * round);
+            let allowed = Duration::from_micros(1000 + 500 * round);
             let timed = Job { timeout: Some(allowed.into()), ..job.clone() };
             let result = client
                 .solve_batch(batch(vec![timed]))

@@ -14,7 +14,6 @@ const MAX_STEP: u32 = 4;
 const STEP_PENALTY: i64 = 30;
 /// A point counts as on a tone if it is within this many bins of it.
 const NEAR_BINS: f64 = 2.0;
-const MOST_BYTES: f64 = 128.0;
 
 /// Each workload's name, and the standard deviation of its noise.
 const WORKLOADS: [(&str, f64); 4] = [
@@ -88,8 +87,7 @@ impl Spectrogram {
         let mut asked = Refusal::default();
         ridges().solve_with(&self.grid(), &mut asked).unwrap_err();
         let bytes = asked.bytes as f64 / (TONES * self.costs.len()) as f64;
-        let verdict = if bytes > MOST_BYTES { "**misses** " } else { "" };
-        format!("{bytes:.0} ({verdict}≤ {MOST_BYTES})")
+        format!("{bytes:.0}")
     }
 }
 

@@ -11,6 +11,9 @@ const SAFETY_FACTOR: f64 = 1.5;
 const LONGEST_RETURN: Duration = Duration::from_millis(250);
 /// Under lasting overload, a call is accepted only if it waits for at most this part of its time.
 const STANDING_WAIT: f64 = 0.25;
+/// The same in a burst. Jobs look slower while one is arriving, and a call too many costs no work,
+/// since it is shed when its turn comes.
+const BURST_WAIT: f64 = 1.5;
 
 /// A queue's next job, and what it is up against. Times are in seconds.
 pub(super) struct Forecast<'a> {
@@ -36,7 +39,7 @@ impl Forecast<'_> {
         let Some(since) = self.group.backlog_since else { return false };
         let work_ahead =
             self.group.backlog.len() as f64 * self.group.costs.of_long_jobs.as_secs_f64();
-        let part = if since.elapsed() > self.deadline.timeout { STANDING_WAIT } else { 1.0 };
+        let part = if since.elapsed() > self.deadline.timeout { STANDING_WAIT } else { BURST_WAIT };
         work_ahead / self.workers > part * self.time_to_spare()
     }
 
