@@ -3,6 +3,8 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) const CACHE_LINE: usize = 64;
+
 /// Asks for an item to be cached ahead of time. `index` may lie past `items`.
 ///
 /// It takes about 15% off a large descent of `f32`.

@@ -6,8 +6,9 @@ use fearless_simd::Level;
 
 use super::convert::Cells;
 use super::rectangle::Grid;
-use super::window::{CACHE_LINE, Window};
+use super::window::Window;
 use crate::checkpoint::Meter;
+use crate::hints::CACHE_LINE;
 use crate::{Error, Stopped};
 
 /// Memory is slow to deliver less than this from one place. So a transposed grid is read ahead,

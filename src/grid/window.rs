@@ -9,9 +9,8 @@ use super::rectangle::Grid;
 use super::transpose::transpose;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
-use crate::hints::prefetch;
+use crate::hints::{CACHE_LINE, prefetch};
 
-pub(super) const CACHE_LINE: usize = 64;
 /// Every processor has vectors of this size, and interleaving wider ones takes two instructions.
 const VECTOR_BYTES: usize = 16;
 /// The rows that are written together. A cache line of each stays in the first-level cache.

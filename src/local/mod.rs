@@ -23,8 +23,8 @@
 //! # }
 //! ```
 
+mod feeder;
 mod job;
-mod run;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -32,8 +32,8 @@ use std::sync::Arc;
 
 use tokio_stream::Stream;
 
+use self::feeder::Feeder;
 pub use self::job::Job;
-use self::run::Run;
 use crate::checkpoint::Meter;
 use crate::client::{Error, Options};
 use crate::engine::Engine;
@@ -86,8 +86,10 @@ impl Workers {
         jobs: S,
         options: Options,
     ) -> impl Stream<Item = Result<JobResult, Error>> + Send + use<S> {
-        let run = Run::new(self.engine.clone(), self.largest_job, jobs, &options);
-        futures_util::stream::unfold(run, async |mut run| Some((run.next().await?, run)))
+        let feeder = Feeder::new(self.engine.clone(), self.largest_job, jobs, &options);
+        futures_util::stream::unfold(feeder, async |mut feeder| {
+            Some((feeder.next().await?, feeder))
+        })
     }
 }
 

@@ -1,26 +1,9 @@
 //! What harvest costs in work and memory, on the inputs that are hardest for it.
 
 use fastrand::Rng;
-use gridpath::{Checkpoint, Error, Grid, Harvest, Stopped, Total};
+use gridpath::{Error, Grid, Harvest, Total};
 
-/// A solver checks in after a fixed amount of counted work, so checks measure it without a clock.
-#[derive(Debug, Default)]
-struct Cost {
-    checks: usize,
-    bytes: usize,
-}
-
-impl Checkpoint for Cost {
-    fn check(&mut self) -> Result<(), Stopped> {
-        self.checks += 1;
-        Ok(())
-    }
-
-    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
-        self.bytes = total_bytes;
-        Ok(())
-    }
-}
+use crate::cost::Cost;
 
 fn cost(grid: &Grid, starts: &[u32]) -> Cost {
     let mut cost = Cost::default();

@@ -1,5 +1,6 @@
 //! The library as a caller sees it. These tests need neither the service nor the binary.
 
+mod cost;
 mod grids;
 mod harvest;
 mod solvers;

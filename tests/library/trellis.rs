@@ -1,7 +1,8 @@
 //! Trellises with known answers, their errors, and their cost.
 
-use gridpath::{Checkpoint, Descent, Error, Grid, Objective, StepTable, Stopped, Total, Trellis};
+use gridpath::{Descent, Error, Grid, Objective, StepTable, Total, Trellis};
 
+use crate::cost::Cost;
 use crate::grids::random_cells;
 use crate::solvers::assert_obeys_checkpoints;
 
@@ -152,30 +153,11 @@ fn a_trellis_obeys_its_checkpoint() {
     }
 }
 
-/// Counts the checks, which come at even intervals of work, and notes the peak of memory.
-#[derive(Default)]
-struct Usage {
-    checks: usize,
-    bytes: usize,
-}
-
-impl Checkpoint for Usage {
-    fn check(&mut self) -> Result<(), Stopped> {
-        self.checks += 1;
-        Ok(())
-    }
-
-    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
-        self.bytes = total_bytes;
-        Ok(())
-    }
-}
-
 #[test]
 fn a_linear_penalty_over_the_whole_width_costs_about_as_much_as_a_long_step() {
     let grid = Grid::from_vec(random_cells(50 * 4000), 4000).unwrap();
     let penalties: Vec<f64> = (-3999..4000).map(|length| 0.1 * f64::from(length).abs()).collect();
-    let (mut linear, mut quadratic) = (Usage::default(), Usage::default());
+    let (mut linear, mut quadratic) = (Cost::default(), Cost::default());
     stepping(Objective::Min, -3999, &penalties).solve_with(&grid, &mut linear).unwrap();
     let descent = Descent::new().objective(Objective::Min).max_step(3999).step_penalty(0.1);
     descent.solve_with(&grid, &mut quadratic).unwrap();
@@ -195,10 +177,10 @@ fn a_long_alignment_is_found_in_well_under_a_bit_for_each_state_and_frame() {
     for (frame, &state) in log_probs.chunks_mut(vocabulary).zip(&spoken) {
         frame[trellis.col_of(state).unwrap() as usize] = -0.5;
     }
-    let mut usage = Usage::default();
-    let best = trellis.solve_with(&Grid::new(&log_probs, vocabulary).unwrap(), &mut usage);
+    let mut cost = Cost::default();
+    let best = trellis.solve_with(&Grid::new(&log_probs, vocabulary).unwrap(), &mut cost);
     let best = best.unwrap().unwrap();
     assert_eq!(best.total, Total::Real(-0.5 * frames as f64));
     assert!(best.states == spoken);
-    assert!(usage.bytes < frames * (2 * tokens.len() + 1) / 8 * 2 / 3, "{} bytes", usage.bytes);
+    assert!(cost.bytes < frames * (2 * tokens.len() + 1) / 8 * 2 / 3, "{} bytes", cost.bytes);
 }

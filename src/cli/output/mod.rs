@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use self::csv::Table;
 pub(super) use self::resume::Kept;
-use self::run_file::Run;
+use self::run_file::Fingerprint;
 use super::args::SolveArgs;
 use super::console::Console;
 use super::failure::Failure;
@@ -85,22 +85,22 @@ impl Output {
         let is_regular = old.as_ref().is_none_or(|old| old.is_file());
         let refuse =
             |cause: &str| Failure::Usage(format!("cannot resume {}: {cause}", path.display()));
-        let run = match args.format() {
-            Format::Csv | Format::Json if is_regular => Run::of(args, inputs),
+        let fingerprint = match args.format() {
+            Format::Csv | Format::Json if is_regular => Fingerprint::of(args, inputs),
             _ => Err("it is not a regular file"),
         };
         let run_path = args.run_file().unwrap_or_default();
-        let run = match run {
+        let fingerprint = match fingerprint {
             Err(cause) if args.resume => return Err(refuse(cause)),
-            run => run.ok(),
+            fingerprint => fingerprint.ok(),
         };
 
-        if let Some(run) =
-            run.as_ref().filter(|_| args.resume && old.is_some_and(|old| old.len() > 0))
+        if let Some(fingerprint) =
+            fingerprint.as_ref().filter(|_| args.resume && old.is_some_and(|old| old.len() > 0))
         {
             let mut run_file =
                 run_file::lock(&run_path, false).map_err(|error| refuse(&error.to_string()))?;
-            run.check(&mut run_file).map_err(|cause| refuse(&cause))?;
+            fingerprint.check(&mut run_file).map_err(|cause| refuse(&cause))?;
             let saved = resume::Saved::read(path, args.format(), &self.table.header());
             self.kept = saved.map_err(|error| refuse(&error.to_string()))?.keep_answers()?.into();
             self.resumed_table = self.is_in_order.then(|| path.into());
@@ -109,11 +109,12 @@ impl Output {
             return Ok(file.metadata()?.len() == 0);
         }
 
-        self.run_file = run.as_ref().map(|_| run_file::lock(&run_path, true)).transpose()?;
+        self.run_file =
+            fingerprint.as_ref().map(|_| run_file::lock(&run_path, true)).transpose()?;
         // The old results go first, so that a kill cannot leave them with the new run's file.
         self.file = Some(File::create(path)?);
-        match (run, &mut self.run_file) {
-            (Some(run), Some(run_file)) => run.write(run_file)?,
+        match (fingerprint, &mut self.run_file) {
+            (Some(fingerprint), Some(run_file)) => fingerprint.write(run_file)?,
             _ if is_regular => run_file::remove(&run_path)?,
             _ => {}
         }

@@ -14,13 +14,13 @@ use crate::cli::input::Inputs;
 
 const VERSION: u64 = 1;
 
-pub(super) struct Run {
+pub(super) struct Fingerprint {
     options: Map<String, Value>,
     /// Of the path, size and time of change of every input, and of every list that is in a file.
     inputs_hash: String,
 }
 
-impl Run {
+impl Fingerprint {
     /// An error says why such a run could not be told from another.
     pub fn of(args: &SolveArgs, inputs: &Inputs) -> Result<Self, &'static str> {
         const PIPE: &str = "a pipe may give other jobs each time, so name files or folders";

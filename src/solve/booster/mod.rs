@@ -97,7 +97,7 @@ impl Booster {
         let swapped = is_flat || (rows < cols && is_tall);
         let view = if swapped { grid.borrowed().transposed() } else { grid.borrowed() };
         // A tie goes to the jump down in a flat grid, and otherwise to the jump right, whichever
-        // way round the grid is swept.
+        // way round the grid is swept. So changing either width changes which path a tie gives.
         let left_first = swapped == is_flat;
         let job = Job { grid: &view, level, swapped, left_first, with_path: self.with_path };
         let fits_u16 = rows + cols + wavefront::TALLEST_STRIP <= u16::LONGEST_JUMP.into();

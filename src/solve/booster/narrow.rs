@@ -11,7 +11,7 @@ use crate::Error;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, pieces};
 
-/// Up to this many columns, a diagonal would fill too little of a vector.
+/// Up to this many columns, the wavefront's diagonals would fill too little of a vector.
 pub(super) const WIDEST: usize = 11;
 const BAND: usize = STRIDE / WIDEST;
 

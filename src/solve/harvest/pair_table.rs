@@ -13,11 +13,11 @@ use super::job::{HarvestSolution, Job};
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Number, pieces};
+use crate::hints::CACHE_LINE;
 use crate::solve::{AttemptError, EXACT_LIMIT, Total};
 
 /// The table's cost per cell grows with the bytes in its rows, and past these the flow is quicker.
 const LONGEST_ROW: usize = 192;
-const CACHE_LINE: usize = 64;
 
 type Vector<Lane, S> = <Lane as SimdIntElement>::Native<S>;
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::sum::Sum;
 use crate::Error;
 use crate::checkpoint::Meter;
+use crate::hints::CACHE_LINE;
 
-const CACHE_LINE: usize = 64;
 const PAGE: usize = 4096;
 /// The lanes that may be read or written from the start of any row, however narrow it is.
 pub const OVERRUN: usize = 16;

@@ -7,7 +7,7 @@
 use super::gain::Gain;
 use super::network::Flow;
 
-/// A search gets one node, about 50 ns, for each of these that the last tightening took.
+/// A node takes about 50 ns, so at this rate a search gets half of the last tightening's time.
 const NANOS_FOR_A_NODE: usize = 100;
 
 pub(super) struct Choice {

@@ -11,14 +11,13 @@ use super::potentials::with_best_below;
 use super::tiles::{TILE_COLS, Tile, Tiles};
 use crate::Stopped;
 use crate::checkpoint::Meter;
-use crate::hints::prefetch;
+use crate::hints::{CACHE_LINE, prefetch};
 
 /// The estimated nanoseconds to sweep one row of a tile, and to follow one arc.
 const ROW_NANOS: usize = 15;
 const ARC_NANOS: usize = 3;
 /// How many rows ahead cells are asked for. The processor does not see the pattern itself.
 const PREFETCH_ROWS: usize = 6;
-const CACHE_LINE: usize = 64;
 
 impl<G: Gain> Flow<'_, G> {
     /// Returns false if that takes more than `nanos_left`.

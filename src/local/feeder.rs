@@ -23,7 +23,7 @@ use crate::wire::{CallError, JobTooLarge, PREFIX_LEN};
 const READ_AHEAD_JOBS: usize = 4096;
 const READ_AHEAD_BYTES: usize = 16 << 20;
 
-pub(super) struct Run<S> {
+pub(super) struct Feeder<S> {
     /// `None` once it has ended, or the run has.
     jobs: Option<Pin<Box<S>>>,
     /// A job that waits for memory, and its size.
@@ -55,7 +55,7 @@ impl Observer for Unobserved {
     fn count_waste(&self, _: Duration) {}
 }
 
-impl<S: Stream<Item = Job>> Run<S> {
+impl<S: Stream<Item = Job>> Feeder<S> {
     pub fn new(engine: Arc<Engine>, largest_job: usize, jobs: S, options: &Options) -> Self {
         let call = engine.open(
             &engine.tenant(ANONYMOUS, 1, Arc::new(Unobserved)),
