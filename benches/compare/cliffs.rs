@@ -25,12 +25,16 @@ fn compare((workload, solve): Case, (against, base): Case) {
     row!(workload, duration(seconds), against, duration(base), ratio(seconds / base));
 }
 
+/// The same cells, column after column.
+pub fn by_columns<T: Copy>(cells: &[T], cols: usize) -> Vec<T> {
+    let rows = cells.len() / cols;
+    (0..cells.len()).map(|at| cells[at % rows * cols + at / rows]).collect()
+}
+
 /// Compares a transposed grid with the same cells stored the other way round.
 fn transposed<T: gridpath::Cell>(workload: &str, solver: &impl Solver, cells: &[T], cols: usize) {
-    let rows = cells.len() / cols;
-    let by_columns: Vec<T> =
-        (0..cells.len()).map(|at| cells[at % rows * cols + at / rows]).collect();
-    let (plain, turned) = (grid(cells, cols), grid(&by_columns, rows).transposed());
+    let stored = by_columns(cells, cols);
+    let (plain, turned) = (grid(cells, cols), grid(&stored, cells.len() / cols).transposed());
     let workload = format!("{workload} {:?}, transposed", plain.cell_type()).to_lowercase();
     compare(
         (&workload, &|| solves(solver, &turned)),
@@ -39,10 +43,7 @@ fn transposed<T: gridpath::Cell>(workload: &str, solver: &impl Solver, cells: &[
 }
 
 pub fn measure() {
-    table(
-        "Other layouts and contents, with paths",
-        &["workload", "time", "against", "time", "ratio"],
-    );
+    table("Other layouts and contents", &["workload", "time", "against", "time", "ratio"]);
     let seam = Descent::new().objective(Objective::Min).with_path(true);
     let booster = Booster::new().with_path(true);
     let robots =
@@ -53,6 +54,12 @@ pub fn measure() {
     transposed("descent 4096²", &seam, &reals, 4096);
     transposed("descent 4096²", &seam, &bytes, 4096);
     transposed("descent 2048 x 512", &seam, spectrogram, 512);
+    transposed("descent 2048 x 512", &seam, &uniform::<u8>(2048, 512, 0..=255), 512);
+    transposed("descent 2048 x 512", &seam, &uniform::<u16>(2048, 512, 0..=60_000), 512);
+    transposed("descent 2048 x 512", &seam, &uniform::<i64>(2048, 512, 0..=60_000), 512);
+    let doubles = Vec::from_iter(spectrogram.iter().copied().map(f64::from));
+    transposed("descent 2048 x 512", &seam, &doubles, 512);
+    transposed("descent 100,000 x 3", &seam, &bytes[..300_000], 3);
     let advance = Trellis::new().steps([StepTable::new(0, [0.0; 2])]).with_path(true);
     transposed("trellis 2048 x 512", &advance, spectrogram, 512);
     transposed("booster 2000²", &booster, &uniform::<u8>(2000, 2000, 1..=3), 2000);
@@ -60,16 +67,21 @@ pub fn measure() {
     let ridges = Ridges::new().count(2).objective(Objective::Max).with_path(true);
     transposed("ridges 200 x 128", &ridges, &reals[..200 * 128], 128);
 
-    for cols in [2, 3, 5] {
-        let (narrow, both) = (grid(&reals[..100_000 * cols], cols), Descent::new().with_path(true));
+    for cols in 2..=5 {
+        let (narrow, both) = (grid(&reals[..100_000 * cols], cols), Descent::new());
         let penalised = both.clone().step_penalty(1.0);
         compare(
-            (&format!("descent 100,000 x {cols} f32, with a penalty"), &|| {
+            (&format!("descent 100,000 x {cols} f32, scores with a penalty"), &|| {
                 solves(&penalised, &narrow)
             }),
             ("no penalty", &|| solves(&both, &narrow)),
         );
     }
+    let (three_wide, lowest) = (grid(&bytes[..300_000], 3), seam.clone().with_path(false));
+    compare(
+        ("descent 100,000 x 3 u8", &|| solves(&seam, &three_wide)),
+        ("the score alone", &|| solves(&lowest, &three_wide)),
+    );
     let jumps = uniform::<u8>(60_000, 17, 1..=3);
     compare(
         ("booster 60,000 x 17", &|| solves(&booster, &grid(&jumps, 17))),

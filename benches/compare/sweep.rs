@@ -7,16 +7,19 @@ use gridpath::{
     Booster, Cell, Descent, Grid, Harvest, Objective, Ridges, Solver, StepTable, Trellis,
 };
 
+use crate::cliffs::by_columns;
 use crate::grids::evenly_spaced;
 use crate::report::{percentile, ratio, row, table, time_for};
 
 const CONTENTS: [&str; 6] = ["noise", "smooth", "constant", "sparse", "outliers", "walls"];
 /// The columns of a tall grid, and the rows of a wide one.
 const SHORT_SIDE: usize = 16;
+/// Too few columns for a vector, so that other kernels run.
+const NARROW: usize = 3;
 const WALL: f64 = 0.0;
 
-/// Solves a grid. An error would make a job look quick, so it must have none.
-type Solve = Box<dyn Fn(&Grid)>;
+/// Solves a grid, and tells whether it has a path. An error or no path would make a job look quick.
+type Solve = Box<dyn Fn(&Grid) -> bool>;
 
 /// What the options are called, and the solving with them.
 type Options = (&'static str, Solve);
@@ -30,7 +33,7 @@ struct Sample {
 }
 
 fn solve<S: Solver>(make: impl Fn(usize) -> S + 'static) -> Solve {
-    Box::new(move |grid| drop(make(grid.cols()).solve(grid).unwrap()))
+    Box::new(move |grid| make(grid.cols()).solve(grid).unwrap().is_some())
 }
 
 /// Each problem, the side of its square, and its options.
@@ -67,8 +70,9 @@ fn problems() -> [(&'static str, usize, Vec<Options>); 5] {
             "harvest",
             256,
             vec![
-                ("2 robots", solve(move |cols| robots(2, cols))),
-                ("8 robots", solve(move |cols| robots(8, cols))),
+                ("2 robots, score", solve(|_| Harvest::new())),
+                ("2 robots, paths", solve(move |cols| robots(2, cols))),
+                ("8 robots, paths", solve(move |cols| robots(8, cols))),
             ],
         ),
         (
@@ -80,6 +84,13 @@ fn problems() -> [(&'static str, usize, Vec<Options>); 5] {
                     "7 uneven steps",
                     solve(move |_| steps(StepTable::new(-3, [2.0, 0.0, 1.0, 0.0, 3.0, 1.0, 2.0]))),
                 ),
+                (
+                    "CTC, a state a column",
+                    solve(|cols| {
+                        let tokens = Vec::from_iter(1..=cols as u32 / 2);
+                        Trellis::ctc(&tokens, 0).unwrap().with_path(true)
+                    }),
+                ),
             ],
         ),
         (
@@ -87,6 +98,7 @@ fn problems() -> [(&'static str, usize, Vec<Options>); 5] {
             96,
             vec![
                 ("2 ridges", solve(move |_| ridges(2))),
+                ("2 ridges, within 8", solve(move |_| ridges(2).max_gap(8))),
                 ("3 ridges, penalty", solve(move |_| ridges(3).max_step(3).step_penalty(1.0))),
             ],
         ),
@@ -132,23 +144,30 @@ fn in_every_type(cells: &[f64], cols: usize, are_whole: bool) -> [Grid<'static>;
 
 fn measure(problem: &'static str, side: usize, options: &[Options]) -> Vec<Sample> {
     let (count, mut samples) = (side * side, Vec::new());
-    for (shape, cols) in
-        [("", side), ("", SHORT_SIDE), ("", count / SHORT_SIDE), (", transposed", side)]
-    {
+    let by_rows = [side, SHORT_SIDE, NARROW, count / SHORT_SIDE].map(|cols| (cols, false));
+    let transposed = [side, SHORT_SIDE].map(|cols| (cols, true));
+    for (cols, is_transposed) in by_rows.into_iter().chain(transposed) {
+        let rows = count / cols;
+        let shape = format!("{rows} x {cols}{}", if is_transposed { ", transposed" } else { "" });
         for kind in CONTENTS {
             // A booster that starts among zeros would have nothing to do.
             let least = f64::from(problem == "booster" && kind == "sparse");
-            let cells: Vec<_> =
-                content(kind, count / cols, cols).iter().map(|cell| cell.max(least)).collect();
-            for grid in in_every_type(&cells, cols, problem == "booster") {
+            let cells =
+                Vec::from_iter(content(kind, rows, cols).iter().map(|cell| cell.max(least)));
+            let (cells, stored_cols) =
+                if is_transposed { (by_columns(&cells, cols), rows) } else { (cells, cols) };
+            for grid in in_every_type(&cells, stored_cols, problem == "booster") {
                 let grid = if kind == "walls" { grid.with_wall(WALL) } else { grid };
-                let grid = if shape.is_empty() { grid } else { grid.transposed() };
-                samples.extend(options.iter().map(|(options, solve)| Sample {
-                    problem,
-                    options,
-                    shape: format!("{} x {}{shape}", grid.rows(), grid.cols()),
-                    cells: format!("{:?} {kind}", grid.cell_type()).to_lowercase(),
-                    nanos: time_for(0.003, || solve(&grid)).0 * 1e9 / count as f64,
+                let grid = if is_transposed { grid.transposed() } else { grid };
+                samples.extend(options.iter().filter_map(|(options, solve)| {
+                    let (seconds, has_path) = time_for(0.002, || solve(&grid));
+                    has_path.then(|| Sample {
+                        problem,
+                        options,
+                        shape: shape.clone(),
+                        cells: format!("{:?} {kind}", grid.cell_type()).to_lowercase(),
+                        nanos: seconds * 1e9 / cells.len() as f64,
+                    })
                 }));
             }
         }
@@ -157,7 +176,10 @@ fn measure(problem: &'static str, side: usize, options: &[Options]) -> Vec<Sampl
 }
 
 pub fn run() {
-    table("The sweep: time a cell", &["problem", "inputs", "median", "past 10x the median"]);
+    table(
+        "The sweep: time a cell",
+        &["problem", "inputs with a path", "median", "past 10x the median"],
+    );
     let mut all = Vec::new();
     for (problem, side, options) in problems() {
         let samples = measure(problem, side, &options);

@@ -25,7 +25,7 @@ const KERNELS: [(&str, usize, f64); 15] = [
     ("descent, long steps", 1024, 18.5),
     ("descent, short steps with a penalty", 1024, 30.0),
     ("descent, long steps with a penalty", 1024, 94.0),
-    ("descent, f32 transposed", 1024, 10.6),
+    ("descent, f32 transposed, with the path", 1024, 10.6),
     ("trellis, CTC", 1024, 17.0),
     ("booster", 1024, 21.0),
     ("harvest, table", 64, 140.0),
@@ -74,9 +74,10 @@ pub fn run_kernel(name: &str) {
         "descent, long steps" => counted(&|| stepping(100, 0.0)),
         "descent, short steps with a penalty" => counted(&|| stepping(8, 0.5)),
         "descent, long steps with a penalty" => counted(&|| stepping(100, 0.5)),
-        "descent, f32 transposed" => {
+        "descent, f32 transposed, with the path" => {
             let cells = solvers::fractions(ROWS * cols);
-            let (grid, descent) = (solvers::grid(&cells, ROWS).transposed(), Descent::new());
+            let (grid, descent) =
+                (solvers::grid(&cells, ROWS).transposed(), Descent::new().with_path(true));
             counted(&|| descent.solve_min(&grid).unwrap().unwrap().total.to_f64())
         }
         "trellis, CTC" => {
