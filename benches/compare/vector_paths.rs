@@ -25,7 +25,7 @@ const KERNELS: [(&str, usize, f64); 15] = [
     ("descent, long steps", 1024, 18.5),
     ("descent, short steps with a penalty", 1024, 30.0),
     ("descent, long steps with a penalty", 1024, 94.0),
-    ("descent, f32 transposed, with the path", 1024, 10.6),
+    ("descent, f32 transposed, with the path", 1024, 12.0),
     ("trellis, CTC", 1024, 17.0),
     ("booster", 1024, 21.0),
     ("harvest, table", 64, 140.0),
