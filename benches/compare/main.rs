@@ -11,6 +11,7 @@ mod outside;
 mod overload;
 mod peers;
 mod promises;
+mod reading;
 mod release;
 mod report;
 mod ridges;
@@ -38,7 +39,7 @@ mod textbook {
     pub mod trellis;
 }
 
-const SECTIONS: [(&str, fn()); 19] = [
+const SECTIONS: [(&str, fn()); 20] = [
     ("solvers", solvers::compare),
     ("costs", scaling::costs),
     ("growth", scaling::growth),
@@ -57,6 +58,7 @@ const SECTIONS: [(&str, fn()); 19] = [
     ("python", outside::package),
     ("arrays", outside::arrays),
     ("judge", outside::judge),
+    ("reading", reading::measure),
     ("vector-paths", vector_paths::check),
 ];
 const DEFAULT: [&str; 7] = ["solvers", "costs", "growth", "widths", "cliffs", "sweep", "service"];

@@ -1,15 +1,17 @@
 //! Time and peak memory of `gridpath descent FILE`, as a whole process, on files of 10 MB and 100 MB.
 //!
-//! `GRIDPATH_BIN` names another binary to measure. Memory is read from Linux's `/proc`.
+//! Memory is read from Linux's `/proc`.
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, iter};
+use std::{fs, iter};
 
 use fastrand::Rng;
+
+use crate::report::{self, duration, row};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -40,32 +42,28 @@ const FORMS: [(&str, Generate); 9] = [
     ("PNG, 16-bit noise", png),
 ];
 
-fn main() -> Result<()> {
-    let binary =
-        env::var_os("GRIDPATH_BIN").unwrap_or_else(|| env!("CARGO_BIN_EXE_gridpath").into());
-    let file = tempfile::NamedTempFile::new()?;
-    println!("| form | 10 MB: time | memory | 100 MB: time | memory |\n|---|--:|--:|--:|--:|");
+pub fn measure() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    report::table("Reading files", &["form", "10 MB: time", "memory", "100 MB: time", "memory"]);
     for (name, generate) in FORMS {
-        print!("| {name} |");
-        for size in [10_000_000, 100_000_000] {
-            fs::write(&file, generate(size, &mut Rng::with_seed(1))?)?;
+        let [small, large] = [10_000_000, 100_000_000].map(|size| {
+            fs::write(&file, generate(size, &mut Rng::with_seed(1)).unwrap()).unwrap();
             let (mut best_time, mut peak_bytes) = (Duration::MAX, 0);
             for _ in 0..RUNS {
-                let (time, bytes) = measure(Path::new(&binary), file.path())?;
+                let (time, bytes) = solve(file.path()).unwrap();
                 (best_time, peak_bytes) = (best_time.min(time), peak_bytes.max(bytes));
             }
-            print!(" {} ms | {} MB |", best_time.as_millis(), peak_bytes / 1_000_000);
-        }
-        println!();
+            format!("{} | {} MB", duration(best_time.as_secs_f64()), peak_bytes / 1_000_000)
+        });
+        row!(name, small, large);
     }
-    Ok(())
 }
 
 /// From the start of the process to its answer.
-fn measure(binary: &Path, file: &Path) -> Result<(Duration, u64)> {
+fn solve(file: &Path) -> Result<(Duration, u64)> {
     let start = Instant::now();
     // Waiting for a second grid keeps the process alive until its memory has been read.
-    let mut command = Command::new(binary);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gridpath"));
     command.args(["descent", "--json"]).arg(file).arg("-").env_remove("GRIDPATH_SERVER");
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
