@@ -11,9 +11,10 @@ const SAFETY_FACTOR: f64 = 1.5;
 const LONGEST_RETURN: Duration = Duration::from_millis(250);
 /// Under lasting overload, a call is accepted only if it waits for at most this part of its time.
 const STANDING_WAIT: f64 = 0.25;
-/// In a burst, a call's expected wait may be this many times its time. Jobs look slower while a burst
-/// is arriving, and a call too many costs no work, since it is shed when its turn comes.
-const BURST_WAIT: f64 = 1.5;
+/// In a burst, a call's expected wait may be this many times its time. Jobs look up to twice as slow
+/// while the burst's arrival takes the cores from them. A call too many costs no work, since it is
+/// shed when its turn comes.
+const BURST_WAIT: f64 = 2.0;
 
 /// A queue's next job, and what it is up against. Times are in seconds.
 pub(super) struct Forecast<'a> {
