@@ -1,7 +1,7 @@
 //! Measures gridpath beside its contenders, checks that they agree, and prints the tables of
 //! `docs/performance.md` and `docs/operations.md`.
 //!
-//! `cargo bench` runs the sections that need only Rust, and `benches/run` runs them all.
+//! `cargo bench` runs the main sections with only Rust, and `benches/run` runs them all.
 
 mod baselines;
 mod cliffs;

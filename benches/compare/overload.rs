@@ -298,7 +298,7 @@ async fn tenants(job: &Job) {
                 duration(alone),
                 duration(beside),
                 ratio(beside / alone),
-                theirs
+                (theirs / 3.0).round()
             );
         }
     }
