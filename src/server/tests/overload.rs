@@ -101,8 +101,8 @@ async fn a_call_that_cannot_meet_its_deadline_is_refused_with_a_hint_and_costs_n
     for (method, body) in
         [("Solve", &framed(&heavy("hold late"))), ("SolveBatch", &jobs), ("SolveStream", &jobs)]
     {
-        // 100 jobs of 0.3 s are ahead of it.
-        let status = status_of(raw.call(method, &[("grpc-timeout", "20S")], body).await).await;
+        // 100 jobs of 0.3 s are ahead of it, which is more than even a burst may queue.
+        let status = status_of(raw.call(method, &[("grpc-timeout", "10S")], body).await).await;
         assert_status(&status, Code::Unavailable, "overloaded");
         assert!(status.metadata().contains_key("grpc-retry-pushback-ms"));
     }
