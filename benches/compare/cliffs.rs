@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use gridpath::{Booster, Descent, Grid, Harvest, Objective, Ridges, Solver, StepTable, Trellis};
 
+use crate::cost::Cost;
 use crate::grids::{evenly_spaced, uniform};
 use crate::report::{by_turns, duration, ratio, row, table, time_for};
-use crate::scaling::Peak;
 use crate::solvers::{fractions, grid};
 
 /// A name, and the solving of a grid.
@@ -110,12 +110,12 @@ pub fn measure() {
     compare(("harvest 2000 x 1000, 64 robots", &|| on_rows(2000)), ("200 rows", &|| on_rows(200)));
 
     table("Two robots on a wide grid", &["workload", "time", "memory"]);
-    let (wide, mut peak) = (bytes.repeat(14), Peak::default());
+    let (wide, mut cost) = (bytes.repeat(14), Cost::default());
     let wide = grid(&wide[..225_000_000], 1_000_000);
-    let (seconds, _) = time_for(0.1, || robots(2, 1_000_000).solve_with(&wide, &mut peak).unwrap());
+    let (seconds, _) = time_for(0.1, || robots(2, 1_000_000).solve_with(&wide, &mut cost).unwrap());
     row!(
         "225 x 1,000,000 u8",
         duration(seconds),
-        format!("{:.1} MiB", peak.0 as f64 / f64::from(1 << 20))
+        format!("{:.1} MiB", cost.bytes as f64 / f64::from(1 << 20))
     );
 }

@@ -22,8 +22,12 @@ mod sweep;
 mod trellis;
 mod vector_paths;
 
+#[path = "../../tests/support/cost.rs"]
+mod cost;
 #[path = "../../tests/support/grids.rs"]
 mod grids;
+#[path = "../../tests/support/npy_file.rs"]
+mod npy_file;
 #[path = "../../tests/support/process.rs"]
 mod process;
 

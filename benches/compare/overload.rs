@@ -234,6 +234,7 @@ async fn small_job_beside_a_backlog() {
 }
 
 async fn tenants(job: &Job) {
+    const RUNS: usize = 3;
     table(
         "A batch beside 200 calls",
         &[
@@ -270,13 +271,13 @@ async fn tenants(job: &Job) {
             let (mut client, mut crowd_client) = (server.client().await, server.client().await);
             let mut time_batch = async || {
                 let (mut times, mut each) = (Vec::new(), 0.0);
-                for _ in 0..3 {
+                for _ in 0..RUNS {
                     let began = Instant::now();
                     let results =
                         client.solve_batch(request(vec![own.clone(); count], &[ann])).await;
                     let mut results = results.unwrap().into_inner();
                     while let Some(result) = results.message().await.unwrap() {
-                        each += computed(&result) / (3 * count) as f64;
+                        each += computed(&result) / (RUNS * count) as f64;
                     }
                     times.push(began.elapsed().as_secs_f64());
                 }
@@ -291,14 +292,14 @@ async fn tenants(job: &Job) {
             }
             let before = server.metric("gridpath_jobs_total");
             let (beside, _) = time_batch().await;
-            let theirs = server.metric("gridpath_jobs_total") - before - (3 * count) as f64;
+            let theirs = server.metric("gridpath_jobs_total") - before - (RUNS * count) as f64;
             row!(
                 format!("{count} jobs of {}", duration(each)),
                 crowd,
                 duration(alone),
                 duration(beside),
                 ratio(beside / alone),
-                (theirs / 3.0).round()
+                (theirs / RUNS as f64).round()
             );
         }
     }

@@ -213,7 +213,7 @@ fn align_an_hour(server: &ServerProcess) -> String {
     let header =
         format!("{:117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (180000, 32)}");
     let cells = crate::trellis::log_probs(180_000 * 32);
-    let npy = [b"\x93NUMPY\x01\0\x76\0", header.as_bytes(), bytemuck::cast_slice(&cells)].concat();
+    let npy = crate::npy_file::with_header(&header, bytemuck::cast_slice(&cells));
     std::fs::write(folder.path().join("hour.npy"), npy).unwrap();
     std::fs::write(folder.path().join("tokens"), format!("{:?}", crate::trellis::tokens(34_000)))
         .unwrap();

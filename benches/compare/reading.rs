@@ -11,6 +11,8 @@ use std::{fs, iter};
 
 use fastrand::Rng;
 
+use crate::npy_file;
+use crate::process::{GRIDPATH, status_field};
 use crate::report::{self, duration, row};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -63,7 +65,7 @@ pub fn measure() {
 fn solve(file: &Path) -> Result<(Duration, u64)> {
     let start = Instant::now();
     // Waiting for a second grid keeps the process alive until its memory has been read.
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gridpath"));
+    let mut command = Command::new(GRIDPATH);
     command.args(["descent", "--json"]).arg(file).arg("-").env_remove("GRIDPATH_SERVER");
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -81,16 +83,12 @@ fn solve(file: &Path) -> Result<(Duration, u64)> {
     BufReader::new(child.stdout.as_mut().ok_or("no stdout")?).read_line(&mut answer)?;
     let time = start.elapsed();
 
-    let status = fs::read_to_string(format!("/proc/{}/status", child.id()))?;
-    let peak = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))
-        .ok_or("no VmHWM")?;
+    let peak_bytes = status_field(child.id(), "VmHWM") * 1024;
     child.stdin.take().ok_or("no stdin")?.write_all(b"[[1]]")?;
     if !child.wait()?.success() {
         return Err(format!("the file was not solved: {answer}").into());
     }
-    Ok((time, peak.trim().parse::<u64>()? * 1024))
+    Ok((time, peak_bytes))
 }
 
 fn table(size: usize, cols: usize, separator: &str, mut cell: impl FnMut() -> String) -> Vec<u8> {
@@ -106,12 +104,8 @@ fn table(size: usize, cols: usize, separator: &str, mut cell: impl FnMut() -> St
 
 fn npy<const SIZE: usize>(size: usize, dtype: &str, cell: impl FnMut() -> [u8; SIZE]) -> Vec<u8> {
     let rows = size / SIZE / COLS;
-    let header =
-        format!("{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({rows}, {COLS}), }}\n");
-    let mut file =
-        [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
-    file.extend(iter::repeat_with(cell).take(rows * COLS).flatten());
-    file
+    let cells: Vec<u8> = iter::repeat_with(cell).take(rows * COLS).flatten().collect();
+    npy_file::npy(dtype, "C", &format!("({rows}, {COLS})"), &cells)
 }
 
 fn png(size: usize, random: &mut Rng) -> Result<Vec<u8>> {

@@ -1,7 +1,8 @@
 //! What paths, wide cells, long steps, size and narrow shapes cost.
 
-use gridpath::{Booster, Checkpoint, Descent, Grid, Harvest, Stopped};
+use gridpath::{Booster, Descent, Grid, Harvest};
 
+use crate::cost::Cost;
 use crate::grids;
 use crate::report::{by_turns, duration, plain_read, ratio, row, table, time, time_for};
 use crate::solvers::{self, Solver, grid};
@@ -73,29 +74,14 @@ pub fn costs() {
     }
 }
 
-/// The most memory that a solver holds at once.
-#[derive(Default)]
-pub struct Peak(pub usize);
-
-impl Checkpoint for Peak {
-    fn check(&mut self) -> Result<(), Stopped> {
-        Ok(())
-    }
-
-    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
-        self.0 = total_bytes;
-        Ok(())
-    }
-}
-
-type Watched = fn(&Grid, &mut Peak);
+type Watched = fn(&Grid, &mut Cost);
 
 fn time_and_memory(grids: [Grid; 2], solve: Watched) -> [(f64, f64); 2] {
-    let [mut first, mut second] = [Peak::default(), Peak::default()];
+    let [mut first, mut second] = [Cost::default(), Cost::default()];
     let seconds = by_turns([&mut || time(|| solve(&grids[0], &mut first)).0, &mut || {
         time(|| solve(&grids[1], &mut second)).0
     }]);
-    [(seconds[0], first.0 as f64), (seconds[1], second.0 as f64)]
+    [(seconds[0], first.bytes as f64), (seconds[1], second.bytes as f64)]
 }
 
 pub fn growth() {

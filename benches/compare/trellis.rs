@@ -7,8 +7,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use fastrand::Rng;
 use gridpath::{Descent, Grid, StepTable, Trellis};
 
+use crate::cost::Cost;
 use crate::report::{by_turns, duration, ratio, row, table, time};
-use crate::scaling::Peak;
 use crate::textbook::trellis::{Model, min_with_path};
 
 const VOCABULARY: usize = 32;
@@ -174,13 +174,18 @@ fn convex_table() {
 
 fn hour_of_speech() {
     let grid = Grid::from_vec(log_probs(180_000 * VOCABULARY), VOCABULARY).unwrap();
-    let (ctc, mut peak) = (Trellis::ctc(&tokens(34_000), 0).unwrap().with_path(true), Peak(0));
-    let (seconds, best) = time(|| ctc.solve_with(&grid, &mut peak).unwrap().unwrap());
+    let (ctc, mut cost) =
+        (Trellis::ctc(&tokens(34_000), 0).unwrap().with_path(true), Cost::default());
+    let (seconds, best) = time(|| ctc.solve_with(&grid, &mut cost).unwrap().unwrap());
     let cell = |(row, &state)| grid.cell::<f64>(row, ctc.col_of(state)? as usize);
     let along_path: Option<f64> = best.states.iter().enumerate().map(cell).sum();
     assert_eq!(along_path, Some(best.total.to_f64()));
     table("An hour of speech", &["workload", "time", "memory"]);
-    row!("CTC, 180,000 frames, 34,000 tokens", duration(seconds), format!("{} MiB", peak.0 >> 20));
+    row!(
+        "CTC, 180,000 frames, 34,000 tokens",
+        duration(seconds),
+        format!("{} MiB", cost.bytes >> 20)
+    );
 }
 
 /// These peers need torch and a newer Python than the others, so they have their own interpreter.

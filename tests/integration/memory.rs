@@ -1,7 +1,8 @@
 //! What the solvers allocate, by a counting allocator.
 
-use gridpath::{Booster, Checkpoint, Descent, Error, Grid, Harvest, Stopped};
+use gridpath::{Booster, Descent, Error, Grid, Harvest};
 
+use crate::cost::Cost;
 use crate::grids;
 
 fn peak_bytes<T>(work: impl FnOnce() -> Result<T, Error>) -> usize {
@@ -36,23 +37,9 @@ fn eight_robots_on_a_ridge_need_at_most_32_bytes_a_cell() {
     assert!(peak_bytes(|| harvest.solve(&Grid::new(&cells, 2048)?)) <= 32 * cells.len());
 }
 
-/// Remembers what a solver has asked for.
-struct Asked(usize);
-
-impl Checkpoint for Asked {
-    fn check(&mut self) -> Result<(), Stopped> {
-        Ok(())
-    }
-
-    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
-        self.0 = total_bytes;
-        Ok(())
-    }
-}
-
 #[test]
 fn solvers_ask_their_checkpoint_for_all_that_they_allocate() {
-    type Solver = fn(&Grid, &mut Asked) -> Result<(), Error>;
+    type Solver = fn(&Grid, &mut Cost) -> Result<(), Error>;
     let solvers: [Solver; _] = [
         |grid, asked| Booster::new().with_path(true).solve_with(grid, asked).map(drop),
         |grid, asked| Descent::new().with_path(true).solve_with(grid, asked).map(drop),
@@ -77,9 +64,13 @@ fn solvers_ask_their_checkpoint_for_all_that_they_allocate() {
     for (solve, cols) in
         solvers.into_iter().flat_map(|solve| [3, 400, 40_000].map(|cols| (solve, cols)))
     {
-        let (grid, mut asked) = (Grid::new(&cells, cols).unwrap().transposed(), Asked(0));
+        let (grid, mut asked) = (Grid::new(&cells, cols).unwrap().transposed(), Cost::default());
         let allocated = peak_bytes(|| solve(&grid, &mut asked));
         // Only a few small things of a fixed size go uncounted.
-        assert!(allocated <= asked.0 + 1024, "{allocated} bytes allocated, {} asked for", asked.0);
+        assert!(
+            allocated <= asked.bytes + 1024,
+            "{allocated} bytes allocated, {} asked for",
+            asked.bytes
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! The library as a caller sees it. These tests need neither the service nor the binary.
 
+#[path = "../support/cost.rs"]
 mod cost;
 mod grids;
 mod harvest;

@@ -107,11 +107,8 @@ impl ServerProcess {
         self.child.id()
     }
 
-    /// A number from Linux's `/proc/PID/status`, such as `Threads`, or `VmHWM` in KiB.
     pub fn status_field(&self, name: &str) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let value = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
-        value.unwrap().split_whitespace().next().unwrap().parse().unwrap()
+        status_field(self.id(), name)
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -122,6 +119,13 @@ impl ServerProcess {
         let status = exit_status(&mut self.child).await;
         status.unwrap_or_else(|| panic!("the server never exited:\n{}", self.log()))
     }
+}
+
+/// A number from Linux's `/proc/PID/status`, such as `Threads`, or `VmHWM` in KiB.
+pub fn status_field(pid: u32, name: &str) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let value = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+    value.unwrap().split_whitespace().next().unwrap().parse().unwrap()
 }
 
 /// `None` if it is still running after half a minute.

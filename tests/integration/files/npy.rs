@@ -1,16 +1,5 @@
 use super::{assert_reads, assert_refuses, totals};
-
-pub fn npy(dtype: &str, order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-    let fortran = if order == "F" { "True" } else { "False" };
-    with_header(
-        &format!("{{'descr': '{dtype}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n"),
-        data,
-    )
-}
-
-fn with_header(header: &str, data: &[u8]) -> Vec<u8> {
-    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
-}
+use crate::npy_file::{npy, with_header};
 
 fn row<const SIZE: usize>(dtype: &str, cells: &[[u8; SIZE]]) -> Vec<u8> {
     npy(dtype, "C", &format!("({},)", cells.len()), cells.as_flattened())

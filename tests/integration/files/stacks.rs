@@ -5,7 +5,8 @@ use std::io::{Cursor, Write};
 use zip::CompressionMethod::{self, Deflated, Stored};
 use zip::write::SimpleFileOptions;
 
-use super::npy::{encode, npy};
+use super::npy::encode;
+use crate::npy_file::npy;
 use crate::workdir::{Ran, Workdir, mask_timings};
 
 fn npz(method: CompressionMethod, arrays: &[(&str, &[u8])]) -> Vec<u8> {
