@@ -1,5 +1,8 @@
 //! How a caller watches over long work: its time and its memory.
 
+#[cfg(test)]
+pub(crate) mod recorder;
+
 use crate::error::{Error, Stopped};
 use crate::hints::prefer_huge_pages;
 

@@ -1,5 +1,6 @@
 use super::*;
-use crate::{CellType, Checkpoint, Stopped};
+use crate::checkpoint::recorder::Recorder;
+use crate::{CellType, Stopped};
 
 fn parse_with_wall(text: &str, wall: f64) -> Grid<'static> {
     parse(text.as_bytes(), Some(wall), &mut Meter::new(&mut unwatched)).unwrap()
@@ -107,31 +108,13 @@ fn errors_quote_little_and_escape_it() {
     }
 }
 
-#[derive(Default)]
-struct Watcher {
-    checks: usize,
-    peak_bytes: usize,
-}
-
-impl Checkpoint for Watcher {
-    fn check(&mut self) -> Result<(), Stopped> {
-        self.checks += 1;
-        Ok(())
-    }
-
-    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
-        self.peak_bytes = total_bytes;
-        Ok(())
-    }
-}
-
 #[test]
 fn long_runs_of_anything_reach_the_checkpoint() {
     for filler in [" ", "\n", "1 ", "0.25\n"] {
         let text = filler.repeat(1_000_000 / filler.len()) + "1";
-        let mut watcher = Watcher::default();
-        parse(text.as_bytes(), None, &mut Meter::new(&mut watcher)).unwrap();
-        assert!(watcher.checks >= 25, "{filler:?} gave {} checks", watcher.checks);
+        let mut recorder = Recorder::default();
+        parse(text.as_bytes(), None, &mut Meter::new(&mut recorder)).unwrap();
+        assert!(recorder.checks >= 25, "{filler:?} gave {} checks", recorder.checks);
         assert_eq!(
             parse(text.as_bytes(), None, &mut Meter::new(&mut || Err(Stopped))).unwrap_err(),
             Error::Stopped
@@ -141,7 +124,8 @@ fn long_runs_of_anything_reach_the_checkpoint() {
 
 #[test]
 fn the_meter_is_charged_for_the_cells_and_little_more() {
-    let mut watcher = Watcher::default();
-    parse("0.1 ".repeat(10_000).as_bytes(), None, &mut Meter::new(&mut watcher)).unwrap();
-    assert!((80_000..=90_000).contains(&watcher.peak_bytes), "{}", watcher.peak_bytes);
+    let mut recorder = Recorder::default();
+    parse("0.1 ".repeat(10_000).as_bytes(), None, &mut Meter::new(&mut recorder)).unwrap();
+    let peak_bytes = recorder.peaks.last().unwrap();
+    assert!((80_000..=90_000).contains(peak_bytes), "{peak_bytes}");
 }

@@ -2,7 +2,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::*;
-use crate::Stopped;
+use crate::checkpoint::recorder::Recorder;
 use crate::solve::samples::{Sample, at_every_level, seeded, size};
 use crate::solve::{EXACT_LIMIT, EXACT_OVERFLOW, REAL_OVERFLOW};
 
@@ -310,27 +310,6 @@ fn a_bad_option_is_named() {
     ] {
         let error = ridges.solve(&grid).unwrap_err().to_string();
         assert!(error.starts_with(message), "{error}");
-    }
-}
-
-/// Records what a solver asks for, and stops it at the limits.
-#[derive(Default)]
-struct Recorder {
-    checks: usize,
-    peaks: Vec<usize>,
-    most_checks: Option<usize>,
-    most_bytes: Option<usize>,
-}
-
-impl Checkpoint for Recorder {
-    fn check(&mut self) -> Result<(), Stopped> {
-        self.checks += 1;
-        if self.most_checks.is_some_and(|most| self.checks > most) { Err(Stopped) } else { Ok(()) }
-    }
-
-    fn reserve(&mut self, total_bytes: usize) -> Result<(), Stopped> {
-        self.peaks.push(total_bytes);
-        if self.most_bytes.is_some_and(|most| total_bytes > most) { Err(Stopped) } else { Ok(()) }
     }
 }
 
