@@ -1,25 +1,30 @@
 //! The solvers. They know nothing of tokio, protobuf or files.
 
-pub mod booster;
-pub mod descent;
-pub mod harvest;
+pub(crate) mod booster;
+pub(crate) mod descent;
+pub(crate) mod harvest;
 mod objective;
-pub mod ridges;
+pub(crate) mod ridges;
 #[cfg(test)]
 mod samples;
 mod solver;
 mod sweep;
 mod total;
-pub mod trellis;
+pub(crate) mod trellis;
 
 use std::ops::Range;
 
 #[cfg(any(test, feature = "service"))]
 use fearless_simd::Level;
 
+pub use self::booster::{Booster, BoosterSolution};
+pub use self::descent::{Descent, DescentSolution};
+pub use self::harvest::{Harvest, HarvestSolution};
 pub use self::objective::Objective;
+pub use self::ridges::{Ridges, RidgesSolution};
 pub use self::solver::Solver;
 pub use self::total::{ScoredPath, Total};
+pub use self::trellis::{StepTable, Trellis, TrellisSolution};
 use crate::checkpoint::Meter;
 use crate::{Error, Grid};
 
