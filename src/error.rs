@@ -43,15 +43,36 @@ pub enum Error {
     #[non_exhaustive]
     InvalidOption { field: String, cause: String },
     #[error(
-        "a total could overflow: the largest cell times the cells on the paths, plus penalties, must stay within {limit}"
+        "a total could overflow: the largest cell times the cells on the paths, plus penalties, must stay within {limit}, but {advice}"
     )]
     #[non_exhaustive]
-    Overflow { limit: &'static str },
+    Overflow { limit: &'static str, advice: String },
+    #[error(
+        "the best path pays a penalty of {penalty:?} to reach row {row}, and a sum that holds it rounds the cells away; forbid that step, or make its penalty smaller"
+    )]
+    #[non_exhaustive]
+    HugePenalty { row: usize, penalty: f64 },
+    #[error(
+        "frame {frame} has NaN in column {col}; pass scores without NaN, with -inf for what cannot occur"
+    )]
+    #[non_exhaustive]
+    NanScore { frame: usize, col: usize },
+    #[error(
+        "the scores are probabilities, since every frame sums to 1; take the logarithm, or pass the model's logits"
+    )]
+    Probabilities,
     #[error("the system refused {bytes} bytes of memory")]
     #[non_exhaustive]
     OutOfMemory { bytes: usize },
     #[error("stopped at a checkpoint")]
     Stopped,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn invalid_option(field: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self::InvalidOption { field: field.into(), cause: cause.into() }
+    }
 }
 
 /// A [`Checkpoint`](crate::Checkpoint)'s order to stop. The solver then returns [`Error::Stopped`].

@@ -8,6 +8,9 @@ use bytemuck::Pod;
 #[cfg(feature = "ndarray")]
 use super::view::View;
 
+/// A whole number past this one may have been rounded on its way into an `f64`.
+pub(super) const GREATEST_EXACT_REAL: i64 = (1 << f64::MANTISSA_DIGITS) - 1;
+
 /// How a grid stores its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -75,6 +78,16 @@ pub(crate) trait Number:
     fn is_always_wall(self) -> bool;
     #[cfg(feature = "ndarray")]
     fn untyped(view: ndarray::ArrayView2<'_, Self>) -> View<'_>;
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    /// Like `==`, except that NaN is the same as NaN.
+    fn is_same(self, other: Self) -> bool {
+        self == other || (self.is_nan() && other.is_nan())
+    }
 
     /// Converts as `as` does.
     #[inline(always)]

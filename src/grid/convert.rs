@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::cell::{CellType, Number, decode, with_cell_type};
+use super::cell::{CellType, GREATEST_EXACT_REAL, Number, decode, with_cell_type};
 
 /// Consecutive cells of a grid.
 #[derive(Clone, Copy)]
@@ -25,6 +25,8 @@ pub(crate) struct Accept<Lane> {
     /// At least 0. Larger cells are lowered to it, and reported.
     pub greatest: Lane,
     pub wall: Lane,
+    /// An infinity that is out of range, and not a wall, unless it is the grid's wall value.
+    pub refused_infinity: Option<f64>,
 }
 
 /// What a conversion came across.
@@ -132,10 +134,19 @@ fn convert<T: Number, Lane: Number>(
     accept: Accept<Lane>,
     lanes: &mut [Lane],
 ) -> Found {
-    let (least, greatest): (T, T) = (accept.least.saturate(), accept.greatest.saturate());
+    let most = match T::IS_REAL && !Lane::IS_REAL {
+        true => T::from_i64(GREATEST_EXACT_REAL),
+        false => T::GREATEST,
+    };
+    let fewest = if T::IS_REAL { T::from_f64(-most.to_f64()) } else { T::LEAST };
+    let least = accept.least.saturate::<T>().greater(fewest);
+    let greatest = accept.greatest.saturate::<T>().lesser(most);
+    // NaN and the infinities lie outside this range, unless it is widened to the refused one.
+    let refused = accept.refused_infinity.map_or(T::default(), T::from_f64);
+    let (lowest, highest) = (T::LEAST.lesser(refused), T::GREATEST.greater(refused));
     let mut found = Found::default();
     for (cell, lane) in decode::<T>(bytes).zip(lanes) {
-        let wall = is_marked(cell) | cell.is_always_wall();
+        let wall = is_marked(cell) | (T::IS_REAL & !((cell >= lowest) & (cell <= highest)));
         let fraction = T::IS_REAL && !Lane::IS_REAL && cell.to_f64().trunc() != cell.to_f64();
         found.wall |= wall;
         found.invalid |= !wall & ((cell < least) | fraction);

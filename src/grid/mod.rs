@@ -3,6 +3,7 @@
 mod bands;
 mod cell;
 mod convert;
+mod find;
 #[cfg(feature = "service")]
 mod owner;
 mod pieces;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::cell::{Cell, CellType, Number, with_cell_type};
+use super::cell::{Cell, CellType, GREATEST_EXACT_REAL, Number, with_cell_type};
 use super::storage::Storage;
 use crate::Error;
 
@@ -14,7 +14,8 @@ pub(crate) const MAX_CELLS: usize = 1_000_000_000;
 /// A rectangle of 1 to 1,000,000,000 numbers, row after row. It borrows or owns its cells.
 ///
 /// A *wall* is a cell that no path may stand on: NaN, an infinity, or a value given to
-/// [`with_wall`](Self::with_wall).
+/// [`with_wall`](Self::with_wall). But a solver that seeks only the highest total refuses +infinity
+/// unless it was given as the wall, and one that seeks only the lowest refuses -infinity.
 ///
 /// ```
 /// use gridpath::{CellType, Grid};
@@ -34,8 +35,8 @@ pub struct Grid<'a> {
     stored_cols: usize,
     pub(super) transposed: bool,
     pub(super) wall: Option<f64>,
-    /// Whether totals must be exact. That holds for integer cells, and for text whose whole numbers
-    /// are too large for `i64` and are therefore stored as reals.
+    /// Whether totals must be exact. That holds for integer cells, and for text of whole numbers
+    /// that is stored as `f64`, since it has an infinity or a number too large for `i64`.
     exact: bool,
 }
 
@@ -156,11 +157,12 @@ impl<'a> Grid<'a> {
         with_cell_type!(self.cell_type, T => match (self.wall_cell::<T>(), T::from_wall(value)) {
             (None, _) => Self { wall: Some(value), ..self },
             (Some(_), None) => self,
+            (Some(old), Some(new)) if old.is_same(new) => self,
             (Some(old), Some(new)) => {
                 let emptied = Self { storage: Storage::Packed(Cow::default()), ..self };
                 let mut bytes = self.into_packed().0.into_owned();
                 let cells = bytes.chunks_exact_mut(size_of::<T>());
-                for cell in cells.filter(|cell| bytemuck::pod_read_unaligned::<T>(cell) == new) {
+                for cell in cells.filter(|cell| bytemuck::pod_read_unaligned::<T>(cell).is_same(new)) {
                     cell.copy_from_slice(&old.to_le_bytes());
                 }
                 Self { storage: Storage::Packed(bytes.into()), ..emptied }
@@ -215,6 +217,11 @@ impl<'a> Grid<'a> {
         self.exact
     }
 
+    /// The largest magnitude up to which the cells of an exact grid are sure not to be rounded.
+    pub(crate) fn greatest_exact_cell(&self) -> i64 {
+        if self.cell_type.is_real() { GREATEST_EXACT_REAL } else { i64::MAX }
+    }
+
     /// Whether the cells are values of `T`, of which none was made a wall.
     pub(crate) fn holds_plain<T: Cell>(&self) -> bool {
         self.cell_type == T::TYPE && self.wall_cell::<T>().is_none()
@@ -228,12 +235,30 @@ impl<'a> Grid<'a> {
 
     /// The cell converted to `T`, or `None` for a wall.
     pub(crate) fn get<T: Number>(&self, row: usize, col: usize) -> Option<T> {
-        let (row, col) = if self.transposed { (col, row) } else { (row, col) };
         with_cell_type!(self.cell_type, Stored => {
-            let bytes = &self.stored_row(row)[col * size_of::<Stored>()..][..size_of::<Stored>()];
-            let cell: Stored = bytemuck::pod_read_unaligned(bytes);
+            let cell: Stored = self.stored(row, col);
             (!cell.is_always_wall() && Some(cell) != self.wall_cell()).then(|| cell.cast())
         })
+    }
+
+    /// The cell, even if it is NaN or an infinity. `None` if it holds the value given as the wall.
+    pub(crate) fn number(&self, row: usize, col: usize) -> Option<f64> {
+        with_cell_type!(self.cell_type, Stored => {
+            let cell: Stored = self.stored(row, col);
+            (!self.is_wall_value(cell)).then(|| cell.to_f64())
+        })
+    }
+
+    #[inline]
+    fn stored<T: Number>(&self, row: usize, col: usize) -> T {
+        let (row, col) = if self.transposed { (col, row) } else { (row, col) };
+        bytemuck::pod_read_unaligned(
+            &self.stored_row(row)[col * size_of::<T>()..][..size_of::<T>()],
+        )
+    }
+
+    pub(super) fn is_wall_value<T: Number>(&self, cell: T) -> bool {
+        self.wall_cell::<T>().is_some_and(|wall| wall.is_same(cell))
     }
 
     /// A view of the same cells.

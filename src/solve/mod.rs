@@ -1,18 +1,21 @@
 //! The solvers. They know nothing of tokio, protobuf or files.
 
+mod blame;
 pub(crate) mod booster;
 pub(crate) mod descent;
 pub(crate) mod harvest;
+mod mask;
 mod objective;
 pub(crate) mod ridges;
 #[cfg(test)]
 mod samples;
+pub(crate) mod scores;
 mod solver;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod total;
 pub(crate) mod trellis;
-
-use std::ops::Range;
 
 #[cfg(any(test, feature = "service"))]
 use fearless_simd::Level;
@@ -22,18 +25,13 @@ pub use self::descent::{Descent, DescentSolution};
 pub use self::harvest::{Harvest, HarvestSolution};
 pub use self::objective::Objective;
 pub use self::ridges::{Ridges, RidgesSolution};
+pub use self::scores::{check_log_probs, check_scores};
 pub use self::solver::Solver;
+use self::total::{EXACT_LIMIT, REAL_LIMIT};
 pub use self::total::{ScoredPath, Total};
 pub use self::trellis::{StepTable, Trellis, TrellisSolution};
 use crate::checkpoint::Meter;
 use crate::{Error, Grid};
-
-/// The largest magnitude that an exact total may be able to reach.
-const EXACT_LIMIT: i64 = 1 << 62;
-const EXACT_OVERFLOW: Error = Error::Overflow { limit: "2^62" };
-/// The same for reals. It leaves room for the sums of a few totals.
-const REAL_LIMIT: f64 = 1e307;
-const REAL_OVERFLOW: Error = Error::Overflow { limit: "1e307" };
 
 /// Why an attempt in one type of lane ended early.
 enum AttemptError {
@@ -55,7 +53,7 @@ impl<E: Into<Error>> From<E> for AttemptError {
 fn in_narrowest_lanes<Job, Output>(
     job: &Job,
     attempts: impl IntoIterator<Item: Fn(&Job, &mut Meter) -> Result<Output, AttemptError>>,
-    overflow: Error,
+    out_of_range: impl FnOnce(&mut Meter) -> Error,
     meter: &mut Meter,
 ) -> Result<Output, Error> {
     for attempt in attempts {
@@ -65,7 +63,7 @@ fn in_narrowest_lanes<Job, Output>(
             Err(AttemptError::Outgrown) => {}
         }
     }
-    Err(overflow)
+    Err(out_of_range(meter))
 }
 
 fn check_column(option: &'static str, col: u32, grid: &Grid) -> Result<usize, Error> {
@@ -76,28 +74,8 @@ fn check_column(option: &'static str, col: u32, grid: &Grid) -> Result<usize, Er
     Ok(col as usize)
 }
 
-/// Names the first cell that breaks a `rule`, once a conversion has found that `rows` hold one.
-#[cold]
-fn blame_cell(
-    grid: &Grid,
-    rows: Range<usize>,
-    is_valid: fn(f64) -> bool,
-    rule: &'static str,
-    meter: &mut Meter,
-) -> Error {
-    for (row, col) in rows.flat_map(|row| (0..grid.cols()).map(move |col| (row, col))) {
-        if let Err(stopped) = meter.tick(10) {
-            return stopped.into();
-        }
-        if let Some(cell) = grid.get::<f64>(row, col).filter(|&cell| !is_valid(cell)) {
-            let value = match grid.get::<i64>(row, col) {
-                Some(whole) if !grid.cell_type().is_real() => whole.to_string(),
-                _ => format!("{cell:?}"),
-            };
-            return Error::Cell { row, col, value, rule };
-        }
-    }
-    unreachable!("a conversion found an invalid cell in these rows")
+fn check_step_penalty(penalty: f64) -> Result<(), Error> {
+    if penalty.is_finite() && penalty >= 0.0 { Ok(()) } else { Err(Error::StepPenalty { penalty }) }
 }
 
 /// Every vector level that this machine has, with its name, widest first.

@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::checkpoint::{Meter, unwatched};
 use crate::grid::with_cell_type;
-use crate::{CellType, Grid};
+use crate::{CellType, Error, Grid};
 
 pub fn seeded(cases: u32) -> Config {
     Config {
@@ -85,11 +85,17 @@ impl Sample {
             return None;
         }
         let has_walls = self.cells.contains(&None);
-        let marker = (-1..128)
-            .find(|&value| has_walls && holds(value) && !self.cells.contains(&Some(value)));
-        let mut walls: Vec<T> = marker.map(T::from_i64).into_iter().collect();
+        let spare = (-1..128).find(|&value| holds(value) && !self.cells.contains(&Some(value)));
+        let marker = match rng.u8(..4) {
+            _ if !has_walls => None,
+            0 if T::IS_REAL => None,
+            1 if T::IS_REAL => Some(f64::INFINITY),
+            2 if T::IS_REAL => Some(f64::NEG_INFINITY),
+            _ => spare.map(|spare| spare as f64),
+        };
+        let mut walls: Vec<T> = marker.map(T::from_f64).into_iter().collect();
         if T::IS_REAL {
-            walls.extend([f64::NAN, f64::INFINITY, f64::NEG_INFINITY].map(T::from_f64));
+            walls.push(T::from_f64(f64::NAN));
         }
         if has_walls && walls.is_empty() {
             return None;
@@ -107,7 +113,10 @@ impl Sample {
             true => Grid::from_packed(bytes, T::TYPE, cols, rows).unwrap().transposed(),
             false => Grid::from_packed(bytes, T::TYPE, rows, cols).unwrap(),
         };
-        Some(marker.into_iter().fold(grid, |grid, marker| grid.with_wall(marker as f64)))
+        Some(match marker {
+            Some(marker) => grid.with_wall(marker),
+            None => grid,
+        })
     }
 }
 
@@ -121,4 +130,12 @@ pub fn at_every_level<T: PartialEq + std::fmt::Debug>(solve: impl Fn(Level, &mut
         assert_eq!(answer, first, "at the level {name}");
     }
     first
+}
+
+#[track_caller]
+pub fn assert_overflows<T: std::fmt::Debug>(solved: Result<T, Error>, expected: &str) {
+    assert!(
+        matches!(solved, Err(Error::Overflow { limit, .. }) if limit == expected),
+        "{solved:?}"
+    );
 }

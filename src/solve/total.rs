@@ -2,6 +2,11 @@
 
 use std::fmt;
 
+/// The largest magnitude that an exact total may be able to reach.
+pub(super) const EXACT_LIMIT: i64 = 1 << 62;
+/// The same for reals. It leaves room for the sums of a few totals.
+pub(super) const REAL_LIMIT: f64 = 1e307;
+
 /// The sum along a path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Total {

@@ -2,6 +2,7 @@
 
 #[path = "../support/cost.rs"]
 mod cost;
+mod defaults;
 mod grids;
 mod harvest;
 mod solvers;

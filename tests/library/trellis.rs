@@ -79,8 +79,7 @@ fn a_malformed_option_is_named_with_its_entry() {
     long[4999] = 3;
     for (trellis, message) in [
         (valid().objective(Objective::Both), "objective must be max or min"),
-        (valid().steps([]), "steps has 0 tables, but it needs 1 to 256"),
-        (valid().steps(vec![table(); 257]), "steps has 257 tables, but it needs 1 to 256"),
+        (valid().steps([]), "steps has 0 tables, but it needs at least one"),
         (
             valid().steps([table(), StepTable::new(0, [])]),
             "steps[1].penalties is empty, but it needs at least one entry",

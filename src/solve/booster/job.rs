@@ -7,7 +7,7 @@ use fearless_simd::Level;
 use super::line::Count;
 use crate::checkpoint::Meter;
 use crate::grid::{Accept, Cells};
-use crate::solve::blame_cell;
+use crate::solve::blame::blame_cell;
 use crate::{Error, Grid};
 
 /// The fewest jumps, and one way to make them.
@@ -40,7 +40,12 @@ impl Job<'_> {
         lengths: &mut [C],
         meter: &mut Meter,
     ) -> Result<(), Error> {
-        let accept = Accept { least: C::ZERO, greatest: C::LONGEST_JUMP, wall: C::ZERO };
+        let accept = Accept {
+            least: C::ZERO,
+            greatest: C::LONGEST_JUMP,
+            wall: C::ZERO,
+            refused_infinity: None,
+        };
         if !cells.convert(self.level, accept, lengths).invalid {
             return Ok(meter.tick(lengths.len())?);
         }

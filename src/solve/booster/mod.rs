@@ -83,12 +83,18 @@ impl Booster {
         Solver::solve_with(self, grid, checkpoint)
     }
 
+    /// Booster has no option that could be wrong.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
     pub(crate) fn run(
         &self,
         grid: &Grid,
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<BoosterSolution>, Error> {
+        self.validate()?;
         // The problem is symmetric, so the sweep may have whichever orientation suits it.
         let (rows, cols) = (grid.rows(), grid.cols());
         let (short, long) = (rows.min(cols), rows.max(cols));

@@ -14,10 +14,9 @@ mod unit_step;
 
 use fearless_simd::Level;
 
+use super::mask::{check_masks, may_be_masked, quadratic_visits};
 use super::sweep::{BestPaths, Job, Side, Steps};
-use super::{
-    EXACT_OVERFLOW, Objective, REAL_OVERFLOW, ScoredPath, check_column, in_narrowest_lanes,
-};
+use super::{Objective, ScoredPath, check_column, check_step_penalty, in_narrowest_lanes};
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Error, Grid, Solver};
 
@@ -139,16 +138,19 @@ impl Descent {
         Ok(self.clone().objective(Objective::Min).solve(grid)?.and_then(|solution| solution.min))
     }
 
+    /// Checks the options that need no grid.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        check_step_penalty(self.step_penalty)
+    }
+
     pub(crate) fn run(
         &self,
         grid: &Grid,
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<DescentSolution>, Error> {
+        self.validate()?;
         let penalty = self.step_penalty;
-        if !(penalty.is_finite() && penalty >= 0.0) {
-            return Err(Error::StepPenalty { penalty });
-        }
         for (option, col) in [("start_col", self.start_col), ("end_col", self.end_col)] {
             col.map(|col| check_column(option, col, grid)).transpose()?;
         }
@@ -175,8 +177,14 @@ impl Descent {
             exact: grid.is_exact() && penalty.fract() == 0.0,
             with_path: self.with_path,
         };
-        let overflow = if job.exact { EXACT_OVERFLOW } else { REAL_OVERFLOW };
-        let paths = in_narrowest_lanes(&job, choice::attempts(&job), overflow, meter)?;
+        let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
+        let paths = in_narrowest_lanes(&job, choice::attempts(&job), out_of_range, meter)?;
+        for path in paths.iter().flat_map(|paths| [&paths.max, &paths.min]).flatten() {
+            if may_be_masked(path.total) {
+                let visits = quadratic_visits(&path.cols, penalty);
+                check_masks(grid, visits, &|_| 0..grid.cols(), meter)?;
+            }
+        }
         Ok(paths.map(|BestPaths { max, min }| DescentSolution { max, min }))
     }
 }

@@ -16,12 +16,13 @@ const _: () = assert!(WIDEST <= OVERRUN);
 pub(super) struct NarrowBytes;
 
 impl Kernel<Bytes> for NarrowBytes {
-    fn advance(&self, level: Level, table: &mut Table<u16>, tile: Tile) {
+    fn advance(&self, level: Level, table: &mut Table<u16>, tile: Tile) -> bool {
         debug_assert!(table.width() <= WIDEST && tile.pitch == table.width());
         dispatch!(level, simd => match table.width() {
             ..=LANES => in_vectors::<_, 1>(simd, table, tile),
             _ => in_vectors::<_, 2>(simd, table, tile),
         });
+        false
     }
 }
 

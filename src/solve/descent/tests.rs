@@ -3,7 +3,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::Total;
-use crate::solve::samples::{Sample, at_every_level, seeded, size};
+use crate::solve::samples::{Sample, assert_overflows, at_every_level, seeded, size};
 
 /// A total in quarters, so that a fractional penalty stays exact, and its path.
 type Best = Option<(i128, Vec<u32>)>;
@@ -256,13 +256,13 @@ fn totals_are_exact_up_to_the_limit_and_refused_past_it() {
     };
     let half = 1 << 61;
     assert_eq!(max(&[half, 0, half, -half], Descent::new()), Ok(Total::Exact(1 << 62)));
-    assert_eq!(max(&[half + 1, 0, 0, 0], Descent::new()), Err(EXACT_OVERFLOW));
-    assert_eq!(max(&[i64::MIN, 0], Descent::new()), Err(EXACT_OVERFLOW));
-    assert_eq!(max(&[half, 0, half, 0], Descent::new().step_penalty(1.0)), Err(EXACT_OVERFLOW));
-    assert_eq!(max(&[1, 0, 1, 0], Descent::new().step_penalty(1e300)), Err(EXACT_OVERFLOW));
+    assert_overflows(max(&[half + 1, 0, 0, 0], Descent::new()), "2^62");
+    assert_overflows(max(&[i64::MIN, 0], Descent::new()), "2^62");
+    assert_overflows(max(&[half, 0, half, 0], Descent::new().step_penalty(1.0)), "2^62");
+    assert_overflows(max(&[1, 0, 1, 0], Descent::new().step_penalty(1e300)), "2^62");
     assert_eq!(
         max(&[1, 0, 1, 0], Descent::new().step_penalty(1e300).max_step(0)),
         Ok(Total::Exact(2))
     );
-    assert_eq!(Descent::new().solve(&Grid::new(&[1e308, 1e308], 1).unwrap()), Err(REAL_OVERFLOW));
+    assert_overflows(Descent::new().solve(&Grid::new(&[1e308, 1e308], 1).unwrap()), "1e307");
 }

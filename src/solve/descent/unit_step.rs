@@ -16,8 +16,8 @@ pub(super) const WIDEST_IN_REGISTERS: usize = 14;
 pub(super) struct InRuns;
 
 impl<L: Lanes> Kernel<L> for InRuns {
-    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) {
-        dispatch!(level, _ => in_runs::<L>(self, table, tile));
+    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
+        dispatch!(level, _ => in_runs::<L>(self, table, tile))
     }
 }
 
@@ -39,20 +39,20 @@ impl<S: Sum> Run<S> for InRuns {
 pub(super) struct InRegisters;
 
 impl<L: Lanes> Kernel<L> for InRegisters {
-    fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) {
+    fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
         macro_rules! by_width {
             ($($width:literal)*) => {
                 [$(advance::<L, $width>),*]
             };
         }
         let kernels: [_; WIDEST_IN_REGISTERS] = by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
-        kernels[table.width() - 1](table, tile);
+        kernels[table.width() - 1](table, tile)
     }
 }
 
-fn advance<L: Lanes, const WIDTH: usize>(table: &mut Table<L::Sum>, tile: Tile) {
+fn advance<L: Lanes, const WIDTH: usize>(table: &mut Table<L::Sum>, tile: Tile) -> bool {
     in_registers::<L, WIDTH>(table, tile, |above, col| {
         let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
         above[left].lesser(above[col]).lesser(above[right])
-    });
+    })
 }

@@ -7,7 +7,8 @@ use fearless_simd::Level;
 use crate::Grid;
 use crate::checkpoint::Meter;
 use crate::grid::{Accept, Cells, Number};
-use crate::solve::{AttemptError, Total, blame_cell};
+use crate::solve::blame::blame_cell;
+use crate::solve::{AttemptError, Total};
 
 /// The most that the robots collect, and one way to do it.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +44,12 @@ impl Job<'_> {
         lanes: &mut [Lane],
         meter: &mut Meter,
     ) -> Result<(), AttemptError> {
-        let accept = Accept { least: Lane::default(), greatest, wall: wall.unwrap_or_default() };
+        let accept = Accept {
+            least: Lane::default(),
+            greatest,
+            wall: wall.unwrap_or_default(),
+            refused_infinity: Some(f64::INFINITY),
+        };
         let found = cells.convert(self.level, accept, lanes);
         if found.invalid {
             let rule = "harvest needs cells of 0 or more";

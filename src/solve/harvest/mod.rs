@@ -16,11 +16,13 @@ use fearless_simd::Level;
 
 pub use self::job::HarvestSolution;
 use self::job::Job;
-use super::{AttemptError, EXACT_OVERFLOW, REAL_OVERFLOW, check_column, in_narrowest_lanes};
+use super::blame::Summation;
+use super::mask::{check_masks, may_be_masked, quadratic_visits};
+use super::{AttemptError, Objective, check_column, in_narrowest_lanes};
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Error, Grid, Solver};
 
-pub(crate) const MAX_ROBOTS: usize = 64;
+const MAX_ROBOTS: usize = 64;
 
 /// Finds the most that robots collect together on their way from the top row to the bottom row.
 ///
@@ -84,27 +86,44 @@ impl Harvest {
         Solver::solve_with(self, grid, checkpoint)
     }
 
+    /// Checks the options that need no grid.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        Self::validate_robots(self.start_cols.len())
+    }
+
+    /// The same check, for a caller that has yet to copy its list of starts.
+    pub(crate) fn validate_robots(robots: usize) -> Result<(), Error> {
+        if robots > MAX_ROBOTS {
+            return Err(Error::TooManyRobots { robots, limit: MAX_ROBOTS });
+        }
+        Ok(())
+    }
+
     pub(crate) fn run(
         &self,
         grid: &Grid,
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<HarvestSolution>, Error> {
+        self.validate()?;
         let corners = [0, grid.cols() as u32 - 1];
         let starts = if self.start_cols.is_empty() { &corners[..] } else { &self.start_cols };
-        if starts.len() > MAX_ROBOTS {
-            return Err(Error::TooManyRobots { robots: starts.len(), limit: MAX_ROBOTS });
-        }
         for &start in starts {
             check_column("a column in start_cols", start, grid)?;
         }
         let job = Job { grid, level, starts, with_path: self.with_path };
-        match (grid.is_exact(), grid.cell_type().is_real()) {
-            (false, _) => in_narrowest_lanes(&job, [flow::solve::<f64>], REAL_OVERFLOW, meter),
-            // An exact grid is stored as reals only if one of its cells is too large for `i64`.
-            (true, true) => Err(EXACT_OVERFLOW),
-            (true, false) => in_narrowest_lanes(&job, exact_attempts(&job), EXACT_OVERFLOW, meter),
+        let exact = grid.is_exact();
+        let summation = Summation { objective: Objective::Max, exact, terms: job.most_cells() };
+        let out_of_range = |meter: &mut Meter| summation.out_of_range(grid, meter);
+        let solution = match exact {
+            true => in_narrowest_lanes(&job, exact_attempts(&job), out_of_range, meter)?,
+            false => in_narrowest_lanes(&job, [flow::solve::<f64>], out_of_range, meter)?,
+        };
+        if let Some(solution) = solution.as_ref().filter(|solution| may_be_masked(solution.total)) {
+            let visits = solution.paths.iter().flat_map(|path| quadratic_visits(path, 0.0));
+            check_masks(grid, visits, &|_| 0..grid.cols(), meter)?;
         }
+        Ok(solution)
     }
 }
 

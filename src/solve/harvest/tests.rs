@@ -7,7 +7,7 @@ use super::*;
 use crate::Total;
 use crate::checkpoint::unwatched;
 use crate::solve::EXACT_LIMIT;
-use crate::solve::samples::{Sample, at_every_level, seeded, size};
+use crate::solve::samples::{Sample, assert_overflows, at_every_level, seeded, size};
 
 /// What robots in these columns gain in one row, unless one stands on a wall.
 fn row_gain(sample: &Sample, row: usize, cols: impl Iterator<Item = u32>) -> Option<i64> {
@@ -255,6 +255,6 @@ fn a_cell_that_rounds_the_others_away_does_not_stall_the_flow() {
 #[test]
 fn totals_past_the_limit_are_refused() {
     let solve = |grid: Result<Grid, Error>| Harvest::new().solve(&grid.unwrap());
-    assert_eq!(solve(Grid::new(&[(1i64 << 61) + 1, 0, 0], 3)), Err(EXACT_OVERFLOW));
-    assert_eq!(solve(Grid::new(&[1e308, 1e308], 2)), Err(REAL_OVERFLOW));
+    assert_overflows(solve(Grid::new(&[(1i64 << 61) + 1, 0, 0], 3)), "2^62");
+    assert_overflows(solve(Grid::new(&[1e308, 1e308], 2)), "1e307");
 }

@@ -7,15 +7,16 @@ use super::rules::Rules;
 use super::search::Search;
 use crate::checkpoint::Meter;
 use crate::grid::Number;
-use crate::solve::{EXACT_LIMIT, EXACT_OVERFLOW, REAL_LIMIT, REAL_OVERFLOW};
-use crate::{Error, Grid, ScoredPath, Total};
+use crate::solve::blame::{Summation, check_infinities};
+use crate::solve::mask::{Visit, check_masks, may_be_masked};
+use crate::solve::{EXACT_LIMIT, REAL_LIMIT};
+use crate::{Error, Grid, Objective, ScoredPath, Total};
 
 /// Two ridges or more, whose gaps fit in their grid.
 pub(super) struct Job<'a> {
     pub grid: &'a Grid<'a>,
     pub rules: Rules,
-    /// -1 for the highest total, and 1 for the lowest.
-    pub sign: i64,
+    pub objective: Objective,
     pub penalty: f64,
     pub with_path: bool,
 }
@@ -30,6 +31,7 @@ impl Job<'_> {
         let bytes = Search::bytes(self.rules, has_penalty) + path_bytes as u128;
         // Asking for the peak first refuses a job that cannot fit before it has cost anything.
         meter.scope(|meter| meter.hold(bytes.try_into().unwrap_or(usize::MAX)))?;
+        check_infinities(self.grid, self.objective, meter)?;
         let search = &mut Search::new(self.rules, has_penalty, meter)?;
         if self.grid.is_exact() && self.penalty.fract() == 0.0 {
             self.solve_exact(search, meter)
@@ -39,22 +41,20 @@ impl Job<'_> {
     }
 
     fn solve_exact(&self, search: &mut Search, meter: &mut Meter) -> Result<Option<Answer>, Error> {
-        // An exact grid is held as reals only if a cell is past `i64`.
-        if self.grid.cell_type().is_real() {
-            return Err(EXACT_OVERFLOW);
-        }
         let Rules { rows, count, max_step, .. } = self.rules;
         let mut largest = 0;
         self.for_each_cell(meter, |cell: i64| largest = largest.max(cell.unsigned_abs()))?;
         let penalty = self.penalty_within(max_step);
         let squares = ((rows - 1) * count) as u128 * (max_step as u128).pow(2);
         let cells = u128::from(largest) * self.rules.lines() as u128;
-        if (penalty as u128).saturating_mul(squares).saturating_add(cells) > EXACT_LIMIT as u128 {
-            return Err(EXACT_OVERFLOW);
+        if (penalty as u128).saturating_mul(squares).saturating_add(cells) > EXACT_LIMIT as u128
+            || largest > self.grid.greatest_exact_cell() as u64
+        {
+            return Err(self.out_of_range(true, meter));
         }
-        let costs = Costs::exact(self.grid, self.sign, penalty);
+        let costs = Costs::exact(self.grid, self.sign(), penalty);
         let Some(cols) = search.find(self.rules, &costs, meter)? else { return Ok(None) };
-        self.score(cols, penalty as i64 * self.sign, Total::Exact, meter).map(Some)
+        self.score(cols, penalty as i64 * self.sign(), Total::Exact, meter).map(Some)
     }
 
     /// Reals are scaled so that the largest term fills an integer. A mask such as -1e30 would round
@@ -67,20 +67,23 @@ impl Job<'_> {
         let mut largest_cell = self.largest_cell(f64::MAX, meter)?;
         let penalties = ((rules.rows - 1) * rules.count) as f64 * self.step_cost(rules.max_step);
         if largest_cell * rules.lines() as f64 + penalties > REAL_LIMIT {
-            return Err(REAL_OVERFLOW);
+            return Err(self.out_of_range(false, meter));
         }
         let mut best = None;
         loop {
             let largest = largest_cell.greater(self.step_cost(rules.max_step));
             let costs =
-                Costs::real(self.grid, self.sign, self.penalty_within(rules.max_step), largest);
+                Costs::real(self.grid, self.sign(), self.penalty_within(rules.max_step), largest);
             let Some(cols) = search.find(rules, &costs, meter)? else { return Ok(best) };
             let precise = largest * REAL_RANGE;
             if self.largest_term(cols, meter)? >= precise {
                 let found =
-                    self.score(cols, self.penalty * self.sign as f64, Total::Real, meter)?;
+                    self.score(cols, self.penalty * self.sign() as f64, Total::Real, meter)?;
                 let has_cancelled = found.0.to_f64().abs() < precise;
-                let cost = |answer: &Answer| answer.0.to_f64() * self.sign as f64;
+                let cost = |answer: &Answer| answer.0.to_f64() * self.sign() as f64;
+                if may_be_masked(found.0) {
+                    check_masks(self.grid, self.visits(cols), &|_| 0..rules.cols, meter)?;
+                }
                 best = best.filter(|best| cost(best) <= cost(&found)).or(Some(found));
                 if !has_cancelled {
                     return Ok(best);
@@ -93,6 +96,24 @@ impl Job<'_> {
                 meter.tick(5)?;
             }
         }
+    }
+
+    /// -1 for the highest total, and 1 for the lowest.
+    fn sign(&self) -> i64 {
+        if self.objective == Objective::Max { -1 } else { 1 }
+    }
+
+    fn out_of_range(&self, exact: bool, meter: &mut Meter) -> Error {
+        let terms = self.rules.lines();
+        Summation { objective: self.objective, exact, terms }.out_of_range(self.grid, meter)
+    }
+
+    fn visits(&self, cols: &[u32]) -> impl Iterator<Item = Visit> + Clone {
+        (0..self.rules.lines()).map(move |line| Visit {
+            row: line / self.rules.count,
+            col: cols[line % cols.len()] as usize,
+            penalty: self.step_cost(self.term::<f64>(cols, line).1),
+        })
     }
 
     /// Ridges that cannot move pay no penalty, however large it is.

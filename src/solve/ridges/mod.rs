@@ -25,6 +25,8 @@ use fearless_simd::Level;
 
 use self::job::Job;
 use self::rules::Rules;
+use super::blame::check_infinities;
+use super::check_step_penalty;
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Descent, Error, Grid, Objective, ScoredPath, Solver, Total};
 
@@ -156,15 +158,17 @@ impl Ridges {
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<RidgesSolution>, Error> {
-        self.check_options()?;
+        self.validate()?;
         if self.count == 1 {
             return self.descend(grid, level, meter);
         }
-        let Some(rules) = self.rules(grid) else { return Ok(None) };
+        let Some(rules) = self.rules(grid) else {
+            return check_infinities(grid, self.objective, meter).map(|()| None);
+        };
         let job = Job {
             grid,
             rules,
-            sign: if self.objective == Objective::Max { -1 } else { 1 },
+            objective: self.objective,
             penalty: self.step_penalty,
             with_path: self.with_path,
         };
@@ -172,28 +176,23 @@ impl Ridges {
         Ok(solved.map(|(total, ridges)| RidgesSolution { total, ridges }))
     }
 
-    fn check_options(&self) -> Result<(), Error> {
-        let Self { count, min_gap, step_penalty: penalty, .. } = *self;
-        let invalid =
-            |field: &str, cause: String| Err(Error::InvalidOption { field: field.into(), cause });
-        if self.objective == Objective::Both {
-            return invalid("objective", "must be max or min".into());
-        }
+    /// Checks the options that need no grid.
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let Self { count, min_gap, .. } = *self;
+        self.objective.check_single()?;
         if !(1..=MAX_RIDGES).contains(&count) {
-            return invalid("count", format!("is {count}, but it must be 1 to {MAX_RIDGES}"));
+            let cause = format!("is {count}, but it must be 1 to {MAX_RIDGES}");
+            return Err(Error::invalid_option("count", cause));
         }
         if min_gap == 0 {
-            return invalid("min_gap", "is 0, but it must be 1 or more".into());
+            return Err(Error::invalid_option("min_gap", "is 0, but it must be 1 or more"));
         }
         if let Some(max_gap) = self.max_gap.filter(|&max_gap| max_gap < min_gap) {
             let cause =
                 format!("is {max_gap}, but it must be at least min_gap, which is {min_gap}");
-            return invalid("max_gap", cause);
+            return Err(Error::invalid_option("max_gap", cause));
         }
-        if !(penalty.is_finite() && penalty >= 0.0) {
-            return Err(Error::StepPenalty { penalty });
-        }
-        Ok(())
+        check_step_penalty(self.step_penalty)
     }
 
     fn descend(

@@ -3,8 +3,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::checkpoint::recorder::Recorder;
-use crate::solve::samples::{Sample, at_every_level, seeded, size};
-use crate::solve::{EXACT_LIMIT, EXACT_OVERFLOW, REAL_OVERFLOW};
+use crate::solve::EXACT_LIMIT;
+use crate::solve::samples::{Sample, assert_overflows, at_every_level, seeded, size};
 
 /// Each ridge's column in each row.
 type Paths = Vec<Vec<u32>>;
@@ -286,12 +286,12 @@ fn totals_past_the_limit_are_refused() {
         ridges.solve(&grid.unwrap()).map(|solution| solution.unwrap().total)
     };
     assert_eq!(total(max(2), Grid::new(&[1i64 << 61; 3], 3)), Ok(Total::Exact(EXACT_LIMIT)));
-    assert_eq!(total(max(2), Grid::new(&[(1i64 << 61) + 1, 0, 0], 3)), Err(EXACT_OVERFLOW));
-    assert_eq!(total(max(2), Grid::new(&[i64::MIN, 0, 0], 3)), Err(EXACT_OVERFLOW));
-    assert_eq!(total(max(2), Grid::parse("[[99999999999999999999,0]]")), Err(EXACT_OVERFLOW));
-    assert_eq!(total(max(2).step_penalty(1e300), Grid::new(&[0; 6], 3)), Err(EXACT_OVERFLOW));
-    assert_eq!(total(max(2), Grid::new(&[1e307, 0.0], 2)), Err(REAL_OVERFLOW));
-    assert_eq!(total(max(2).step_penalty(f64::MAX), Grid::new(&[0.0; 6], 3)), Err(REAL_OVERFLOW));
+    assert_overflows(total(max(2), Grid::new(&[(1i64 << 61) + 1, 0, 0], 3)), "2^62");
+    assert_overflows(total(max(2), Grid::new(&[i64::MIN, 0, 0], 3)), "2^62");
+    assert_overflows(total(max(2), Grid::parse("[[99999999999999999999,0]]")), "2^62");
+    assert_overflows(total(max(2).step_penalty(1e300), Grid::new(&[0; 6], 3)), "2^62");
+    assert_overflows(total(max(2), Grid::new(&[1e307, 0.0], 2)), "1e307");
+    assert_overflows(total(max(2).step_penalty(f64::MAX), Grid::new(&[0.0; 6], 3)), "1e307");
     // Ridges in one row take no step.
     assert_eq!(total(max(2).step_penalty(f64::MAX), Grid::new(&[1; 3], 3)), Ok(Total::Exact(2)));
 }

@@ -216,7 +216,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         meter: &mut Meter,
     ) -> Result<(), AttemptError> {
         let (all, starts) = (0..self.job.states, self.job.starts);
-        self.reader.check_skipped(0..1, all.clone(), meter)?;
+        self.reader.check_top_row(meter)?;
         let mut top = self.reader.band(0..1, all.clone(), meter)?;
         for states in pieces(all, STRIDE) {
             let (cells, _) = top.tile(0..1, states.clone())?;
@@ -270,7 +270,9 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                         (table_rows.clone(), states.start - first_state..states.end - first_state);
                     let nanos = cost * rows.len() * (4 + cols.len() * size_of::<L::Sum>() / 8);
                     let tile = Tile { rows, cols, first_state, side, cells, pitch, ahead };
-                    kernel.advance(job.level, table, tile);
+                    if kernel.advance(job.level, table, tile) && job.sides.len() == 1 {
+                        return Err(AttemptError::Outgrown);
+                    }
                     meter.tick(nanos)?;
                 }
             }

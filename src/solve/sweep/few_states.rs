@@ -62,8 +62,8 @@ impl<L: Lanes> Kernel<L> for FewStates<L::Sum> {
         MOST_STATES
     }
 
-    fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) {
-        unrolled!(advance::<L>, table.width())(self, table, tile);
+    fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
+        unrolled!(advance::<L>, table.width())(self, table, tile)
     }
 
     fn walk_up(
@@ -83,17 +83,17 @@ fn advance<L: Lanes, const STATES: usize>(
     kernel: &FewStates<L::Sum>,
     table: &mut Table<L::Sum>,
     tile: Tile,
-) {
+) -> bool {
     let penalties: [[L::Sum; STATES]; STATES] =
         array::from_fn(|state| first_of(&kernel.penalties[state]));
     if STATES <= 2 || kernel.tridiagonal {
         in_registers::<L, STATES>(table, tile, |above, state| {
             arrival(above, &penalties[state], state, 1)
-        });
+        })
     } else {
         in_registers::<L, STATES>(table, tile, |above, state| {
             arrival(above, &penalties[state], state, STATES)
-        });
+        })
     }
 }
 

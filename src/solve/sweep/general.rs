@@ -291,9 +291,9 @@ impl<L: Lanes> Kernel<L> for General<'_, L::Sum> {
         self.find_arrivals(above, cols, first_state, side, meter)
     }
 
-    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) {
+    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
         let seeded = Seeded::new(&self.stencil, &self.arrivals[tile.side as usize]);
-        dispatch!(level, _ => in_runs::<L>(&seeded, table, tile));
+        dispatch!(level, _ => in_runs::<L>(&seeded, table, tile))
     }
 
     #[inline(always)]

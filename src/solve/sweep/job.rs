@@ -3,7 +3,9 @@
 use fearless_simd::Level;
 
 use super::sum::Sum;
-use crate::Grid;
+use crate::checkpoint::Meter;
+use crate::solve::blame::Summation;
+use crate::{Error, Grid, Objective};
 
 /// A descent or a trellis whose options are known to suit its grid.
 pub struct Job<'a> {
@@ -25,6 +27,20 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    pub fn objective(&self) -> Objective {
+        match self.sides {
+            [Side::Max] => Objective::Max,
+            [Side::Min] => Objective::Min,
+            _ => Objective::Both,
+        }
+    }
+
+    /// Why no lanes are wide enough.
+    pub fn out_of_range(&self, meter: &mut Meter) -> Error {
+        let (objective, terms) = (self.objective(), self.grid.rows());
+        Summation { objective, exact: self.exact, terms }.out_of_range(self.grid, meter)
+    }
+
     /// The most states that one step can move to the left, and to the right.
     pub fn reach(&self) -> (usize, usize) {
         let lengths = self.steps.iter().map(|steps| steps.lengths());

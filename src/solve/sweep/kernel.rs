@@ -11,7 +11,7 @@ use super::sum::Sum;
 use super::table::Table;
 use crate::Stopped;
 use crate::checkpoint::Meter;
-use crate::grid::{decode, pieces};
+use crate::grid::{Number, decode, pieces};
 use crate::hints::prefetch;
 
 pub const LONGEST_RUN: usize = 32;
@@ -60,8 +60,9 @@ pub trait Kernel<L: Lanes> {
         Ok(())
     }
 
-    /// Computes a tile, from its top row down.
-    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile);
+    /// Computes a tile, from its top row down. Returns whether it met an infinity that would be
+    /// the best cell, which it takes for a wall. A pass of its own to find those would be slower.
+    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool;
 
     /// The leftmost column from which a best path steps to `col`, which holds a live sum for the
     /// given state. `above` has its margins.
@@ -124,7 +125,7 @@ pub trait Run<S> {
 
 /// Computes a tile in the longest runs that fit it.
 #[inline(always)]
-pub fn in_runs<L: Lanes>(kernel: &impl Run<L::Sum>, table: &mut Table<L::Sum>, tile: Tile) {
+pub fn in_runs<L: Lanes>(kernel: &impl Run<L::Sum>, table: &mut Table<L::Sum>, tile: Tile) -> bool {
     match tile.cols.len() {
         ..8 => in_runs_of::<L, 1>(kernel, table, tile),
         8..LONGEST_RUN => in_runs_of::<L, 8>(kernel, table, tile),
@@ -137,8 +138,9 @@ fn in_runs_of<L: Lanes, const N: usize>(
     kernel: &impl Run<L::Sum>,
     table: &mut Table<L::Sum>,
     Tile { rows, cols, first_state, side, cells, pitch, ahead }: Tile,
-) {
+) -> bool {
     let (width, size) = (cols.len(), size_of::<L::Cell>());
+    let mut best_cells = [L::Cell::default(); 8];
     for (index, row) in rows.enumerate() {
         let (above, sums) = table.above_and_row(row);
         let (above, sums) = (&above[cols.start..], &mut sums[cols.start..][..width]);
@@ -158,8 +160,14 @@ fn in_runs_of<L: Lanes, const N: usize>(
                 run[lane] = run[lane].plus(L::cost(own[lane], side));
             }
             sums[col..col + N].copy_from_slice(&run);
+            if L::MEETS_INFINITIES {
+                for (lane, &cell) in own.iter().enumerate() {
+                    best_cells[lane % 8] = L::signed(cell, side).lesser(best_cells[lane % 8]);
+                }
+            }
         }
     }
+    best_cells.into_iter().any(Number::is_always_wall)
 }
 
 /// Computes a tile of whole rows of `WIDTH` states, with the row in scalar registers. In memory, so
@@ -171,22 +179,33 @@ pub fn in_registers<L: Lanes, const WIDTH: usize>(
     table: &mut Table<L::Sum>,
     Tile { rows, cells, pitch, side, .. }: Tile,
     arrival: impl Fn(&[L::Sum; WIDTH], usize) -> L::Sum,
-) {
+) -> bool {
     const ROWS: usize = 32;
     debug_assert_eq!(pitch, WIDTH * size_of::<L::Cell>());
     let mut sums: [L::Sum; WIDTH] = first_of(table.row(rows.start - 1));
     let mut costs = [[L::Sum::DEAD; WIDTH]; ROWS];
+    let mut met_infinity = false;
     for (rows, cells) in pieces(rows, ROWS).zip(cells.chunks(ROWS * pitch)) {
-        // In a loop of their own, the costs vectorise.
-        for (cost, cell) in costs.as_flattened_mut().iter_mut().zip(decode(cells)) {
-            *cost = L::cost(cell, side);
-        }
+        met_infinity |= write_costs::<L>(cells, side, costs.as_flattened_mut());
         let next_sums = costs[..rows.len()].iter().map(|costs| {
             sums = array::from_fn(|state| arrival(&sums, state).plus(costs[state]));
             sums
         });
         table.fill(rows, next_sums);
     }
+    met_infinity
+}
+
+/// In a loop of their own the costs vectorise, and all widths share its code. Returns what
+/// [`Kernel::advance`] does.
+#[inline(never)]
+fn write_costs<L: Lanes>(cells: &[u8], side: Side, costs: &mut [L::Sum]) -> bool {
+    let mut met_infinity = false;
+    for (cost, cell) in costs.iter_mut().zip(decode(cells)) {
+        *cost = L::cost(cell, side);
+        met_infinity |= L::MEETS_INFINITIES && L::signed(cell, side) < L::Cell::LEAST;
+    }
+    met_infinity
 }
 
 /// The first `N` values.

@@ -20,6 +20,15 @@ pub trait Lanes: Sized {
     /// The cells whose sums are sure to fit, or `None` if even cells of zero might not.
     fn accept(job: &Job) -> Option<Accept<Self::Cell>>;
 
+    /// Whether a kernel may meet an infinity, since no conversion has looked at the cells.
+    const MEETS_INFINITIES: bool = Self::TAKES_ANY_CELL && Self::Cell::IS_REAL;
+
+    /// A real cell, negated for the highest total.
+    #[inline(always)]
+    fn signed(cell: Self::Cell, _side: Side) -> Self::Cell {
+        cell
+    }
+
     /// What standing on `cell` adds to the sum that is being minimised.
     fn cost(cell: Self::Cell, side: Side) -> Self::Sum;
 
@@ -45,7 +54,7 @@ impl Lanes for Bytes {
     const TAKES_ANY_CELL: bool = true;
 
     fn accept(_: &Job) -> Option<Accept<u8>> {
-        Some(Accept { least: 0, greatest: u8::MAX, wall: 0 })
+        Some(Accept { least: 0, greatest: u8::MAX, wall: 0, refused_infinity: None })
     }
 
     #[inline(always)]
@@ -69,7 +78,8 @@ macro_rules! signed_lanes {
 
             fn accept(job: &Job) -> Option<Accept<$int>> {
                 let greatest = greatest_whole_cell(job, $limit)? as $int;
-                Some(Accept { least: -greatest, greatest, wall: <$int>::MIN })
+                let refused_infinity = job.objective().best_infinity();
+                Some(Accept { least: -greatest, greatest, wall: <$int>::MIN, refused_infinity })
             }
 
             #[inline(always)]
@@ -86,10 +96,6 @@ signed_lanes!(Longs, i64, EXACT_LIMIT);
 
 /// The largest magnitude of a cell that keeps every total, penalties included, within `limit`.
 fn greatest_whole_cell(job: &Job, limit: i64) -> Option<i64> {
-    // An exact grid is stored as reals only if one of its cells is too large for `i64`.
-    if job.grid.cell_type().is_real() {
-        return None;
-    }
     let (rows, mut penalties) = (job.grid.rows() as i64, 0);
     for (penalty, factor) in job.steps.iter().map(|steps| steps.largest_penalty()) {
         penalties = penalties.max((penalty as i64).checked_mul(factor)?.checked_mul(rows - 1)?);
@@ -122,14 +128,20 @@ macro_rules! real_lanes {
                     least: -greatest,
                     greatest,
                     wall: <$real>::NAN,
+                    refused_infinity: job.objective().best_infinity(),
                 })
             }
 
             #[inline(always)]
-            fn cost(cell: $real, side: Side) -> f64 {
+            fn signed(cell: $real, side: Side) -> $real {
                 let sign: $real = if side == Side::Max { -0.0 } else { 0.0 };
-                let signed = <$real>::from_bits(cell.to_bits() ^ sign.to_bits());
-                f64::from(if cell.abs() < <$real>::INFINITY { signed } else { <$real>::INFINITY })
+                <$real>::from_bits(cell.to_bits() ^ sign.to_bits())
+            }
+
+            #[inline(always)]
+            fn cost(cell: $real, side: Side) -> f64 {
+                let signed = Self::signed(cell, side);
+                f64::from(if signed > <$real>::NEG_INFINITY { signed } else { <$real>::INFINITY })
             }
         }
     };

@@ -78,9 +78,35 @@ impl<'a, L: Lanes> Reader<'a, L> {
     ) -> Result<(), AttemptError> {
         let read = if self.job.state_cols.is_empty() { states } else { 0..0 };
         for cols in [0..read.start, read.end..self.job.grid.cols()] {
-            if self.converter.can_fail() && !cols.is_empty() {
-                self.check(rows.clone(), cols, meter)?;
+            if cols.is_empty() {
+                continue;
             }
+            if self.converter.can_fail() {
+                self.check(rows.clone(), cols, meter)?;
+            } else {
+                self.check_unconverted(rows.clone(), cols, meter)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The same for the top row, which is converted like the others, but meets no kernel.
+    pub fn check_top_row(&mut self, meter: &mut Meter) -> Result<(), AttemptError> {
+        let converted = if self.converter.can_fail() { self.job.states } else { 0 };
+        self.check_skipped(0..1, 0..converted, meter)
+    }
+
+    fn check_unconverted(
+        &self,
+        rows: Range<usize>,
+        cols: Range<usize>,
+        meter: &mut Meter,
+    ) -> Result<(), AttemptError> {
+        if L::MEETS_INFINITIES
+            && let Some(infinity) = self.job.objective().best_infinity()
+            && self.job.grid.find_within(infinity, rows, cols, meter)?.is_some()
+        {
+            return Err(AttemptError::Outgrown);
         }
         Ok(())
     }

@@ -11,11 +11,12 @@ mod textbook;
 
 use fearless_simd::Level;
 
-use self::options::{are_whole, check_entries, check_tables, invalid, usable_steps};
+use self::options::{are_whole, check_entries, check_tables, usable_steps};
 pub use self::step_table::StepTable;
+use super::mask::{Visit, check_masks, may_be_masked};
 use super::sweep::{Job, Side, Steps, general_attempts};
-use super::{EXACT_OVERFLOW, Objective, REAL_OVERFLOW, Total, in_narrowest_lanes};
-use crate::checkpoint::Meter;
+use super::{Objective, Total, in_narrowest_lanes};
+use crate::checkpoint::{Meter, unwatched};
 use crate::grid::MAX_CELLS;
 use crate::{Checkpoint, Error, Grid, Solver};
 
@@ -135,7 +136,7 @@ impl Trellis {
     /// ```
     pub fn ctc(tokens: &[u32], blank: u32) -> Result<Self, Error> {
         if let Some(index) = tokens.iter().position(|&token| token == blank) {
-            return Err(invalid(
+            return Err(Error::invalid_option(
                 format!("tokens[{index}]"),
                 format!("is {blank}, but that is the blank"),
             ));
@@ -166,7 +167,7 @@ impl Trellis {
         Self { state_cols: cols.into(), ..self }
     }
 
-    /// 1 to 256 tables of steps. Required.
+    /// At least one table of steps. Required.
     pub fn steps(self, tables: impl Into<Vec<StepTable>>) -> Self {
         Self { steps: tables.into(), ..self }
     }
@@ -217,19 +218,21 @@ impl Trellis {
         Solver::solve_with(self, grid, checkpoint)
     }
 
+    /// Checks the options that need no grid.
+    #[cfg_attr(not(test), allow(dead_code, reason = "`run` makes the same checks, with its meter"))]
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        self.check_options(&mut Meter::new(&mut unwatched))
+    }
+
     pub(crate) fn run(
         &self,
         grid: &Grid,
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<TrellisSolution>, Error> {
-        let sides = match self.objective {
-            Objective::Max => &[Side::Max],
-            Objective::Min => &[Side::Min],
-            Objective::Both => return Err(invalid("objective", "must be max or min")),
-        };
-        let states = if self.state_cols.is_empty() { grid.cols() } else { self.state_cols.len() };
-        self.check_lists(grid, states, meter)?;
+        self.check_options(meter)?;
+        let states = self.check_grid(grid, meter)?;
+        let sides = if self.objective == Objective::Max { &[Side::Max] } else { &[Side::Min] };
 
         // A path through one row takes no step.
         let steps = match grid.rows() {
@@ -250,37 +253,63 @@ impl Trellis {
             exact: grid.is_exact() && are_whole(&self.steps, meter)?,
             with_path: self.with_path,
         };
-        let overflow = if job.exact { EXACT_OVERFLOW } else { REAL_OVERFLOW };
-        let paths = in_narrowest_lanes(&job, general_attempts(&job), overflow, meter)?;
-        let path = paths.and_then(|paths| paths.max.or(paths.min));
-        Ok(path.map(|path| TrellisSolution { total: path.total, states: path.cols }))
+        let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
+        let paths = in_narrowest_lanes(&job, general_attempts(&job), out_of_range, meter)?;
+        let Some(path) = paths.and_then(|paths| paths.max.or(paths.min)) else { return Ok(None) };
+        if may_be_masked(path.total) {
+            check_masks(grid, self.visits(&path.cols), &|_| 0..grid.cols(), meter)?;
+        }
+        Ok(Some(TrellisSolution { total: path.total, states: path.cols }))
     }
 
-    fn check_lists(&self, grid: &Grid, states: usize, meter: &mut Meter) -> Result<(), Error> {
-        if states > MAX_CELLS {
-            return Err(invalid(
-                "state_cols",
-                format!("has {states} entries, but the limit is {MAX_CELLS}"),
-            ));
+    fn visits(&self, path: &[u32]) -> impl Iterator<Item = Visit> + Clone {
+        path.iter().enumerate().map(move |(row, &state)| {
+            let table = self.table_of(state as usize);
+            let index = |from: u32| i64::from(state) - i64::from(from) - i64::from(table.first);
+            let penalty =
+                if row == 0 { 0.0 } else { table.penalties[index(path[row - 1]) as usize] };
+            Visit { row, col: self.col_of(state).unwrap_or(state) as usize, penalty }
+        })
+    }
+
+    fn table_of(&self, state: usize) -> &StepTable {
+        &self.steps[self.state_steps.get(state).map_or(0, |&table| table as usize)]
+    }
+
+    fn check_options(&self, meter: &mut Meter) -> Result<(), Error> {
+        self.objective.check_single()?;
+        check_tables(&self.steps, meter)?;
+        let tables = ("the tables in steps", self.steps.len());
+        check_entries(("state_steps", &self.state_steps), tables, meter)?;
+        match self.state_cols.len() {
+            0 => Ok(()),
+            states @ ..=MAX_CELLS => self.check_states(states, meter),
+            states => {
+                let cause = format!("has {states} entries, but the limit is {MAX_CELLS}");
+                Err(Error::invalid_option("state_cols", cause))
+            }
         }
-        check_entries(
-            ("state_cols", &self.state_cols),
-            ("the grid's columns", grid.cols()),
-            meter,
-        )?;
-        check_tables(&self.steps)?;
+    }
+
+    /// Returns the number of states.
+    fn check_grid(&self, grid: &Grid, meter: &mut Meter) -> Result<usize, Error> {
+        if self.state_cols.is_empty() {
+            self.check_states(grid.cols(), meter)?;
+            return Ok(grid.cols());
+        }
+        let cols = ("the grid's columns", grid.cols());
+        check_entries(("state_cols", &self.state_cols), cols, meter)?;
+        Ok(self.state_cols.len())
+    }
+
+    fn check_states(&self, states: usize, meter: &mut Meter) -> Result<(), Error> {
         let entries = self.state_steps.len();
         if entries != 0 && entries != states {
             let cause = format!(
                 "has a length of {entries}, but it needs one entry for each of the {states} states, or none"
             );
-            return Err(invalid("state_steps", cause));
+            return Err(Error::invalid_option("state_steps", cause));
         }
-        check_entries(
-            ("state_steps", &self.state_steps),
-            ("the tables in steps", self.steps.len()),
-            meter,
-        )?;
         check_entries(("start_states", &self.start_states), ("the states", states), meter)?;
         check_entries(("end_states", &self.end_states), ("the states", states), meter)
     }

@@ -5,13 +5,6 @@ use crate::checkpoint::{Meter, STRIDE};
 use crate::solve::sweep::Steps;
 use crate::{Error, Stopped};
 
-const MAX_TABLES: usize = 256;
-
-#[cold]
-pub(super) fn invalid(field: impl Into<String>, cause: impl Into<String>) -> Error {
-    Error::InvalidOption { field: field.into(), cause: cause.into() }
-}
-
 /// Checks that each entry of the list `field` is one of `count` things, which `plural` names.
 pub(super) fn check_entries(
     (field, entries): (&str, &[u32]),
@@ -21,25 +14,28 @@ pub(super) fn check_entries(
     for (piece, entries) in entries.chunks(STRIDE).enumerate() {
         if let Some(index) = entries.iter().position(|&entry| entry as usize >= count) {
             let cause = format!("is {}, but {plural} are 0 to {}", entries[index], count - 1);
-            return Err(invalid(format!("{field}[{}]", piece * STRIDE + index), cause));
+            return Err(Error::invalid_option(
+                format!("{field}[{}]", piece * STRIDE + index),
+                cause,
+            ));
         }
         meter.tick(entries.len())?;
     }
     Ok(())
 }
 
-pub(super) fn check_tables(tables: &[StepTable]) -> Result<(), Error> {
-    if !(1..=MAX_TABLES).contains(&tables.len()) {
-        let cause = format!("has {} tables, but it needs 1 to {MAX_TABLES}", tables.len());
-        return Err(invalid("steps", cause));
+pub(super) fn check_tables(tables: &[StepTable], meter: &mut Meter) -> Result<(), Error> {
+    if tables.is_empty() {
+        return Err(Error::invalid_option("steps", "has 0 tables, but it needs at least one"));
     }
-    match tables.iter().position(|table| table.penalties.is_empty()) {
-        Some(index) => Err(invalid(
-            format!("steps[{index}].penalties"),
-            "is empty, but it needs at least one entry",
-        )),
-        None => Ok(()),
+    for (index, table) in tables.iter().enumerate() {
+        if table.penalties.is_empty() {
+            let field = format!("steps[{index}].penalties");
+            return Err(Error::invalid_option(field, "is empty, but it needs at least one entry"));
+        }
+        meter.tick(2)?;
     }
+    Ok(())
 }
 
 /// Whether the penalty of every allowed step is a whole number.
@@ -61,7 +57,7 @@ pub(super) fn usable_steps<'a>(
     longest: usize,
     meter: &mut Meter,
 ) -> Result<Vec<Steps<'a>>, Error> {
-    let mut is_used = [false; MAX_TABLES];
+    let mut is_used = meter.filled(tables.len(), false)?;
     is_used[0] = state_steps.is_empty();
     for piece in state_steps.chunks(STRIDE) {
         piece.iter().for_each(|&table| is_used[table as usize] = true);
@@ -70,6 +66,7 @@ pub(super) fn usable_steps<'a>(
     let mut steps = meter.with_capacity(tables.len())?;
     for (table, is_used) in tables.iter().zip(is_used) {
         steps.push(if is_used { trim(table, longest, meter)? } else { Steps::NONE });
+        meter.tick(5)?;
     }
     Ok(steps)
 }
