@@ -56,6 +56,7 @@ pub fn file(bytes: &[u8]) {
     let Some((&flags, bytes)) = bytes.split_first_chunk() else { return };
     let flags = u16::from_le_bytes(flags);
     let choice = |shift: u8| [None, None, Some(true), Some(false)][usize::from(flags >> shift & 3)];
+    let limit = file::Limit { bytes: 16 << 20, what: "of this test" };
     let options = file::Options {
         header: choice(0),
         index: choice(2),
@@ -64,7 +65,12 @@ pub fn file(bytes: &[u8]) {
         wall: file::parse_wall("-1").ok().filter(|_| flags & 32 != 0),
         channel: (flags & 64 != 0).then_some(file::Channel::Luma),
         decimal: (flags & 128 != 0).then_some(file::Decimal::Comma),
-        largest_grid: Some(1 << 20),
+        skip_rows: usize::from(flags >> 10 & 3),
+        columns: ["1-", "0,2-3"]
+            .get(usize::from(flags >> 12 & 7) ^ 7)
+            .and_then(|list| list.parse().ok()),
+        keeps_nan: flags >> 15 != 0,
+        limits: file::Limits { memory: limit, job: limit },
     };
     for reading in file::read_all(bytes, &options) {
         match reading {

@@ -1,19 +1,18 @@
 //! The commands and their flags. The doc comments are the text of `--help`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use super::format::Format;
-use super::input::{is_same_file, is_within};
 use super::limit_args::LimitArgs;
 use super::plot::Origin;
 use super::problems::{DescentArgs, HarvestArgs, RidgesArgs, TrellisArgs};
 use super::serve::ServeArgs;
-use crate::formats::file::{self, Channel, Decimal, Value};
+use crate::formats::file::{self, Channel, Columns, Decimal, Value};
 
 /// Exact best paths through grids
 #[derive(Parser)]
@@ -108,8 +107,8 @@ pub(super) struct SolveArgs {
     /// Print a table, with a row for every job or unreadable file, in the order given
     #[arg(long, help_heading = "Output")]
     pub csv: bool,
-    /// Contest input and output: a first line with the size, and bare numbers in the order given
-    #[arg(long, help_heading = "Output", conflicts_with_all = ["json", "csv", "path"])]
+    /// Contest input, whose first line is its size; without --csv or --json, print bare numbers in the order given
+    #[arg(long, help_heading = "Output")]
     pub judge: bool,
     /// Write the results to this file
     #[arg(long, help_heading = "Output", value_name = "FILE")]
@@ -117,6 +116,9 @@ pub(super) struct SolveArgs {
     /// Keep the answers that --output has from the same command, and solve only the rest
     #[arg(long, help_heading = "Output", requires_all = ["output", "for_programs"])]
     pub resume: bool,
+    /// Let --output and --plot replace a file that has content, unless it is an input
+    #[arg(long, help_heading = "Output")]
+    pub force: bool,
     /// Draw the grid as a heat map, with the paths on it
     #[arg(long, help_heading = "Output", value_name = "FILE.png")]
     pub plot: Option<PathBuf>,
@@ -155,6 +157,9 @@ pub(super) struct RemoteArgs {
     /// Send the first token in this file
     #[arg(long, value_name = "FILE", requires = "server")]
     pub token_file: Option<PathBuf>,
+    /// Send the token without TLS to a server beyond this machine
+    #[arg(long)]
+    pub insecure: bool,
     /// Trust these PEM certificates instead of the system's
     #[arg(long, value_name = "FILE", requires = "server")]
     pub tls_ca: Option<PathBuf>,
@@ -169,6 +174,12 @@ pub(super) struct RemoteArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Reading files")]
 pub(super) struct ReadArgs {
+    /// Leave out the file's first N lines, whatever they hold
+    #[arg(long, value_name = "N", default_value = "0")]
+    skip_rows: usize,
+    /// Only these columns of a table are cells, counted from 0: 2, 2-5, 2- or 0,3-4
+    #[arg(long, value_name = "LIST")]
+    columns: Option<Columns>,
     /// A table's first line, after any title, is not data
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
@@ -208,7 +219,8 @@ impl Cli {
             if let Some(conflict) = solving.conflict(matches) {
                 subcommand.error(ErrorKind::ArgumentConflict, conflict).exit();
             }
-            (solving.scores, solving.typed) = (scores, typed_options(subcommand, matches));
+            solving.scores = scores;
+            solving.typed = typed_options(subcommand, matches);
         }
         cli
     }
@@ -236,7 +248,7 @@ fn typed_options(
         LimitArgs::augment_args(RemoteArgs::augment_args(clap::Command::new("endpoint")));
     let typed = command.get_arguments().filter_map(|arg| {
         let id = arg.get_id().as_str();
-        let has_no_bearing = ["output", "resume", "plot", "plot_origin"].contains(&id)
+        let has_no_bearing = ["output", "resume", "force", "plot", "plot_origin"].contains(&id)
             || endpoint.get_arguments().any(|other| other.get_id() == id);
         let flag = arg.get_long().filter(|_| !has_no_bearing)?;
         matches.value_source(id).filter(|&source| source == ValueSource::CommandLine)?;
@@ -256,13 +268,14 @@ impl SolveArgs {
         }
     }
 
-    /// Where `--output` notes what its results are of.
-    pub fn run_file(&self) -> Option<PathBuf> {
-        self.output.as_ref().map(|output| output.with_added_extension("run"))
+    pub fn written_files(&self) -> Vec<PathBuf> {
+        let run_file = self.output.as_ref().map(|output| output.with_added_extension("run"));
+        [self.plot.clone(), self.output.clone(), run_file].into_iter().flatten().collect()
     }
 
-    pub fn written_files(&self) -> Vec<PathBuf> {
-        [self.plot.clone(), self.output.clone(), self.run_file()].into_iter().flatten().collect()
+    /// The files that flags name as `@FILE`.
+    pub fn list_files(&self) -> impl Iterator<Item = &Path> {
+        self.typed.values().flatten().filter_map(|value| Some(Path::new(value.split_once('@')?.1)))
     }
 
     /// The rules that clap cannot state.
@@ -270,22 +283,8 @@ impl SolveArgs {
         if self.plot.is_some() && self.files.len() > 1 {
             return Some("--plot draws one grid, but several files were given".to_owned());
         }
-        for (flag, written) in
-            [("--plot", &self.plot), ("--output", &self.output), ("--output", &self.run_file())]
-        {
-            let Some(written) = written.as_ref().filter(|written| written.is_file()) else {
-                continue;
-            };
-            // Results that have their run file are known not to be a grid.
-            let is_own = flag == "--output" && self.run_file().is_some_and(|file| file.is_file());
-            let is_read = |file: &PathBuf| {
-                is_same_file(file, written) || (!is_own && is_within(written, file))
-            };
-            if self.files.iter().any(is_read) {
-                return Some(format!(
-                    "{flag} would overwrite {written:?}, which is among the inputs"
-                ));
-            }
+        if self.path && self.format() == Format::Judge {
+            return Some("--judge prints no paths; for --path, add --csv or --json".to_owned());
         }
         self.remote.server()?;
         // Limits in the environment may be meant for `serve`.
@@ -317,7 +316,9 @@ impl ReadArgs {
             decimal: self.decimal,
             channel: self.channel,
             judge: solving.judge,
-            largest_grid: None,
+            skip_rows: self.skip_rows,
+            columns: self.columns.clone(),
+            ..file::Options::default()
         }
     }
 }

@@ -5,16 +5,26 @@ use std::io::{self, IsTerminal, Write as _};
 use std::sync::OnceLock;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 pub(super) struct Console {
     may_draw_bar: bool,
     /// Made at the first report of progress, so that a quick command never flickers.
     bar: OnceLock<ProgressBar>,
+    reading_notes: Mutex<Vec<ReadingNote>>,
+}
+
+/// The first note of its kind on how a grid was read, and how many grids had such a note.
+struct ReadingNote {
+    kind: String,
+    text: String,
+    grids: u64,
 }
 
 impl Console {
     pub fn new(wants_bar: bool) -> Self {
-        Self { may_draw_bar: wants_bar && io::stderr().is_terminal(), bar: OnceLock::new() }
+        let may_draw_bar = wants_bar && io::stderr().is_terminal();
+        Self { may_draw_bar, bar: OnceLock::new(), reading_notes: Mutex::default() }
     }
 
     /// Prints one line. If stderr is closed there is nobody to tell.
@@ -25,6 +35,18 @@ impl Console {
 
     pub fn note(&self, message: impl Display) {
         self.say(format_args!("note: {message}"));
+    }
+
+    /// Keeps a note for the end. Those that differ only in numbers and quotations are one.
+    pub fn note_reading(&self, id: &str, note: &str) {
+        let before = note.split('"').next().unwrap_or_default();
+        let after = note.rsplit_once('"').unwrap_or_default().1;
+        let kind = [before, after].concat().replace(char::is_numeric, "");
+        let mut notes = self.reading_notes.lock();
+        match notes.iter_mut().find(|earlier| earlier.kind == kind) {
+            Some(earlier) => earlier.grids += 1,
+            None => notes.push(ReadingNote { kind, text: format!("{id}: {note}"), grids: 1 }),
+        }
     }
 
     pub fn warn(&self, message: impl Display) {
@@ -53,9 +75,16 @@ impl Console {
         }
     }
 
+    /// Takes the bar away, and prints the notes that were kept.
     pub fn end_progress(&self) {
         if let Some(bar) = self.bar.get() {
             bar.finish_and_clear();
+        }
+        for ReadingNote { text, grids, .. } in self.reading_notes.lock().drain(..) {
+            match grids {
+                1 => self.note(text),
+                _ => self.note(format_args!("{grids} grids, such as {text}")),
+            }
         }
     }
 }

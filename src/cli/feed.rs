@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::args::SolveArgs;
 use super::console::Console;
@@ -17,6 +17,7 @@ use super::endpoint::Capacity;
 use super::output::Kept;
 use super::ticket::{Ticket, message_bytes};
 use crate::client::Options;
+use crate::formats::file::Limits;
 use crate::{Grid, local, proto};
 
 const QUEUED_JOBS: usize = 256;
@@ -105,6 +106,10 @@ impl Feed {
         self.capacity
     }
 
+    pub fn limits(&self) -> Limits {
+        super::input::limits(&self.context.args, self.capacity)
+    }
+
     pub fn kept(&self) -> Arc<Kept> {
         self.kept.clone()
     }
@@ -140,8 +145,14 @@ impl Feed {
         self.leave_unsolved(index, id.into(), cause);
     }
 
-    /// `grid`, if there is one, stands in for the job's own.
-    pub fn submit(&mut self, mut job: proto::Job, grid: Option<Grid<'static>>) {
+    /// `grid`, if there is one, stands in for the job's own. Its permit lasts while it is in this
+    /// process's workers.
+    pub fn submit(
+        &mut self,
+        mut job: proto::Job,
+        grid: Option<(Grid<'static>, OwnedSemaphorePermit)>,
+    ) {
+        let (grid, mut permit) = grid.unzip();
         let Some(index) = self.next_index(&job.id) else { return };
         if self.stopped {
             return self.leave_unsolved(index, job.id, STOPPED);
@@ -155,7 +166,8 @@ impl Feed {
         if job.max_result_bytes == 0 {
             job.max_result_bytes = u32::MAX;
         }
-        let ticket = Ticket::new(index, &mut job, grid.as_ref(), args);
+        let mut ticket = Ticket::new(index, &mut job, grid.as_ref(), args);
+        ticket.permit = permit.take_if(|_| self.capacity.is_local);
         let bytes = job.id.len()
             + grid.as_ref().map_or_else(|| message_bytes(&job), |grid| grid.bytes())
             + job.problem.as_ref().map_or(0, |problem| problem.encoded_len());

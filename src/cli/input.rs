@@ -1,13 +1,19 @@
 //! The files that a command reads: those named, those in folders, and standard input.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::args::SolveArgs;
+use super::endpoint::Capacity;
+use crate::formats::file::{self, Limit, Limits};
+
 /// The limit on `Job.id`.
-const MAX_ID_BYTES: usize = 1024;
+pub(super) const MAX_ID_BYTES: usize = 1024;
+const TEXT_LIMIT: Limit = Limit { bytes: 32 << 20, what: "for a file that a flag names" };
 
 pub(super) enum Input {
     Stdin,
@@ -21,11 +27,14 @@ pub(super) struct Inputs {
     named: Vec<PathBuf>,
     /// What the command writes, which a folder may hold too.
     written: Vec<PathBuf>,
+    /// Whether 2 comes before 10 in a folder. If not, names are in the order of their bytes.
+    pub is_natural: bool,
 }
 
 impl Inputs {
     pub fn new(named: &[PathBuf], written: Vec<PathBuf>) -> Self {
-        Self { named: if named.is_empty() { vec!["-".into()] } else { named.to_vec() }, written }
+        let named = if named.is_empty() { vec!["-".into()] } else { named.to_vec() };
+        Self { named, written, is_natural: true }
     }
 
     pub fn has_stdin(&self) -> bool {
@@ -50,10 +59,12 @@ impl Inputs {
         let is_hidden = |path: &Path| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
-        // Comparing whole paths as bytes is quicker than finding their last parts.
-        let walk = WalkDir::new(folder)
-            .follow_links(true)
-            .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+        let is_natural = self.is_natural;
+        let walk = WalkDir::new(folder).follow_links(true).sort_by(move |a, b| {
+            // Comparing whole paths is quicker than finding their last parts.
+            let [a, b] = [a, b].map(|entry| entry.path().as_os_str());
+            if is_natural { natural_key(a).cmp(natural_key(b)).then(a.cmp(b)) } else { a.cmp(b) }
+        });
         let entries = walk
             .into_iter()
             .filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry.path()));
@@ -76,16 +87,55 @@ impl Inputs {
 
     fn is_written(&self, path: &Path) -> bool {
         let mut namesakes = self.written.iter().filter(|file| file.file_name() == path.file_name());
-        namesakes.any(|file| is_same_file(file, path))
+        namesakes.any(|file| identity(file).is_some_and(|file| Some(file) == identity(path)))
     }
 }
 
-pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+/// Takes each run of digits for one character, which sorts among others of its kind by its value.
+fn natural_key(name: &OsStr) -> impl Iterator<Item = (u8, usize, &[u8])> {
+    let runs = name.as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    runs.map(|run| {
+        let digits = &run[run.iter().take_while(|&&byte| byte == b'0').count()..];
+        (if run[0].is_ascii_digit() { b'0' } else { run[0] }, digits.len(), digits)
+    })
 }
 
-pub(super) fn is_within(file: &Path, folder: &Path) -> bool {
-    matches!((file.canonicalize(), folder.canonicalize()), (Ok(file), Ok(folder)) if file.starts_with(&folder))
+/// What all the names of a file share, through symbolic and hard links.
+#[cfg(unix)]
+pub(super) fn identity(path: &Path) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+#[cfg(not(unix))]
+pub(super) fn identity(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok()
+}
+
+/// Reads a list, a token or the like.
+pub(super) fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = TEXT_LIMIT.read_all(file::decode(File::open(path)?))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// What reading may take, and what a job may, each with the flag that changes it.
+pub(super) fn limits(args: &SolveArgs, capacity: Capacity) -> Limits {
+    let (budget_flag, job_flag) = (args.limits.memory_budget, args.limits.max_request_size);
+    let two_jobs = capacity.largest_job.saturating_mul(2);
+    let budget = match budget_flag {
+        Some(budget) if capacity.is_local => budget.0.try_into().unwrap_or(usize::MAX),
+        None if capacity.is_local && job_flag.is_none() => two_jobs,
+        _ => two_jobs.max(2 << 30),
+    };
+    let (for_reading, for_a_job) = match job_flag {
+        _ if !capacity.is_local => ("for reading one input", "that the server sets for one job"),
+        Some(_) => ("that --memory-budget sets", "that --max-request-size sets"),
+        None => ("that --memory-budget sets", "that --memory-budget sets for one job"),
+    };
+    Limits {
+        memory: Limit { bytes: budget, what: for_reading },
+        job: Limit { bytes: capacity.largest_job, what: for_a_job },
+    }
 }
 
 impl Input {
@@ -125,11 +175,5 @@ impl Input {
             }
             _ => None,
         }
-    }
-
-    pub fn read_all(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.open()?.read_to_end(&mut bytes)?;
-        Ok(bytes)
     }
 }

@@ -12,14 +12,12 @@ mod feed;
 mod format;
 mod grid_files;
 mod human;
-mod in_order;
 mod input;
 mod interrupt;
 mod limit_args;
 mod output;
 mod plot;
 mod problems;
-mod replace;
 mod report;
 mod serve;
 mod silence;
@@ -36,6 +34,8 @@ use args::{Cli, Command};
 use console::Console;
 use failure::USAGE;
 use problems::{BoosterArgs, Rules};
+
+use crate::formats::file;
 
 const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
 
@@ -69,7 +69,7 @@ pub fn main() -> ExitCode {
             return print(&script);
         }
     };
-    let options = reading.options(&solving);
+    let options = file::Options { keeps_nan: rules.is_alignment(), ..reading.options(&solving) };
     solve::run(solving, move |inputs, feed| grid_files::submit(inputs, &*rules, options, feed))
 }
 

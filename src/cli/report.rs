@@ -70,12 +70,12 @@ impl<'a> Report<'a> {
                 text.push(b'\n');
             }
             (Format::Csv, _) => text = self.output.table().row(result, answer),
-            (Format::Judge, Ok(answer)) => text = judge_line(answer).into(),
+            (Format::Judge, _) => text = judge_line(answer).into(),
             (Format::Human, Ok(answer)) => {
                 let grid = ticket.grid.as_deref().filter(|_| ticket.drawn);
                 human::write(&mut text, result, answer, grid)?;
             }
-            (Format::Judge | Format::Human, Err(_)) => {}
+            (Format::Human, Err(_)) => {}
         }
         if let (Err(message), false) = (answer, format == Format::Json) {
             self.error(format_args!("{}: {message}", human::name(result)))?;
@@ -83,12 +83,14 @@ impl<'a> Report<'a> {
         self.push(ticket.index, text)
     }
 
-    /// Gives its row to a job that has no result, or lets the lines after it pass.
+    /// In a format with an order, a job that has no result still has its line.
     pub fn unsolved(&mut self, Unsolved { index, id, cause }: Unsolved) -> io::Result<()> {
         let result = JobResult { id, index: Some(index), ..JobResult::default() };
-        let has_row = self.context.args.format() == Format::Csv;
-        let row = has_row.then(|| self.output.table().row(&result, &Err(cause)));
-        self.push(index, row.unwrap_or_default())
+        match self.context.args.format() {
+            Format::Csv => self.push(index, self.output.table().row(&result, &Err(cause))),
+            Format::Judge => self.push(index, judge_line(&Err(cause)).into()),
+            Format::Human | Format::Json => Ok(()),
+        }
     }
 
     fn push(&mut self, index: u64, text: Vec<u8>) -> io::Result<()> {
@@ -184,9 +186,10 @@ impl<'a> Report<'a> {
     }
 }
 
-fn judge_line(answer: &Answer) -> String {
-    match &answer.scores[..] {
-        [] => "-1\n".to_owned(),
-        scores => scores.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ") + "\n",
+fn judge_line(answer: &Result<Answer, String>) -> String {
+    match answer.as_ref().map(|answer| &answer.scores[..]) {
+        Err(_) => "error\n".to_owned(),
+        Ok([]) => "-1\n".to_owned(),
+        Ok(scores) => scores.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ") + "\n",
     }
 }

@@ -21,7 +21,7 @@ use super::failure::{Failure, USAGE};
 use super::feed::{Context, Feed, JobSeries, STOPPED, Unsolved};
 use super::input::Inputs;
 use super::interrupt::Interrupt;
-use super::output::Output;
+use super::output::{self, Output};
 use super::report::Report;
 use super::silence;
 use crate::client::ErrorKind;
@@ -63,15 +63,16 @@ pub(super) fn run(
 
 async fn read_and_solve(
     context: &Arc<Context>,
-    inputs: Inputs,
+    mut inputs: Inputs,
     submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
 ) -> Result<ExitCode, Failure> {
     let began = std::time::Instant::now();
+    output::check_files(&context.args).map_err(Failure::Usage)?;
     let endpoint = Endpoint::connect(&context.args).await?;
     if let Endpoint::Remote(client) = &endpoint {
         tokio::spawn(silence::watch(client.clone(), context.clone()));
     }
-    let output = Output::open(&context.args, &inputs)?;
+    let output = Output::open(&context.args, &mut inputs)?;
     let (mut feed, series, unsolved) =
         Feed::new(context.clone(), endpoint.capacity(), output.kept());
     let mut ticks = interval_at(Instant::now() + TICK, TICK);
@@ -86,7 +87,7 @@ async fn read_and_solve(
     let solved = solved.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked));
     let solved = solved.and_then(|()| match context.counts.misplaced.get() {
         Some(id) => Err(Failure::Usage(format!(
-            "cannot resume: the output has another job in the place of {id}, as happens when a file of many grids could be read in only one of the runs; start again without --resume"
+            "cannot resume: the output has another job in the place of {id}, as happens when a file of many grids could be read in only one of the runs; start again with --force, and without --resume"
         ))),
         None => Ok(()),
     });

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::sync::OwnedSemaphorePermit;
+
 use super::answer::state_cols;
 use super::args::SolveArgs;
 use super::explain;
@@ -30,6 +32,8 @@ pub(super) struct Ticket {
     pub is_transposed: bool,
     /// The columns of a trellis's states, if its path will be shown and they are not the states.
     pub state_cols: Vec<u32>,
+    /// The memory of its grid, which is not free for reading further files until the job has ended.
+    pub permit: Option<OwnedSemaphorePermit>,
 }
 
 impl Ticket {
@@ -69,6 +73,7 @@ impl Ticket {
             grid,
             is_transposed: args.transpose || job.grid.as_ref().is_some_and(|grid| grid.transpose),
             state_cols: problem.filter(|_| is_shown).map_or(&[][..], state_cols).to_vec(),
+            permit: None,
         }
     }
 }

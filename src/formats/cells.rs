@@ -13,6 +13,16 @@ const INTEGER_TYPES: [CellType; 7] = {
 /// Every whole number up to this one is an `f32`.
 const F32_WHOLE_LIMIT: i64 = 1 << f32::MANTISSA_DIGITS;
 
+/// What the cells that are no numbers become.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Walls {
+    /// Cells with this value are walls too.
+    pub value: Option<Value>,
+    /// Whether NaN must stay NaN, so that an alignment can refuse it. If not, it is any wall, and
+    /// whole numbers beside it stay in an integer type.
+    pub keeps_nan: bool,
+}
+
 /// Cells so far. It starts with bytes, and widens when a cell does not fit.
 pub(super) struct CellBuilder {
     bytes: Vec<u8>,
@@ -25,13 +35,15 @@ pub(super) struct CellBuilder {
     greatest: i64,
     all_whole: bool,
     wall: Value,
+    keeps_nan: bool,
+    has_nan: bool,
     /// A bit for each cell up to the last wall. Which value is free to mean a wall shows only at the end.
     wall_bits: Vec<u64>,
 }
 
 impl CellBuilder {
-    /// Cells equal to `wall` become walls. A right guess of `capacity` saves copies.
-    pub fn new(capacity: usize, wall: Option<Value>, meter: &mut Meter) -> Result<Self, Error> {
+    /// A right guess of `capacity` saves copies.
+    pub fn new(capacity: usize, walls: Walls, meter: &mut Meter) -> Result<Self, Error> {
         Ok(Self {
             bytes: meter.with_capacity(capacity)?,
             cell_type: CellType::U8,
@@ -40,7 +52,9 @@ impl CellBuilder {
             least: i64::MAX,
             greatest: i64::MIN,
             all_whole: true,
-            wall: wall.unwrap_or(Value::Wall),
+            wall: walls.value.unwrap_or(Value::Wall),
+            keeps_nan: walls.keeps_nan && !walls.value.is_some_and(|wall| wall.to_f64().is_nan()),
+            has_nan: false,
             wall_bits: Vec::new(),
         })
     }
@@ -69,10 +83,11 @@ impl CellBuilder {
 
     fn push_unfamiliar(&mut self, value: Value, meter: &mut Meter) -> Result<(), Error> {
         let is_wall = match value {
-            Value::Wall => true,
+            Value::Wall | Value::Nan => true,
             Value::Whole(_) => value == self.wall,
-            Value::Huge(number) | Value::Real(number) => number == self.wall.to_f64(),
+            _ => value.to_f64() == self.wall.to_f64(),
         };
+        self.has_nan |= self.keeps_nan && value == Value::Nan;
         if is_wall {
             append(&mut self.bytes, self.cell_type, 0_u8);
             return self.mark_wall(meter);
@@ -80,7 +95,8 @@ impl CellBuilder {
         if let Value::Whole(whole) = value
             && !self.cell_type.is_real()
         {
-            (self.least, self.greatest) = (self.least.min(whole), self.greatest.max(whole));
+            self.least = self.least.min(whole);
+            self.greatest = self.greatest.max(whole);
             if !self.fits(self.cell_type) {
                 let narrowest = INTEGER_TYPES.into_iter().find(|&wider| self.fits(wider));
                 self.rebuild(narrowest.unwrap_or(CellType::I64), self.capacity, meter)?;
@@ -91,8 +107,9 @@ impl CellBuilder {
         let number = value.to_f64();
         self.all_whole &= !matches!(value, Value::Real(_));
         if self.cell_type != CellType::F64 {
-            let fits_f32 =
-                !self.all_whole && f64::from(number as f32) == number && self.fits(CellType::F32);
+            let fits_f32 = !matches!(value, Value::Huge(_) if self.all_whole)
+                && f64::from(number as f32) == number
+                && self.fits(CellType::F32);
             self.widen_to_real(if fits_f32 { CellType::F32 } else { CellType::F64 }, meter)?;
         }
         append(&mut self.bytes, self.cell_type, number);
@@ -106,7 +123,8 @@ impl CellBuilder {
     }
 
     fn widen_to_real(&mut self, cell_type: CellType, meter: &mut Meter) -> Result<(), Error> {
-        (self.least, self.greatest) = (i64::MAX, i64::MIN);
+        self.least = i64::MAX;
+        self.greatest = i64::MIN;
         self.rebuild(cell_type, self.capacity, meter)
     }
 
@@ -137,7 +155,9 @@ impl CellBuilder {
             meter.tick(5 * piece.len())?;
         }
         meter.release(self.capacity * self.cell_type.size());
-        (self.bytes, self.cell_type, self.capacity) = (bytes, cell_type, capacity);
+        self.bytes = bytes;
+        self.cell_type = cell_type;
+        self.capacity = capacity;
         Ok(())
     }
 
@@ -163,6 +183,9 @@ impl CellBuilder {
         if self.cell_type.is_real() {
             return (self.cell_type, f64::NAN);
         }
+        if self.has_nan && self.fits(CellType::F32) {
+            return (CellType::F32, f64::NAN);
+        }
         let mut candidates = INTEGER_TYPES.into_iter().filter(|&cell_type| self.fits(cell_type));
         candidates.find_map(spare_in).unwrap_or((CellType::F64, f64::NAN))
     }
@@ -187,10 +210,14 @@ impl CellBuilder {
     /// The cells as rows of `cols`. The meter goes on counting their bytes.
     pub fn finish(mut self, cols: usize, meter: &mut Meter) -> Result<Grid<'static>, Error> {
         let rows = whole_rows(self.len, cols)?;
-        let wall = if self.wall_bits.is_empty() { f64::NAN } else { self.write_walls(meter)? };
+        let wall = if self.wall_bits.is_empty() { None } else { Some(self.write_walls(meter)?) };
         meter.release(self.wall_bits.capacity() * size_of::<u64>());
         let grid = Grid::from_packed(self.bytes, self.cell_type, rows, cols)?;
-        let grid = if wall.is_nan() { grid } else { grid.with_wall(wall) };
+        // A wall of NaN tells an alignment that the grid's NaN are meant as walls.
+        let grid = match wall.filter(|wall| !(wall.is_nan() && self.has_nan)) {
+            Some(wall) => grid.with_wall(wall),
+            None => grid,
+        };
         Ok(if self.all_whole { grid.demand_exact() } else { grid })
     }
 }

@@ -7,6 +7,10 @@ pub(crate) enum Value {
     /// A whole number past `i64`, rounded.
     Huge(f64),
     Real(f64),
+    /// A wall too, but one that a solver refuses where it would be the best cell.
+    Infinite(f64),
+    /// A wall too, but one that an alignment refuses.
+    Nan,
     Wall,
 }
 
@@ -16,8 +20,10 @@ const TWO_TO_THE_63: f64 = -(i64::MIN as f64);
 impl Value {
     /// The same number, as `Whole` if it is one.
     pub fn from_f64(number: f64) -> Self {
-        if !number.is_finite() {
-            Self::Wall
+        if number.is_nan() {
+            Self::Nan
+        } else if number.is_infinite() {
+            Self::Infinite(number)
         } else if !(-TWO_TO_THE_63..TWO_TO_THE_63).contains(&number) {
             Self::Huge(number)
         } else if number as i64 as f64 == number {
@@ -31,8 +37,8 @@ impl Value {
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Whole(whole) => whole as f64,
-            Self::Huge(number) | Self::Real(number) => number,
-            Self::Wall => f64::NAN,
+            Self::Huge(number) | Self::Real(number) | Self::Infinite(number) => number,
+            Self::Nan | Self::Wall => f64::NAN,
         }
     }
 }
@@ -42,15 +48,20 @@ pub(super) const MAX_NUMBER_BYTES: usize = 512;
 
 /// Reads a decimal number, `x`, `nan` or an infinity. The error completes a sentence about `word`.
 pub(crate) fn parse(word: &[u8]) -> Result<Value, &'static str> {
+    if let Some((whole, len)) = leading_integer(word)
+        && len == word.len()
+    {
+        return Ok(Value::Whole(whole));
+    }
     if word.len() > MAX_NUMBER_BYTES {
         return Err("is too long for a number");
     }
     match fast_float2::parse::<f64, _>(word).map(Value::from_f64) {
         // Reading `1e999` as an infinity would make it a wall in silence.
-        Ok(Value::Wall) if word.iter().any(u8::is_ascii_digit) => {
+        Ok(Value::Infinite(_)) if word.iter().any(u8::is_ascii_digit) => {
             Err("is too large for a 64-bit float")
         }
-        Ok(value @ (Value::Real(_) | Value::Wall)) => Ok(value),
+        Ok(value @ (Value::Real(_) | Value::Infinite(_) | Value::Nan)) => Ok(value),
         Ok(rounded) => Ok(without_rounding(word, rounded.to_f64())),
         Err(_) if word.eq_ignore_ascii_case(b"x") => Ok(Value::Wall),
         Err(_) => Err("is not a number or a wall (x or nan)"),
@@ -61,7 +72,8 @@ pub(crate) fn parse(word: &[u8]) -> Result<Value, &'static str> {
 #[inline(always)]
 pub(super) fn leading_integer(text: &[u8]) -> Option<(i64, usize)> {
     let sign_len = usize::from(text.first() == Some(&b'-'));
-    let (mut magnitude, mut len) = (0, sign_len);
+    let mut magnitude = 0;
+    let mut len = sign_len;
     while len < 18
         && let Some(digit @ b'0'..=b'9') = text.get(len)
     {

@@ -1,6 +1,6 @@
 //! Collects rows of text, which must all be as long as the first.
 
-use super::cells::CellBuilder;
+use super::cells::{CellBuilder, Walls};
 use super::number::Value;
 use super::scanner::{Place, ends_word};
 use crate::checkpoint::Meter;
@@ -16,10 +16,10 @@ pub(super) struct RowBuilder {
 }
 
 impl RowBuilder {
-    /// Makes room for the cells that `text` seems to have. Those equal to `wall` become walls.
-    pub fn new(text: &[u8], wall: Option<Value>, meter: &mut Meter) -> Result<Self, Error> {
+    /// Makes room for the cells that `text` seems to have.
+    pub fn new(text: &[u8], walls: Walls, meter: &mut Meter) -> Result<Self, Error> {
         let capacity = count_words(text, meter)?.min(MAX_CELLS);
-        Ok(Self { cells: CellBuilder::new(capacity, wall, meter)?, cols: 0, row_start: 0 })
+        Ok(Self { cells: CellBuilder::new(capacity, walls, meter)?, cols: 0, row_start: 0 })
     }
 
     #[inline(always)]

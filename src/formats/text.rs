@@ -1,5 +1,6 @@
 //! The text form of a grid, as `Grid.text` carries it. Nothing here is guessed.
 
+use super::cells::Walls;
 use super::list::{self, Separators, Syntax};
 use super::number::{self, Value};
 use super::rows::RowBuilder;
@@ -33,7 +34,8 @@ pub(crate) fn parse(
     wall: Option<f64>,
     meter: &mut Meter,
 ) -> Result<Grid<'static>, Error> {
-    let mut rows = RowBuilder::new(text, wall.map(Value::from_f64), meter)?;
+    let walls = Walls { value: wall.map(Value::from_f64), keeps_nan: true };
+    let mut rows = RowBuilder::new(text, walls, meter)?;
     let mut scanner = Scanner::new(text);
     scanner.skip_space(meter)?;
     if scanner.peek() == Some(SYNTAX.open) {

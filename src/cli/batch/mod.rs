@@ -2,20 +2,19 @@
 
 mod document;
 mod jobs;
-mod json;
 mod lines;
+mod message;
 
 use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use self::jobs::JobSink;
 use super::feed::Feed;
 use super::input::{Input, Inputs};
-use crate::formats::file::Value;
+use crate::formats::file::{self, Value};
 
 /// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
 const SPOOL_BYTES: usize = 8 << 20;
 const MAX_OPENING_BYTES: usize = 4096;
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// `--wall` as the float that a job carries. A rounded whole number would wall other cells.
 pub(super) fn exact_wall(wall: Value) -> Result<f64, String> {
@@ -24,7 +23,7 @@ pub(super) fn exact_wall(wall: Value) -> Result<f64, String> {
         Value::Whole(whole) => float as i128 != i128::from(whole),
         // Just below the integers, it rounds to the least of them.
         Value::Huge(_) => float == i64::MIN as f64,
-        Value::Real(_) | Value::Wall => false,
+        _ => false,
     };
     if is_rounded {
         return Err(format!(
@@ -45,28 +44,28 @@ pub(super) fn submit(inputs: &Inputs, wall: Option<f64>, feed: &mut Feed) {
 }
 
 fn read(input: &Input, jobs: &mut JobSink) -> io::Result<()> {
-    let mut reader = BufReader::with_capacity(64 << 10, input.open()?);
-    let start = reader.fill_buf()?;
-    if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
-        return Err(io::Error::other("the file is UTF-16 text; save it as UTF-8"));
-    }
-    let mark_len = if start.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-    reader.consume(mark_len);
+    let mut reader = text(input.open()?);
     let (opening, form) = read_opening(&mut reader)?;
     let mut reader = opening.chain(reader);
     match (form, input.reopen()) {
-        (Form::Lines, _) => lines::read(reader, jobs),
-        (Form::Document, Some(mut file)) => {
-            file.seek_relative(mark_len as i64)?;
-            document::read(file, jobs)
+        (Form::Lines, _) => lines::read(&mut reader, jobs),
+        (Form::Document, Some(file)) => {
+            let options = document::options(&mut reader, jobs.longest())?;
+            document::submit(&mut text(Box::new(file)), options, jobs)
         }
         (Form::Document, None) => {
             let mut copy = tempfile::spooled_tempfile(SPOOL_BYTES);
             io::copy(&mut reader, &mut copy)?;
             copy.rewind()?;
-            document::read(copy, jobs)
+            let options = document::options(&mut BufReader::new(&mut copy), jobs.longest())?;
+            copy.rewind()?;
+            document::submit(&mut BufReader::new(copy), options, jobs)
         }
     }
+}
+
+fn text(file: Box<dyn Read>) -> impl BufRead {
+    BufReader::with_capacity(64 << 10, file::decode(file))
 }
 
 enum Form {
@@ -77,14 +76,15 @@ enum Form {
 
 /// Reads no further than it takes to tell the form: a `Batch` shares no field with a `Job`.
 fn read_opening(reader: impl BufRead) -> io::Result<(Vec<u8>, Form)> {
-    let (mut opening, mut compact) = (Vec::new(), Vec::new());
+    let mut opening = Vec::new();
+    let mut compact = Vec::new();
     for byte in reader.bytes().take(MAX_OPENING_BYTES) {
         let byte = byte?;
         opening.push(byte);
         compact.extend(Some(byte).filter(|byte| !byte.is_ascii_whitespace()));
         match &compact[..] {
             [b'[', b'{' | b']'] => return Ok((opening, Form::Document)),
-            [b'{', b'"', key @ .., b'"'] if document::is_batch_field(key) => {
+            [b'{', b'"', key @ .., b'"'] if message::has_field("Batch", key) => {
                 return Ok((opening, Form::Document));
             }
             [b'{', b'"', .., b'"'] => break,

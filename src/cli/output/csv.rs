@@ -11,6 +11,7 @@ use crate::proto::job_result::Outcome;
 
 const FIRST_COLUMNS: [&str; 5] = ["index", "id", "status", "error", "compute_seconds"];
 
+#[derive(Default)]
 pub(in crate::cli) struct Table {
     pub scores: &'static [&'static str],
     pub has_path: bool,

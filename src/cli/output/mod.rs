@@ -1,6 +1,8 @@
 //! Where results go: to stdout or a file, in order if their format has one, and after any kept ones.
 
 mod csv;
+mod guard;
+mod replace;
 mod resume;
 mod run_file;
 
@@ -11,8 +13,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::csv::Table;
+pub(super) use self::guard::check_files;
+pub(super) use self::replace::replace_file;
 pub(super) use self::resume::Kept;
-use self::run_file::Fingerprint;
+use self::run_file::RunFile;
 use super::args::SolveArgs;
 use super::console::Console;
 use super::failure::Failure;
@@ -25,14 +29,15 @@ const MOST_EARLY_BYTES: usize = 32 << 20;
 /// About what an entry of `early` takes besides its text.
 const ENTRY_BYTES: usize = 64;
 
+#[derive(Default)]
 pub(super) struct Output {
     /// `None` is stdout.
     file: Option<File>,
     table: Table,
     is_in_order: bool,
     kept: Arc<Kept>,
-    /// The locked run file, if the run can be resumed.
-    run_file: Option<File>,
+    /// It is there if the run can be resumed.
+    run_file: Option<RunFile>,
     /// A table that was resumed, whose rows may need sorting at the end.
     resumed_table: Option<PathBuf>,
     unwritten: Vec<u8>,
@@ -44,81 +49,54 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn open(args: &SolveArgs, inputs: &Inputs) -> Result<Self, Failure> {
+    /// [`check_files`] must have passed. A resumed run puts `inputs` in the order that they had.
+    pub fn open(args: &SolveArgs, inputs: &mut Inputs) -> Result<Self, Failure> {
         let is_terminal = args.output.is_none() && io::stdout().is_terminal();
         let mut output = Self {
-            file: None,
             table: Table { scores: args.scores, has_path: args.path, is_terminal },
             is_in_order: args.format().is_in_order(),
-            kept: Arc::default(),
-            run_file: None,
-            resumed_table: None,
-            unwritten: Vec::new(),
-            early: BTreeMap::new(),
-            early_bytes: 0,
-            turn: 0,
-            has_failed: false,
+            ..Self::default()
         };
-        let is_empty = match &args.output {
-            Some(path) => {
-                output.open_file(path, args, inputs).map_err(|failure| match failure {
-                    Failure::Output(error) => Failure::OutputFile(path.clone(), error),
-                    other => other,
-                })?
+        if let Some(path) = &args.output {
+            let refuse =
+                |cause| Failure::Usage(format!("cannot resume {}: {cause}", path.display()));
+            if args.resume {
+                run_file::can_resume(args).map_err(|cause| refuse(io::Error::other(cause)))?;
             }
-            None => true,
-        };
-        if is_empty && args.format() == Format::Csv {
+            if args.resume && path.metadata().is_ok_and(|old| old.len() > 0) {
+                output.resume(path, args, inputs).map_err(refuse)?;
+            } else {
+                let created = output.create(path, args, inputs);
+                created.map_err(|error| Failure::OutputFile(path.clone(), error))?;
+            }
+        }
+        let written = output.file.as_ref().map(File::metadata).transpose()?;
+        if args.format() == Format::Csv && written.is_none_or(|file| file.len() == 0) {
             output.unwritten = output.table.header();
         }
         Ok(output)
     }
 
-    /// Returns whether the file is empty.
-    fn open_file(
-        &mut self,
-        path: &Path,
-        args: &SolveArgs,
-        inputs: &Inputs,
-    ) -> Result<bool, Failure> {
-        let old = path.metadata().ok();
-        let is_regular = old.as_ref().is_none_or(|old| old.is_file());
-        let refuse =
-            |cause: &str| Failure::Usage(format!("cannot resume {}: {cause}", path.display()));
-        let fingerprint = match args.format() {
-            Format::Csv | Format::Json if is_regular => Fingerprint::of(args, inputs),
-            _ => Err("it is not a regular file"),
-        };
-        let run_path = args.run_file().unwrap_or_default();
-        let fingerprint = match fingerprint {
-            Err(cause) if args.resume => return Err(refuse(cause)),
-            fingerprint => fingerprint.ok(),
-        };
+    fn resume(&mut self, path: &Path, args: &SolveArgs, inputs: &mut Inputs) -> io::Result<()> {
+        self.run_file.insert(RunFile::lock(path, false)?).check(args, inputs)?;
+        let saved = resume::Saved::read(path, args.format(), &self.table.header())?;
+        self.kept = saved.keep_answers()?.into();
+        self.resumed_table = self.is_in_order.then(|| path.into());
+        self.file = Some(File::options().append(true).open(path)?);
+        Ok(())
+    }
 
-        if let Some(fingerprint) =
-            fingerprint.as_ref().filter(|_| args.resume && old.is_some_and(|old| old.len() > 0))
-        {
-            let mut run_file =
-                run_file::lock(&run_path, false).map_err(|error| refuse(&error.to_string()))?;
-            fingerprint.check(&mut run_file).map_err(|cause| refuse(&cause))?;
-            let saved = resume::Saved::read(path, args.format(), &self.table.header());
-            self.kept = saved.map_err(|error| refuse(&error.to_string()))?.keep_answers()?.into();
-            self.resumed_table = self.is_in_order.then(|| path.into());
-            self.run_file = Some(run_file);
-            let file = self.file.insert(File::options().append(true).open(path)?);
-            return Ok(file.metadata()?.len() == 0);
+    fn create(&mut self, path: &Path, args: &SolveArgs, inputs: &Inputs) -> io::Result<()> {
+        let can_resume = run_file::can_resume(args).is_ok();
+        if can_resume || run_file::read(path).is_some() {
+            self.run_file = Some(RunFile::lock(path, true)?);
         }
-
-        self.run_file =
-            fingerprint.as_ref().map(|_| run_file::lock(&run_path, true)).transpose()?;
         // The old results go first, so that a kill cannot leave them with the new run's file.
         self.file = Some(File::create(path)?);
-        match (fingerprint, &mut self.run_file) {
-            (Some(fingerprint), Some(run_file)) => fingerprint.write(run_file)?,
-            _ if is_regular => run_file::remove(&run_path)?,
-            _ => {}
+        if let Some(outdated) = self.run_file.take_if(|_| !can_resume) {
+            outdated.remove()?;
         }
-        Ok(true)
+        self.run_file.as_mut().map_or(Ok(()), |run_file| run_file.write(args, inputs))
     }
 
     pub fn kept(&self) -> Arc<Kept> {

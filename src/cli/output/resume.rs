@@ -3,6 +3,7 @@
 //! A resumed run only appends, and the file is otherwise only cut or replaced whole. So it can be
 //! killed at any moment too, and lose nothing.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::hash::Hasher;
 use std::io::{self, BufRead, BufReader, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
@@ -10,11 +11,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use fnv::FnvHasher;
+use serde_json::value::RawValue;
 
+use super::replace::replace_file;
 use crate::cli::format::Format;
-use crate::cli::replace::replace_file;
-use crate::proto::JobResult;
-use crate::proto::job_result::Outcome;
 
 /// The jobs that need not be solved again.
 #[derive(Default)]
@@ -168,6 +168,10 @@ fn parse_row(
 }
 
 fn parse_json(line: &[u8]) -> Option<(u64, u32, bool)> {
-    let result: JobResult = serde_json::from_slice(line).ok()?;
-    Some((result.index?, hash(&result.id), matches!(result.outcome?, Outcome::Error(_))))
+    let fields: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
+    let text = |name| serde_json::from_str::<String>(fields.get(name)?.get()).ok();
+    let id = text("id").unwrap_or_default();
+    // The outcome is the only field that is an object.
+    let (&outcome, _) = fields.iter().find(|(_, value)| value.get().starts_with('{'))?;
+    Some((text("index")?.parse().ok()?, hash(&id), outcome == "error"))
 }

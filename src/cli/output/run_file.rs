@@ -3,98 +3,110 @@
 use std::fs::{self, File, TryLockError};
 use std::hash::Hasher;
 use std::io::{self, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use fnv::FnvHasher;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::cli::args::SolveArgs;
 use crate::cli::input::Inputs;
 
-const VERSION: u64 = 1;
+/// In version 1 a folder's files were in the order of their names' bytes.
+const VERSION: u64 = 2;
 
-pub(super) struct Fingerprint {
-    options: Map<String, Value>,
-    /// Of the path, size and time of change of every input, and of every list that is in a file.
-    inputs_hash: String,
+/// It keeps other commands from its results for as long as it is open.
+pub(super) struct RunFile {
+    output: PathBuf,
+    file: File,
 }
 
-impl Fingerprint {
-    /// An error says why such a run could not be told from another.
-    pub fn of(args: &SolveArgs, inputs: &Inputs) -> Result<Self, &'static str> {
-        const PIPE: &str = "a pipe may give other jobs each time, so name files or folders";
-        let mut hasher = FnvHasher::default();
-        for input in inputs.iter() {
-            let path = input.path().ok_or(PIPE)?;
-            if !hash_file(path, &mut hasher) && args.files.iter().any(|named| named == path) {
-                return Err(PIPE);
-            }
+pub(super) fn path_of(output: &Path) -> PathBuf {
+    output.with_added_extension("run")
+}
+
+/// What the run file of `output` holds, unless it is missing, damaged or someone else's.
+pub(super) fn read(output: &Path) -> Option<Value> {
+    let path = Some(path_of(output)).filter(|path| path.is_file())?;
+    let run: Value = serde_json::from_reader(BufReader::new(File::open(path).ok()?)).ok()?;
+    (run["options"]["command"].is_array() && run["inputs"].is_string()).then_some(run)
+}
+
+/// An error says why the run could not be told from another, and so gets no run file.
+pub(super) fn can_resume(args: &SolveArgs) -> Result<(), &'static str> {
+    let is_device =
+        |path: &Path| path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
+    let mut named = args.files.iter().map(PathBuf::as_path).chain(args.list_files());
+    if !(args.csv || args.json) || args.output.as_deref().is_none_or(is_device) {
+        Err("it is not a regular file")
+    } else if args.files.is_empty() || named.any(|path| path == "-" || is_device(path)) {
+        Err("a pipe may give other jobs each time, so name files or folders")
+    } else {
+        Ok(())
+    }
+}
+
+impl RunFile {
+    pub fn lock(output: &Path, may_create: bool) -> io::Result<Self> {
+        let path = path_of(output);
+        let opened = File::options().write(true).create(may_create).truncate(false).open(&path);
+        let file =
+            opened.map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(io::Error::other("another command is writing it")),
+            // Some file systems have no locks.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Self { output: output.into(), file }),
         }
-        for value in args.typed.values().flatten() {
-            if value
-                .split_once('@')
-                .is_some_and(|(_, list)| !hash_file(Path::new(list), &mut hasher))
-            {
-                return Err(PIPE);
-            }
-        }
-        let options =
-            args.typed.iter().map(|(flag, values)| (flag.clone(), json!(values))).collect();
-        Ok(Self { options, inputs_hash: format!("{:016x}", hasher.finish()) })
     }
 
-    pub fn write(self, file: &mut File) -> io::Result<()> {
-        let run = json!({"version": VERSION, "options": self.options, "inputs": self.inputs_hash});
-        file.set_len(0)?;
-        file.write_all(format!("{run}\n").as_bytes())
+    pub fn write(&mut self, args: &SolveArgs, inputs: &Inputs) -> io::Result<()> {
+        let run = json!({
+            "version": VERSION,
+            "options": args.typed,
+            "inputs": hash(args, inputs),
+            "plot": args.plot.as_deref().and_then(Path::to_str),
+        });
+        self.file.set_len(0)?;
+        self.file.write_all(format!("{run}\n").as_bytes())
     }
 
-    /// An error says how the run in `file` differs.
-    pub fn check(&self, file: &mut File) -> Result<(), String> {
-        let earlier: Value = serde_json::from_reader(BufReader::new(file)).unwrap_or_default();
-        let (Some(options), Some(VERSION)) =
+    /// An error says how the earlier run differs. If it does not, `inputs` get its order.
+    pub fn check(&self, args: &SolveArgs, inputs: &mut Inputs) -> io::Result<()> {
+        let earlier = read(&self.output).unwrap_or_default();
+        let (Some(options), Some(version @ 1..=VERSION)) =
             (earlier["options"].as_object(), earlier["version"].as_u64())
         else {
-            return Err("its .run file is damaged, or of a later version".into());
+            return Err(io::Error::other("its .run file is damaged, or of a later version"));
         };
-        let mut flags = self.options.keys().chain(options.keys());
-        match flags.find(|&flag| self.options.get(flag) != options.get(flag)) {
-            Some(flag) => Err(format!("it was written with another {flag}")),
-            None if earlier["inputs"] == self.inputs_hash => Ok(()),
-            None => {
-                Err("it is of other inputs: a file's name, size or time of change differs".into())
-            }
+        inputs.is_natural = version > 1;
+        let mut flags = args.typed.keys().chain(options.keys());
+        match flags.find(|&flag| json!(args.typed.get(flag)) != earlier["options"][flag]) {
+            Some(flag) => Err(io::Error::other(format!("it was written with another {flag}"))),
+            None if earlier["inputs"] == hash(args, inputs) => Ok(()),
+            None => Err(io::Error::other(
+                "it is of other inputs: a file's name, size or time of change differs",
+            )),
         }
     }
-}
 
-/// Returns false for a pipe or a device.
-fn hash_file(path: &Path, hasher: &mut FnvHasher) -> bool {
-    hasher.write(path.as_os_str().as_encoded_bytes());
-    hasher.write_u8(0);
-    let Ok(file) = fs::metadata(path) else { return true };
-    if file.is_file() {
-        let changed = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        hasher.write_u64(file.len());
-        hasher.write_u128(changed.unwrap_or_default().as_nanos());
-    }
-    file.is_file() || file.is_dir()
-}
-
-/// Opens the run file, and keeps other commands from its results for as long as it is open.
-pub(super) fn lock(path: &Path, may_create: bool) -> io::Result<File> {
-    let opened =
-        File::options().read(true).write(true).create(may_create).truncate(false).open(path);
-    let file = opened.map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(io::Error::other("another command is writing it")),
-        // Some file systems have no locks.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+    pub fn remove(self) -> io::Result<()> {
+        fs::remove_file(path_of(&self.output))
     }
 }
 
-/// Removes the file of an earlier run, whose results are gone.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
-    if path.is_file() { fs::remove_file(path) } else { Ok(()) }
+/// Of the path, size and time of change of every input, and of every list that is in a file.
+fn hash(args: &SolveArgs, inputs: &Inputs) -> String {
+    let mut hasher = FnvHasher::default();
+    let files = inputs.iter().filter_map(|input| input.path().map(PathBuf::from));
+    for path in files.chain(args.list_files().map(PathBuf::from)) {
+        hasher.write(path.as_os_str().as_encoded_bytes());
+        hasher.write_u8(0);
+        if let Some(file) = path.metadata().ok().filter(|file| file.is_file()) {
+            let changed =
+                file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            hasher.write_u64(file.len());
+            hasher.write_u128(changed.unwrap_or_default().as_nanos());
+        }
+    }
+    format!("{:016x}", hasher.finish())
 }

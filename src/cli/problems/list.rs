@@ -3,16 +3,24 @@
 use std::str::FromStr;
 
 use crate::StepTable;
+use crate::cli::input::read_text;
 
 /// The numbers of one flag.
 #[derive(Clone)]
 pub(super) struct List<T>(pub Vec<T>);
 
+const WHOLE: &str = "a whole number that fits here";
+
 pub(super) fn whole_numbers<T: FromStr>(argument: &str) -> Result<List<T>, String> {
-    match entries(&text_of(argument)?, "a whole number that fits here", |word| word.parse().ok())? {
+    match entries(&text_of(argument)?, WHOLE, |word| word.parse().ok())? {
         none if none.is_empty() => Err("the list is empty".into()),
         numbers => Ok(List(numbers)),
     }
+}
+
+/// A transcript, which may be empty.
+pub(super) fn tokens(argument: &str) -> Result<List<u32>, String> {
+    entries(&text_of(argument)?, WHOLE, |word| word.parse().ok()).map(List)
 }
 
 /// `FIRST:P,P,...`, where the file may hold all of it or the part after the colon.
@@ -23,7 +31,9 @@ pub(super) fn step_table(argument: &str) -> Result<StepTable, String> {
     let penalty = |word: &str| {
         if word.eq_ignore_ascii_case("x") { Some(f64::NAN) } else { word.parse().ok() }
     };
-    let penalties = entries(&text_of(penalties)?, "a number or x", penalty)?;
+    // A file names no further file, which would be an input that nothing guards.
+    let penalties = if argument.starts_with('@') { penalties.into() } else { text_of(penalties)? };
+    let penalties = entries(&penalties, "a number or x", penalty)?;
     match first.trim().parse() {
         Ok(first) if !penalties.is_empty() => Ok(StepTable::new(first, penalties)),
         Err(_) if first.trim().parse::<i128>().is_ok() => Err("FIRST must fit 32 bits".into()),
@@ -33,8 +43,7 @@ pub(super) fn step_table(argument: &str) -> Result<StepTable, String> {
 
 fn text_of(argument: &str) -> Result<String, String> {
     let Some(path) = argument.strip_prefix('@') else { return Ok(argument.into()) };
-    let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {path:?}: {cause}"))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    read_text(path.as_ref()).map_err(|cause| format!("cannot read {path:?}: {cause}"))
 }
 
 /// Commas, spaces and line ends all separate entries, and brackets may enclose them.

@@ -12,6 +12,11 @@ use crate::{StepTable, Trellis, proto};
 pub(super) trait Rules: Send + Sync {
     /// The problem for a grid of `cols` columns, after any transposition.
     fn problem(&self, cols: usize) -> Result<Problem, String>;
+
+    /// Whether the cells come from a model, so that NaN is a fault and not a wall.
+    fn is_alignment(&self) -> bool {
+        false
+    }
 }
 
 pub(super) struct BoosterArgs;
@@ -86,7 +91,7 @@ pub(super) struct TrellisArgs {
     #[arg(long)]
     monotonic: bool,
     /// Align these tokens by CTC; rows are frames, and columns the vocabulary
-    #[arg(long, value_name = "TOKEN,...", value_parser = list::whole_numbers::<u32>)]
+    #[arg(long, value_name = "TOKEN,...", value_parser = list::tokens)]
     ctc: Option<List<u32>>,
     /// The column of CTC's blank [default: 0]
     #[arg(long, value_name = "N", conflicts_with_all = ["steps", "monotonic"])]
@@ -115,6 +120,10 @@ impl TrellisArgs {
 }
 
 impl Rules for TrellisArgs {
+    fn is_alignment(&self) -> bool {
+        self.ctc.is_some()
+    }
+
     fn problem(&self, cols: usize) -> Result<Problem, String> {
         let tokens =
             self.ctc.iter().flat_map(|tokens| &tokens.0).map(|&token| ("a token of --ctc", token));

@@ -38,7 +38,7 @@ pub(super) fn read(
         return Err(Place { line: 1, column: 1 }.error(cause));
     }
 
-    let mut rows = RowBuilder::new(text, options.wall, meter)?;
+    let mut rows = RowBuilder::new(text, options.walls(), meter)?;
     for line in rest {
         let cells = line.text.iter().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace());
         for (at, byte) in cells.skip(usize::from(options.index == Some(true))) {

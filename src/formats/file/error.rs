@@ -1,5 +1,7 @@
 //! Why a file was refused.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use crate::Error;
 
 /// Why a file was refused. Text from the file is escaped.
@@ -16,6 +18,11 @@ pub(crate) enum FileError {
 }
 
 impl FileError {
+    /// Makes a panic in a decoder the error of one file, so that the others are still solved.
+    pub(super) fn catch<T>(read: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        catch_unwind(AssertUnwindSafe(read)).unwrap_or(Err(Self::Panic))
+    }
+
     /// For a format that is known, but not read.
     pub(super) fn unreadable(kind: &str, advice: &str) -> Self {
         Self::Format(format!("the file is {kind}; {advice}"))

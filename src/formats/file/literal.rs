@@ -1,6 +1,7 @@
 //! Reads a nested list as source code has it, or as NumPy prints it.
 
 use super::lines::line_len;
+use super::unread::Context;
 use super::{matlab, word};
 use crate::checkpoint::Meter;
 use crate::formats::list::{self, Syntax};
@@ -64,17 +65,13 @@ pub(super) fn find<'a>(text: &'a [u8], meter: &mut Meter) -> Result<Option<Liter
 
 impl Literal<'_> {
     /// A list that is not nested is one row, unless it is MATLAB's.
-    pub fn read(
-        self,
-        wall: Option<Value>,
-        notes: &mut Vec<String>,
-        meter: &mut Meter,
-    ) -> Result<Grid<'static>, Error> {
+    pub fn read(self, context: &mut Context) -> Result<Grid<'static>, Error> {
         let Self { mut scanner, syntax, nested, in_call } = self;
-        let mut rows = RowBuilder::new(scanner.rest(), wall, meter)?;
+        let meter = &mut context.meter;
+        let mut rows = RowBuilder::new(scanner.rest(), context.options.walls(), meter)?;
         let outcome = if nested {
             list::read_rows(&mut scanner, syntax, &mut rows, meter)
-        } else if matlab::is_matrix(&scanner, notes)? {
+        } else if matlab::is_matrix(&scanner)? {
             matlab::read(&mut scanner, &mut rows, meter)
         } else {
             list::read_row(&mut scanner, syntax, &mut rows, meter)

@@ -7,11 +7,8 @@ use crate::checkpoint::Meter;
 use crate::formats::rows::RowBuilder;
 use crate::formats::scanner::Scanner;
 
-/// NumPy wraps a row where its next cell would end past about this column.
-const NUMPY_WRAP_COLUMN: usize = 72;
-
 /// Whether the flat list at `scanner` is a matrix, and not one row that may run over several lines.
-pub(super) fn is_matrix(scanner: &Scanner, notes: &mut Vec<String>) -> Result<bool, Error> {
+pub(super) fn is_matrix(scanner: &Scanner) -> Result<bool, Error> {
     let Some(list) = scanner.rest().strip_prefix(b"[") else { return Ok(false) };
     let (body, after) = list.split_at(memchr::memchr(b']', list).unwrap_or(list.len()));
     if memchr::memchr2(b';', b'%', body).is_some() {
@@ -19,44 +16,15 @@ pub(super) fn is_matrix(scanner: &Scanner, notes: &mut Vec<String>) -> Result<bo
     }
     let mut rows = lines(body);
     let (Some(first), Some(second)) = (rows.next(), rows.next()) else { return Ok(false) };
-    // JSON and Python have a comma between any two cells, at the end of a line too.
-    if first.text.ends_with(b",") || second.text.starts_with(b",") {
-        return Ok(false);
-    }
-
-    // NumPy starts at the bracket, has no commas, and indents as if no name stood before it.
-    let code_len = scanner.place().column - 1;
-    let indent = body[second.offset..].iter().take_while(|&&byte| byte == b' ').count();
-    let could_be_numpy = first.number == 1
-        && !body.contains(&b',')
-        && !after.starts_with(b"];")
-        && indent > 0
-        && (code_len == 0 || indent <= code_len);
-    if !could_be_numpy {
-        return Ok(true);
-    }
-    let cells = count_cells(first.text);
-    let is_rectangle = lines(body).all(|line| count_cells(line.text) == cells);
-    let place = scanner.place();
-    if line_len(body) + line_len(body) / cells.max(1) >= NUMPY_WRAP_COLUMN {
-        if is_rectangle {
-            notes.push(format!(
-                "line {}: read the list as one row that NumPy wrapped; if each line is a row, end it with \";\"",
-                place.line
-            ));
-        }
-        Ok(false)
-    } else if code_len == 0 && is_rectangle {
-        Err(place.error(
+    // NumPy starts at the bracket, has no commas, and indents the lines that it wraps.
+    let is_indented = body[second.offset] == b' ';
+    if first.number == 1 && is_indented && !body.contains(&b',') && !after.starts_with(b"];") {
+        return Err(scanner.place().error(
             "this list may be one wrapped row, or have a row on each line; put it on one line, or end each row with \";\"",
-        ))
-    } else {
-        Ok(code_len > 0)
+        ));
     }
-}
-
-fn count_cells(line: &[u8]) -> usize {
-    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).count()
+    // JSON and Python have a comma between any two cells, at the end of a line too.
+    Ok(!first.text.ends_with(b",") && !second.text.starts_with(b","))
 }
 
 /// Reads a matrix, from its opening bracket to its closing one.

@@ -5,8 +5,8 @@
 //! header, and never reaches the guesses of the table reader.
 
 mod digits;
-mod encoding;
 mod error;
+mod limits;
 mod lines;
 mod literal;
 mod matlab;
@@ -23,17 +23,18 @@ mod split;
 mod stack;
 mod table;
 mod unread;
-mod unwind;
 mod wall;
 mod word;
 
 pub(crate) use self::error::FileError;
-pub(crate) use self::options::{Channel, Decimal, Options};
+pub(crate) use self::limits::{Limit, Limits};
+pub(crate) use self::options::{Channel, Columns, Decimal, Options};
+pub(crate) use self::single::decode;
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::split::read_all;
-pub(crate) use self::split::{split_bytes, split_file};
+pub(crate) use self::split::{split_file, split_pipe};
 pub(crate) use self::unread::{Parts, Reading, Unread};
-pub(crate) use super::number::Value;
+pub(crate) use super::number::{Value, parse as parse_number};
 
 /// Reads the value of `--wall` as a cell is read, so that it matches cells past 2^53 too.
 pub(crate) fn parse_wall(word: &str) -> Result<Value, String> {

@@ -63,7 +63,7 @@ impl Variable<'_> {
         meter: &mut Meter,
     ) -> Result<Grid<'static>, FileError> {
         let (header, index) = (options.header == Some(true), options.index == Some(true));
-        let options = Options { header: Some(header), index: Some(index), ..*options };
+        let options = Options { header: Some(header), index: Some(index), ..options.clone() };
         let grid = table::read(self.text, &options, notes, meter)?;
         let found = (grid.rows() + usize::from(header), grid.cols() + usize::from(index));
         match self.rows.zip(self.cols) {

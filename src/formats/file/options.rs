@@ -1,11 +1,21 @@
 //! What the user has settled about a file.
 
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use super::limits::Limits;
+use crate::formats::cells::Walls;
 use crate::formats::number::Value;
 
 /// What the user has settled about a file. The default settles nothing.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     pub wall: Option<Value>,
+    /// Whether NaN stays NaN, for an alignment to refuse.
+    pub keeps_nan: bool,
+    /// The lines at the start of a text that are not read.
+    pub skip_rows: usize,
+    pub columns: Option<Columns>,
     /// Whether a table's first line is something other than data.
     pub header: Option<bool>,
     /// Whether a table's first column is something other than data.
@@ -16,8 +26,36 @@ pub(crate) struct Options {
     pub channel: Option<Channel>,
     /// A table starts with its size, as in a contest.
     pub judge: bool,
-    /// The most bytes that a grid may take where it is solved. `None` sets no limit.
-    pub largest_grid: Option<usize>,
+    pub limits: Limits,
+}
+
+impl Options {
+    pub(super) fn walls(&self) -> Walls {
+        Walls { value: self.wall, keeps_nan: self.keeps_nan }
+    }
+}
+
+/// The columns of a table that are cells, in rising order. An open range ends at `usize::MAX`.
+#[derive(Clone, Debug)]
+pub(crate) struct Columns(pub(super) Vec<RangeInclusive<usize>>);
+
+impl FromStr for Columns {
+    type Err = &'static str;
+
+    fn from_str(list: &str) -> Result<Self, Self::Err> {
+        let range = |item: &str| {
+            let (first, last) = item.split_once('-').unwrap_or((item, item));
+            let last = if last.is_empty() { usize::MAX } else { last.parse().ok()? };
+            Some(first.parse().ok()?..=last).filter(|range| !range.is_empty())
+        };
+        let ranges: Option<Vec<_>> = list.split(',').map(str::trim).map(range).collect();
+        let ranges =
+            ranges.ok_or("expected columns counted from 0, such as 2, 2-5, 2- or 0,3-4")?;
+        match ranges.is_sorted_by(|a, b| a.end() < b.start()) {
+            true => Ok(Self(ranges)),
+            false => Err("name each column once, from left to right"),
+        }
+    }
 }
 
 /// The mark before the fraction of a number.

@@ -130,7 +130,7 @@ impl<'a> Raster<'a> {
         let body = &self.text[last.offset..];
         let body = &body[line_len(body)..];
         // A cell takes two bytes or more, so a false header cannot claim much memory.
-        let mut cells = CellBuilder::new(expected.min(body.len() / 2 + 1), options.wall, meter)?;
+        let mut cells = CellBuilder::new(expected.min(body.len() / 2 + 1), options.walls(), meter)?;
         let mut missing = 0_usize;
         table::for_each_cell(body, last.number, options, notes, |field, cell| {
             let is_missing = nodata.matches(field, cell.as_ref().ok());

@@ -8,7 +8,7 @@ use super::lines::lines;
 const SAVE_AS: &str = "save the grid as CSV or .npy";
 
 /// The formats that `infer` lacks: how a file starts, what it is then, and what to do about it.
-const OTHER_BINARY_FORMATS: [(&[u8], &str, &str); 10] = [
+const OTHER_BINARY_FORMATS: [(&[u8], &str, &str); 8] = [
     (b"\x89HDF", "an HDF5 or NetCDF-4 file", SAVE_AS),
     (b"CDF\x01", "a NetCDF file", SAVE_AS),
     (b"CDF\x02", "a NetCDF file", SAVE_AS),
@@ -17,8 +17,6 @@ const OTHER_BINARY_FORMATS: [(&[u8], &str, &str); 10] = [
     (b"SIMPLE  =   ", "a FITS file", SAVE_AS),
     (b"PAR1\x15", "a Parquet file", SAVE_AS),
     (b"\xd0\xcf\x11\xe0", "an .xls workbook", "save the grid as CSV"),
-    (b"\xff\xfe\0\0", "UTF-32 text", "save it as UTF-8"),
-    (b"\0\0\xfe\xff", "UTF-32 text", "save it as UTF-8"),
 ];
 
 pub(super) fn refuse_binary_formats(bytes: &[u8]) -> Result<(), FileError> {
@@ -35,9 +33,7 @@ pub(super) fn refuse_binary_formats(bytes: &[u8]) -> Result<(), FileError> {
 
 /// Some signatures are plain letters: a table that starts with `BMI` is not a BMP picture.
 fn could_be_text(bytes: &[u8]) -> bool {
-    encoding_rs::Encoding::for_bom(bytes).is_some()
-        || (matches!(bytes, [b'\t'..=b'\r' | b' '..=b'~', ..])
-            && bytes.iter().all(|&byte| byte >= b'\t'))
+    matches!(bytes, [b'\t'..=b'\r' | b' '..=b'~', ..]) && bytes.iter().all(|&byte| byte >= b'\t')
 }
 
 fn describe(format: Type) -> FileError {
@@ -72,7 +68,10 @@ pub(super) fn refuse_text_formats(text: &[u8]) -> Result<(), FileError> {
     } else if is_netpbm(text) {
         ("a Netpbm picture (PBM, PGM or PPM)", "convert it to PNG")
     } else if memchr::memchr(0, text).is_some() {
-        ("binary, but neither .npy nor PNG", SAVE_AS)
+        (
+            "binary, UTF-32, or UTF-16 without a byte order mark",
+            "save the grid as UTF-8 text, .npy or PNG",
+        )
     } else {
         return Ok(());
     };

@@ -1,42 +1,39 @@
 //! Reads a picture or a text, either of which is one grid.
 
-use super::error::FileError;
-use super::options::Options;
-use super::{digits, encoding, literal, metadata, octave, picture, raster, signature, table};
-use crate::Grid;
-use crate::checkpoint::{Meter, unwatched};
+use std::io::Read;
 
-pub(super) fn read(
-    bytes: &[u8],
-    options: &Options,
-    notes: &mut Vec<String>,
-) -> Result<Grid<'static>, FileError> {
-    let mut checkpoint = unwatched;
-    let meter = &mut Meter::new(&mut checkpoint);
-    if bytes.starts_with(picture::MAGIC) {
-        return picture::read(bytes, options, notes, meter);
-    }
-    signature::refuse_binary_formats(bytes)?;
-    let text = encoding::decode(bytes);
-    signature::refuse_text_formats(&text)?;
-    read_text(&text, options, notes, meter)
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::error::FileError;
+use super::unread::Context;
+use super::{digits, literal, metadata, octave, picture, raster, signature, table};
+use crate::Grid;
+
+/// Text as UTF-8, by its byte order mark. Without one it passes as it is, since the digits of
+/// legacy encodings are ASCII.
+pub(crate) fn decode(text: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(text)
 }
 
-fn read_text(
-    text: &[u8],
-    options: &Options,
-    notes: &mut Vec<String>,
-    meter: &mut Meter,
-) -> Result<Grid<'static>, FileError> {
+/// `bytes` have been through [`decode`].
+pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Grid<'static>, FileError> {
+    if bytes.starts_with(picture::MAGIC) {
+        return picture::read(bytes, context);
+    }
+    signature::refuse_binary_formats(bytes)?;
+    signature::refuse_text_formats(bytes)?;
+    // DOS programs end a file with Ctrl-Z.
+    let text = bytes.strip_suffix(b"\x1a").unwrap_or(bytes);
     metadata::refuse_scaling(text)?;
     metadata::refuse_block_comments(text)?;
+    let Context { options, notes, meter } = context;
     if let Some(raster) = raster::find(text) {
         return Ok(raster.read(options, notes, meter)?);
     }
     let grid = if let Some(variable) = octave::find(text)? {
         variable.read(options, notes, meter)?
     } else if let Some(literal) = literal::find(text, meter)? {
-        literal.read(options.wall, notes, meter)?
+        literal.read(context)?
     } else {
         match options.digits {
             Some(true) => digits::read(text, options, notes, meter)?,

@@ -1,38 +1,40 @@
 //! Finds the grids in a file: one in most, and any number in a stack or an archive.
 
+use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 
 use super::error::FileError;
 use super::npy::{self, Header};
 use super::options::Options;
 use super::stack::{self, Array};
-use super::unread::{Parts, Unread};
-use super::{npz, single, unwind};
+use super::unread::{Context, Parts, Unread};
+use super::{npz, picture, single};
+use crate::Error;
+
+/// Enough for any signature, and for a picture's size.
+const HEAD_BYTES: usize = 40;
+/// A text and its cells take up to about this many times its length.
+const TEXT_EXPANSION: usize = 4;
 
 /// Pushes at least one part. A file that is one grid is hardly read.
-pub(crate) fn split_file(
-    file: impl Read + Seek + Send + 'static,
-    options: &Options,
-    parts: &mut dyn Parts,
-) {
-    if let Err(error) = unwind::catch(|| split(file, options, parts)) {
+pub(crate) fn split_file(file: File, options: &Options, parts: &mut dyn Parts) {
+    if let Err(error) = FileError::catch(|| split(Box::new(file), options, parts)) {
         parts.push("", Some(Unread::failed(error)));
     }
 }
 
-/// The same for what was read of a pipe.
-pub(crate) fn split_bytes(bytes: io::Result<Vec<u8>>, options: &Options, parts: &mut dyn Parts) {
-    match bytes {
-        Ok(bytes) if bytes.starts_with(npy::MAGIC) || bytes.starts_with(npz::MAGIC) => {
-            split_file(Cursor::new(bytes), options, parts)
-        }
-        Ok(bytes) => {
-            let unread = Unread::new(bytes.len(), move |options, notes| {
-                single::read(&bytes, options, notes)
-            });
-            parts.push("", Some(unread))
-        }
-        Err(error) => parts.push("", Some(Unread::failed(error.into()))),
+/// The same for an input that can be read only once, and so is held whole.
+pub(crate) fn split_pipe(
+    pipe: io::Result<Box<dyn Read + '_>>,
+    options: &Options,
+    parts: &mut dyn Parts,
+) {
+    let split = FileError::catch(|| {
+        let bytes = options.limits.memory.divided_by(2).read_all(pipe?)?;
+        split(Box::new(Cursor::new(bytes)), options, parts)
+    });
+    if let Err(error) = split {
+        parts.push("", Some(Unread::failed(error)));
     }
 }
 
@@ -42,64 +44,66 @@ pub(crate) fn read_all(
     bytes: &[u8],
     options: &Options,
 ) -> Vec<Result<super::unread::Reading, FileError>> {
-    struct All(Vec<Unread>);
-    impl Parts for All {
+    impl Parts for Vec<Unread> {
         fn wants_next(&self) -> bool {
             true
         }
 
         fn push(&mut self, _: &str, unread: Option<Unread>) {
-            self.0.extend(unread);
+            self.extend(unread);
         }
     }
-    let mut parts = All(Vec::new());
-    split_bytes(Ok(bytes.to_vec()), options, &mut parts);
-    parts.0.into_iter().map(|unread| unread.read(options)).collect()
+    let mut parts = Vec::new();
+    split_pipe(Ok(Box::new(bytes)), options, &mut parts);
+    parts.into_iter().map(|unread| unread.read(options)).collect()
 }
 
 fn split(
-    mut file: impl Read + Seek + Send + 'static,
+    mut file: Box<dyn npz::Source>,
     options: &Options,
     parts: &mut dyn Parts,
 ) -> Result<(), FileError> {
-    let mut magic = Vec::with_capacity(32);
-    file.by_ref().take(npy::MAGIC.len() as u64).read_to_end(&mut magic)?;
+    let mut head = Vec::with_capacity(HEAD_BYTES);
+    file.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
     // Some files of /proc cannot tell their length.
     let len = file.seek(SeekFrom::End(0)).unwrap_or(0);
-    if magic == npy::MAGIC {
+    if head.starts_with(npy::MAGIC) {
         let mut array = NpyFile { file, len };
         let (header, _) = array.open()?;
         if header.stacked.is_some() {
-            stack::split(&mut array, header, "", parts);
-        } else {
-            let unread = Unread::new(header.grid_bytes(), move |options, notes| {
-                npy::into_grid(
-                    header,
-                    npy::read_data(&mut array.file, header.grid_bytes())?,
-                    options,
-                    notes,
-                )
-            });
-            parts.push("", Some(unread));
+            stack::split(&mut array, header, "", options, parts);
+            return Ok(());
         }
-    } else if !(magic.starts_with(npz::MAGIC) && npz::split(&mut file, options, parts)) {
-        let unread = Unread::new(len as usize, move |options, notes| {
-            let mut bytes = Vec::new();
+        header.check_size(options)?;
+        let read = move |context: &mut Context| {
+            let data = npy::read_data(&mut array.file, header.grid_bytes())?;
+            drop(array);
+            npy::into_grid(header, data, context)
+        };
+        parts.push("", Some(Unread::new(header.reading_bytes(), read)));
+    } else if !(head.starts_with(npz::MAGIC) && npz::split(&mut *file, options, parts)) {
+        let len = usize::try_from(len).unwrap_or(usize::MAX);
+        let cells_bytes =
+            picture::reading_bytes(&head).unwrap_or(len.saturating_mul(TEXT_EXPANSION - 1));
+        let read = move |context: &mut Context| {
+            let mut bytes = context.meter.with_capacity(len)?;
             file.rewind()?;
-            file.read_to_end(&mut bytes)?;
-            single::read(&bytes, options, notes)
-        });
-        parts.push("", Some(unread));
+            let limit = context.options.limits.memory.bytes as u64;
+            single::decode(file).take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+            context.meter.hold(bytes.len().saturating_sub(len)).map_err(Error::from)?;
+            single::read(&bytes, context)
+        };
+        parts.push("", Some(Unread::new(len.saturating_add(cells_bytes), read)));
     }
     Ok(())
 }
 
-struct NpyFile<R> {
-    file: R,
+struct NpyFile {
+    file: Box<dyn npz::Source>,
     len: u64,
 }
 
-impl<R: Read + Seek> Array for NpyFile<R> {
+impl Array for NpyFile {
     fn open(&mut self) -> Result<(Header, Box<dyn Read + '_>), FileError> {
         self.file.rewind()?;
         Ok((Header::read(&mut self.file, self.len)?, Box::new(&mut self.file)))

@@ -1,11 +1,11 @@
 //! Splits a 3-D array into the grids along its first axis, holding few at a time.
 
 use std::io::{self, BufReader, Read};
-use std::ops::Range;
 
 use super::error::FileError;
 use super::npy::{self, Header};
-use super::unread::{Parts, Unread};
+use super::options::Options;
+use super::unread::{Context, Parts, Unread};
 
 /// In Fortran order the grids are interleaved, so a pass over the array gathers this much of them.
 const PASS_BYTES: usize = 128 << 20;
@@ -15,25 +15,32 @@ const PASS_GRIDS: usize = 1 << 16;
 pub(super) trait Array {
     /// Its header, and a reader of the data after it.
     fn open(&mut self) -> Result<(Header, Box<dyn Read + '_>), FileError>;
-}
 
-pub(super) fn split(array: &mut impl Array, header: Header, name: &str, parts: &mut dyn Parts) {
-    let count = header.stacked.unwrap_or(1);
-    let mut stack = Stack { header, name, count, pushed: 0, parts };
-    let split =
-        if header.is_by_columns { stack.split_interleaved(array) } else { stack.split(array) };
-    if let Err(error) = split {
-        fail(stack.pushed..count, name, &error.to_string(), parts);
+    /// Checks its checksum, if it has one. No grid may be solved before that is known to be right.
+    fn verify(&mut self) -> Result<(), FileError> {
+        Ok(())
     }
 }
 
-/// Gives each of `grids` the error, so that the grids of later files keep their places.
-pub(super) fn fail(grids: Range<usize>, name: &str, cause: &str, parts: &mut dyn Parts) {
-    for grid in grids {
-        parts.push(
-            &format!("{name}[{grid}]"),
-            Some(Unread::failed(FileError::Format(cause.into()))),
-        );
+pub(super) fn split(
+    array: &mut dyn Array,
+    header: Header,
+    name: &str,
+    options: &Options,
+    parts: &mut dyn Parts,
+) {
+    let count = header.stacked.unwrap_or(1);
+    let mut stack = Stack { header, name, count, pushed: 0, parts };
+    let split = header.check_size(options).and_then(|()| array.verify());
+    let split = split.and_then(|()| match header.is_by_columns {
+        true => stack.split_interleaved(array, PASS_BYTES.min(options.limits.memory.bytes / 4)),
+        false => stack.split(array),
+    });
+    if let Err(error) = split {
+        // Each grid that is left gets the error, so that those of later files keep their places.
+        while stack.pushed < count {
+            stack.push(Some(Unread::failed(FileError::Format(error.to_string()))));
+        }
     }
 }
 
@@ -46,8 +53,9 @@ struct Stack<'a> {
 }
 
 impl Stack<'_> {
-    fn split(&mut self, array: &mut impl Array) -> Result<(), FileError> {
-        let (mut file, len) = (BufReader::new(array.open()?.1), self.header.grid_bytes());
+    fn split(&mut self, array: &mut dyn Array) -> Result<(), FileError> {
+        let mut file = BufReader::new(array.open()?.1);
+        let len = self.header.grid_bytes();
         for _ in 0..self.count {
             if self.parts.wants_next() {
                 self.push_grid(npy::read_data(&mut file, len)?);
@@ -59,19 +67,26 @@ impl Stack<'_> {
         Ok(())
     }
 
-    fn split_interleaved(&mut self, array: &mut impl Array) -> Result<(), FileError> {
-        let (size, len) = (self.header.cell_bytes, self.header.grid_bytes());
+    fn split_interleaved(
+        &mut self,
+        array: &mut dyn Array,
+        pass_bytes: usize,
+    ) -> Result<(), FileError> {
+        let size = self.header.dtype.size;
+        let len = self.header.grid_bytes();
         while self.pushed < self.count {
             if !self.parts.wants_next() {
                 self.push(None);
                 continue;
             }
-            let gathered = (PASS_BYTES / len).clamp(1, PASS_GRIDS).min(self.count - self.pushed);
-            let (mut grids, mut cells) = (vec![Vec::new(); gathered], vec![0; gathered * size]);
+            let gathered = (pass_bytes / len).clamp(1, PASS_GRIDS).min(self.count - self.pushed);
+            let mut grids = vec![Vec::new(); gathered];
+            let mut cells = vec![0; gathered * size];
             for grid in &mut grids {
                 grid.try_reserve_exact(len).map_err(io::Error::from)?;
             }
-            let (mut file, mut others) = (BufReader::new(array.open()?.1), self.pushed);
+            let mut file = BufReader::new(array.open()?.1);
+            let mut others = self.pushed;
             for _ in 0..len / size {
                 skip(&mut file, others * size)?;
                 file.read_exact(&mut cells)?;
@@ -84,15 +99,15 @@ impl Stack<'_> {
     }
 
     fn push_grid(&mut self, data: Vec<u8>) {
-        let (header @ Header { rows, cols, .. }, count) = (self.header, self.count);
+        let Self { header: header @ Header { rows, cols, .. }, count, .. } = *self;
         let may_be_picture = self.pushed == 0 && matches!((count, rows, cols), (16.., 16.., 3 | 4));
-        self.push(Some(Unread::new(data.len(), move |options, notes| {
+        self.push(Some(Unread::new(header.reading_bytes(), move |context: &mut Context| {
             if may_be_picture {
-                notes.push(format!(
+                context.notes.push(format!(
                     "read as {count} grids of {rows} x {cols}; if it is one colour picture, save one channel of it"
                 ));
             }
-            npy::into_grid(header, data, options, notes)
+            npy::into_grid(header, data, context)
         })));
     }
 
@@ -103,9 +118,5 @@ impl Stack<'_> {
 }
 
 fn skip(file: &mut impl Read, bytes: usize) -> io::Result<()> {
-    if bytes == 0 {
-        Ok(())
-    } else {
-        io::copy(&mut file.take(bytes as u64), &mut io::sink()).map(drop)
-    }
+    io::copy(&mut file.take(bytes as u64), &mut io::sink()).map(drop)
 }

@@ -2,8 +2,9 @@
 
 use super::error::FileError;
 use super::options::Options;
-use super::{unwind, wall};
-use crate::Grid;
+use super::wall;
+use crate::checkpoint::Meter;
+use crate::{Error, Grid};
 
 /// A file's grid, and what the user should know of how it was read.
 #[derive(Debug)]
@@ -12,7 +13,15 @@ pub(crate) struct Reading {
     pub notes: Vec<String>,
 }
 
-type Read = dyn FnOnce(&Options, &mut Vec<String>) -> Result<Grid<'static>, FileError> + Send;
+/// What a format's reader works with.
+pub(super) struct Context<'a> {
+    pub options: &'a Options,
+    pub notes: Vec<String>,
+    /// It stops the reader at the limit on memory.
+    pub meter: Meter<'a>,
+}
+
+type Read = dyn FnOnce(&mut Context) -> Result<Grid<'static>, FileError> + Send;
 
 pub(crate) struct Unread {
     bytes: usize,
@@ -29,18 +38,15 @@ pub(crate) trait Parts {
 }
 
 impl Unread {
-    /// `read` may add notes.
     pub(super) fn new(
         bytes: usize,
-        read: impl FnOnce(&Options, &mut Vec<String>) -> Result<Grid<'static>, FileError>
-        + Send
-        + 'static,
+        read: impl FnOnce(&mut Context) -> Result<Grid<'static>, FileError> + Send + 'static,
     ) -> Self {
         Self { bytes, read: Box::new(read) }
     }
 
     pub(super) fn failed(error: FileError) -> Self {
-        Self::new(0, |_, _| Err(error))
+        Self::new(0, |_| Err(error))
     }
 
     /// About the memory that reading it takes.
@@ -50,11 +56,15 @@ impl Unread {
 
     /// It takes time and memory linear in the bytes and in the cells, and never panics.
     pub fn read(self, options: &Options) -> Result<Reading, FileError> {
-        unwind::catch(|| {
-            let mut notes = Vec::new();
-            let grid = (self.read)(options, &mut notes)?;
-            notes.extend(options.wall.and_then(|wall| wall::near_miss(&grid, wall.to_f64())));
-            Ok(Reading { grid, notes })
-        })
+        let mut memory = options.limits.memory;
+        let mut context = Context { options, notes: Vec::new(), meter: Meter::new(&mut memory) };
+        let grid = match FileError::catch(|| (self.read)(&mut context)) {
+            Err(FileError::Grid(Error::Stopped)) => {
+                return Err(options.limits.memory.exceeded_by("reading it").into());
+            }
+            read => read?,
+        };
+        options.wall.map_or(Ok(()), |wall| wall::refuse_near_miss(&grid, wall.to_f64()))?;
+        Ok(Reading { grid, notes: context.notes })
     }
 }

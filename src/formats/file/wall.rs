@@ -1,6 +1,7 @@
 //! Finds cells that were meant to hold the wall value, but differ from it by rounding.
 
-use crate::{CellType, Grid};
+use super::error::FileError;
+use crate::Grid;
 
 /// No measurement is this large. Such a value marks missing cells, as the end of float32 does.
 const HUGE: f64 = 1e30;
@@ -17,28 +18,20 @@ pub(super) fn is_rounded_copy(cell: f64, wall: f64) -> bool {
     }
 }
 
-/// A note that names the first cell that is close to `wall`, but was not taken for it.
-pub(super) fn near_miss(grid: &Grid, wall: f64) -> Option<String> {
+/// Refuses a grid with a cell of which `wall` is a rounded print. It would be summed as a number.
+pub(super) fn refuse_near_miss(grid: &Grid, wall: f64) -> Result<(), FileError> {
+    let has_digits = |digits: usize| format!("{wall:.*e}", digits - 1).parse() == Ok(wall);
     // Nothing rounds a short whole number, so the usual walls cost no pass over the grid.
-    if wall.is_nan() || (wall.fract() == 0.0 && wall.abs() < 1e6) {
-        return None;
+    if !wall.is_finite() || (wall.fract() == 0.0 && wall.abs() < 1e6) {
+        return Ok(());
     }
-    let may_be_cut_short = format!("{wall:.4e}").parse() != Ok(wall);
-    let is_close = |cell: f64| {
-        is_rounded_copy(cell, wall)
-            || cell as f32 == wall as f32
-            || (may_be_cut_short && (cell - wall).abs() <= SIX_DIGITS * wall.abs())
+    let tolerance = if has_digits(6) && !has_digits(5) { SIX_DIGITS * wall.abs() } else { 0.0 };
+    let is_close = |&cell: &f64| {
+        cell != wall && (is_rounded_copy(cell, wall) || (cell - wall).abs() <= tolerance)
     };
-    let near = grid.cells::<f64>().flatten().find(|&cell| cell != wall && is_close(cell))?;
-    let shown = if grid.cell_type() == CellType::F32 && near as f32 != wall as f32 {
-        format!("{:?}", near as f32)
-    } else {
-        format!("{near:?}")
-    };
-    let finding = if grid.cells::<f64>().all(|cell| cell.is_some()) {
-        format!("the wall value matches no cell, but cells of {shown} are close to it")
-    } else {
-        format!("cells of {shown} are close to the wall value, but are not walls")
-    };
-    Some(format!("{finding}; --wall={near:?} makes them walls"))
+    grid.cells::<f64>().flatten().find(is_close).map_or(Ok(()), |near| {
+        Err(FileError::Format(format!(
+            "cells of {near:?} differ from the wall value only by rounding; pass --wall={near:?} to make them walls"
+        )))
+    })
 }

@@ -42,6 +42,53 @@ fn jobs_come_as_lines_a_batch_or_an_array_from_a_file_or_a_pipe() {
 }
 
 #[test]
+fn utf16_is_read_by_its_mark_in_jobs_and_in_lists() {
+    let utf16 = |text: String| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    for input in [format!("\u{feff}{}", small_job("é")), format!("\u{feff}[{}]", small_job("é"))]
+    {
+        let dir = Workdir::new().with("jobs", utf16(input.clone()));
+        assert_eq!(positions(&dir.pipe(utf16(input), "batch jobs - --json")), ["0:é", "1:é"]);
+    }
+    let dir = Workdir::new().with("robots", utf16("\u{feff}0,1".into()));
+    assert_eq!(dir.pipe("[[1,2,4]]", "harvest --judge --start-cols @robots").answer(), "3\n");
+}
+
+#[test]
+fn brackets_and_quotes_in_an_id_do_not_split_a_batch() {
+    let id = r#"],[{"\"#;
+    let ran = Workdir::new()
+        .pipe(json!({"jobs": [small_job(id), small_job("b")]}).to_string(), "batch --json");
+    assert_eq!(positions(&ran), [format!("0:{id}"), "1:b".into()]);
+}
+
+#[test]
+fn a_bad_job_keeps_its_id_and_its_error_names_the_field_and_what_it_takes() {
+    for (fields, cause) in [
+        (
+            r#""descent":{"endCol":-1}"#,
+            "column 22: descent.endCol is -1, but it takes a whole number from 0",
+        ),
+        (r#""descent":{"objective":"min"}"#, r#"or "OBJECTIVE_MIN""#),
+        (r#""grid":[[1,2]]"#, r#"grid is [[1,2]], but it takes an object, such as {"text": "#),
+        (
+            r#""trellis":{"steps":[{},{"penalties":[0,true]}]}"#,
+            "trellis.steps[1].penalties[1] is true",
+        ),
+        (r#""harvest":{"start_cols":3}"#, "it takes a list"),
+        (r#""timeout":5"#, r#"such as "1.5s""#),
+        (r#""grid":{"packed":"!"}"#, "base64"),
+        (r#""grid":{"wall":1e999}"#, "grid.wall is 1e999"),
+        (r#""booster":{},"harvest":{}"#, "harvest follows booster"),
+        (r#""withPath":true,"with_path":false"#, "only one may be given"),
+    ] {
+        let job = format!(r#"{{{fields},"id":"x"}}"#);
+        let ran = Workdir::new().pipe(job, "batch --csv");
+        ran.assert_says(1, &["error: x: stdin: line 1", cause]);
+        assert!(ran.stdout.contains("\n0,x,error,"), "{ran:?}");
+    }
+}
+
+#[test]
 fn a_bad_line_is_named_and_the_rest_are_solved() {
     let input = format!(
         "{{\"id\": oops\n{}\n\n{{\"grdi\": {{}}}}\n{{\n{}\n",
@@ -156,14 +203,14 @@ fn a_large_wall_that_a_float_holds_walls_only_its_cell() {
 }
 
 #[test]
-fn a_number_field_that_holds_something_else_says_so_and_speaks_of_walls_only_if_one_was_meant() {
+fn a_number_field_that_holds_something_else_says_so_and_for_a_cell_how_to_write_a_wall() {
     for (grid, cause, was_wall) in [
-        (r#""realCells": [1, null]"#, "expected a 64-bit floating point", true),
-        (r#""realCells": [1, NaN]"#, "expected value", true),
-        (r#""realCells": [-Infinity, 1]"#, "invalid number", true),
-        (r#""cells": [1, "NaN"]"#, "invalid digit", true),
-        (r#""cells": [1.5]"#, "expected integer", false),
-        (r#""cols": true"#, "expected a 32-bit unsigned integer", false),
+        (r#""realCells": [1, null]"#, "realCells[1] is null", true),
+        (r#""realCells": [1, NaN]"#, "no such number", true),
+        (r#""realCells": [-Infinity, 1]"#, "no such number", true),
+        (r#""cells": [1, "NaN"]"#, "a whole number", true),
+        (r#""cells": [1.5]"#, "fractions go in realCells", true),
+        (r#""cols": true"#, "a whole number from 0", false),
     ] {
         let ran =
             Workdir::new().pipe(format!(r#"{{"descent": {{}}, "grid": {{{grid}}}}}"#), "batch");

@@ -22,9 +22,16 @@ fn a_folder_is_its_files_and_its_subfolders_by_path_without_the_hidden_ones() {
 }
 
 #[test]
+fn numbers_in_names_sort_by_their_value() {
+    let names =
+        ["t/1", "t/02", "t/2", "t/9/a", "t/10", "t/a2b", "t/a10", "t/a99999999999999999999"];
+    assert_eq!(ids(&tree(&names), "t"), names);
+}
+
+#[test]
 fn what_the_command_writes_into_the_folder_is_not_read_as_input() {
     let dir = tree(&["t/a"]);
-    for resume in ["", "", "--resume"] {
+    for resume in ["", "--force", "--resume"] {
         dir.run(&format!("descent t --csv --output t/out.csv {resume}"))
             .assert_says(0, &["1 job in"]);
     }
@@ -34,7 +41,7 @@ fn what_the_command_writes_into_the_folder_is_not_read_as_input() {
 fn a_file_in_the_folder_is_not_overwritten() {
     let dir = tree(&["t/a", "t/b"]);
     for flag in ["--output", "--plot"] {
-        dir.run(&format!("descent t --csv {flag} t/b")).assert_says(2, &["overwrite"]);
+        dir.run(&format!("descent t --csv --force {flag} t/b")).assert_says(2, &["overwrite"]);
         assert_eq!(ids(&dir, "t"), ["t/a", "t/b"]);
     }
 }

@@ -1,12 +1,16 @@
 //! The command line, through the real binary.
 
 mod batch;
+mod contests;
 mod documented;
 mod folders;
+mod kept;
+mod limits;
 mod notes;
 mod output;
 mod plots;
 mod problems;
+mod released;
 mod resume;
 mod servers;
 mod table;

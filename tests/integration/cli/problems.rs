@@ -51,6 +51,7 @@ fn a_trellis_takes_steps_of_its_own_or_is_monotonic_or_ctc() {
             "total -5; path: states 1 2 3; path: columns 0 1 0",
         ),
         ("[[-3,-1],[-3,-1]]", "--ctc 1,1", "no path"),
+        (two_frames, "--ctc=", "total -10; path: states 0 0; path: columns 0 0"),
     ] {
         assert_eq!(answer(&dir, grid, &format!("trellis {args}")), expected, "{args}");
     }

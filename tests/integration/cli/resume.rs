@@ -28,7 +28,7 @@ fn a_file_that_is_cut_anywhere_ends_as_an_unbroken_run_would_leave_it() {
     let dir = Workdir::new().with("jobs", jobs);
     for format in ["--csv", "--json"] {
         let command = format!("batch jobs {format} --path --output out");
-        assert_eq!(dir.run(&command).stdout, "");
+        assert_eq!(dir.run(&format!("{command} --force")).stdout, "");
         let (whole, expected) = (read(&dir, "out").into_bytes(), contents(&dir, format));
         let near_line_end =
             |cut: usize| whole[cut.saturating_sub(2)..].iter().take(3).any(|&byte| byte == b'\n');
@@ -75,7 +75,7 @@ fn the_output_of_another_run_is_refused_and_left_untouched() {
         ("out", "index,id,status,error,compute_seconds,total\n0,a\n", "damaged"),
         ("out.run", "", "damaged"),
     ] {
-        dir.run(command).answer();
+        dir.run(&format!("{command} --force")).answer();
         fs::write(dir.path().join(file), content).unwrap();
         refuses(command, cause);
     }
@@ -88,7 +88,7 @@ fn output_takes_any_format_but_never_overwrites_an_input() {
     let dir = Workdir::new().with("a", CHERRIES);
     dir.run("harvest a --json --output out").answer();
     assert_eq!(serde_json::from_str::<Value>(&read(&dir, "out")).unwrap()["id"], "a");
-    dir.run("harvest a --output out").answer();
+    dir.run("harvest a --output out --force").answer();
     assert_eq!(mask_timings(&read(&dir, "out")), "a: collected 24 (T)\n");
     assert!(!dir.path().join("out.run").exists());
     dir.run("harvest a --output ./a").assert_says(2, &["overwrite"]);
@@ -161,7 +161,7 @@ mod broken_runs {
         let dir = Workdir::new().with("jobs", lines((0..200).map(|n| small_job(&n.to_string()))));
         dir.run("batch jobs --csv --output out").answer();
         let expected = contents(&dir, "--csv");
-        on_a_full_disk(&dir, "batch jobs --csv --output out")
+        on_a_full_disk(&dir, "batch jobs --csv --output out --force")
             .assert_says(1, &["cannot write", "--resume"]);
         dir.run("batch jobs --csv --output out --resume").assert_says(0, &["kept"]);
         assert_eq!(contents(&dir, "--csv"), expected);
@@ -170,7 +170,7 @@ mod broken_runs {
     #[test]
     fn a_plot_that_cannot_be_written_leaves_the_old_picture_whole() {
         let dir = Workdir::new().with("a", CHERRIES).with("plot.png", "the old picture");
-        on_a_full_disk(&dir, "harvest a --plot plot.png")
+        on_a_full_disk(&dir, "harvest a --plot plot.png --force")
             .assert_says(1, &["cannot write plot.png"]);
         assert_eq!(read(&dir, "plot.png"), "the old picture");
         assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 2);

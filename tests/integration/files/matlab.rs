@@ -13,7 +13,7 @@ fn a_matrix_has_a_row_for_each_line_or_semicolon() {
         "5,1,7;\r\n2,8,3\r\n",
         "[5, 1, 7; 2, 8, 3;]",
         "[5 1 7\n2 8 3]",
-        "A = [5 1 7\n     2 8 3]",
+        "A = [5 1 7\n     2 8 3];",
         "A = [5, 1, 7\n 2, 8, 3];",
         "% depths\nA = [ % in m\n  5 1 7; % first [row]\n  2 8 3;\n]; % end",
         "A = [ ...\n 5 1 ...\n 7; 2 8 3];",
@@ -30,26 +30,16 @@ fn a_matrix_has_a_row_for_each_line_or_semicolon() {
 
 #[test]
 fn one_row_that_python_wrapped_stays_one_row() {
-    let line =
-        |cells: std::ops::Range<i32>| cells.map(|cell| format!(" {cell}")).collect::<String>();
-    for (last, rows) in [(130, "129 100"), (136, "135 100")] {
-        let printed = format!("[{}\n{}]", line(100..118).trim_start(), line(118..last));
-        assert_eq!(totals(&printed, ""), rows);
-        assert_eq!(totals(format!("row = {printed}"), ""), rows);
-    }
-    for list in
-        ["[5 1 7\n 2]", "[5, 1,\n 7, 2]", "[\n  5,\n  1,\n  7,\n  2\n]", "a = [5, 1,\n7, 2];"]
-    {
+    for list in ["[5, 1,\n 7, 2]", "[\n  5,\n  1,\n  7,\n  2\n]", "a = [5, 1,\n7, 2];"] {
         assert_reads(list, "", "[[5,1,7,2]]");
     }
 }
 
 #[test]
 fn lines_that_may_be_rows_or_one_wrapped_row_are_never_read_in_silence() {
-    assert_refuses("[5 1 7\n 2 8 3]", "", &["one wrapped row", "\";\""]);
-    let line = ["0.1234567"; 7].join("  ");
-    let ran = super::solve(format!("[{line}\n {line}]"), "");
-    ran.assert_says(0, &["read the list as one row"]);
+    for list in ["[5 1 7\n 2 8 3]", "[5 1 7\n 2]", "A = [5 1 7\n     2 8 3]"] {
+        assert_refuses(list, "", &["one wrapped row", "\";\""]);
+    }
 }
 
 #[test]

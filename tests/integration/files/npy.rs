@@ -8,7 +8,8 @@ fn row<const SIZE: usize>(dtype: &str, cells: &[[u8; SIZE]]) -> Vec<u8> {
 /// A small whole number, as little-endian bytes of any dtype.
 pub fn encode(kind: &str, number: u8) -> Vec<u8> {
     match kind {
-        "f2" => half::f16::from(number).to_le_bytes().into(),
+        // A half has 13 bits less of fraction than a single, and a bias that is less by 112.
+        "f2" => (((f32::from(number).to_bits() >> 13) - (112 << 10)) as u16).to_le_bytes().into(),
         "f4" => f32::from(number).to_le_bytes().into(),
         "f8" => f64::from(number).to_le_bytes().into(),
         _ => u64::from(number).to_le_bytes()[..kind[1..].parse().unwrap()].into(),
@@ -44,16 +45,13 @@ fn one_dimension_is_one_row_and_signs_and_fractions_survive() {
 fn the_wall_is_compared_in_the_type_of_the_file() {
     let rounded = -9999.9_f32;
     assert_reads(row("<f4", &[rounded, 2.0].map(f32::to_le_bytes)), "--wall -9999.9", "[[x,2]]");
-    assert_reads(
-        row("<f2", &[0.1, 2.0].map(|cell| half::f16::from_f32(cell).to_le_bytes())),
-        "--wall 0.1",
-        "[[x,2]]",
-    );
-    // These cells travel as float32, which must not make the first a wall.
-    assert_eq!(
-        totals(row("<f8", &[rounded.into(), 2.0].map(f64::to_le_bytes)), "--wall -9999.9"),
-        "2 -9999.900390625"
-    );
+    // 0.1, -2, the least half above 0, and NaN.
+    let halves = row("<f2", &[0x2e66, 0xc000, 0x0001, 0x7e00].map(u16::to_le_bytes));
+    assert_eq!(totals(&halves, "--wall 0.1"), "5.960464477539063e-8 -2");
+    assert_eq!(totals(&halves, "--wall 6e-8"), "0.0999755859375 -2");
+    // These cells travel as float32, which must not make the first a wall in silence.
+    let doubles = row("<f8", &[rounded.into(), 2.0].map(f64::to_le_bytes));
+    assert_refuses(doubles, "--wall -9999.9", &["--wall=-9999.900390625"]);
     // Nor may 263 wrap around to 7 when the cells travel as bytes.
     assert_reads(row("<i8", &[7, 2].map(i64::to_le_bytes)), "--wall 263", "[[7,2]]");
     assert_reads(row("|u1", &[[0], [255], [9]]), "--wall 9", "[[0,255,x]]");
@@ -72,20 +70,8 @@ fn large_whole_floats_are_summed_as_floats() {
 }
 
 #[test]
-fn long_doubles_are_read_in_both_layouts() {
-    let padding = 0xdead_0000_beef << 80;
-    let x87 = [0x3fff_c000_0000_0000_0000 | padding, 0xc000_8000_0000_0000_0000 | padding, 0];
-    let quadruple = [0x3fff_8000 << 96, 0xc000 << 112 | 1, 0];
-    for (cells, layout) in [(x87, "80-bit"), (quadruple, "128-bit")] {
-        assert!(
-            assert_reads(row("<f16", &cells.map(u128::to_le_bytes)), "", "[[1.5,-2,0]]")[0]
-                .contains(layout)
-        );
-    }
-    assert_refuses(row("<f16", &[0x7ffe_8000_0000_0000_0000_u128.to_le_bytes()]), "", &["float64"]);
-    // What NumPy wrote for zeros, with the top of a float left in the padding.
-    #[cfg(target_arch = "x86_64")]
-    assert_refuses(row("<f16", &[(0x3ff0_u128 << 112).to_le_bytes()]), "", &["unclear", "float64"]);
+fn long_doubles_are_refused_by_name() {
+    assert_refuses(row("<f16", &[[0; 16]]), "", &["long doubles", "float64"]);
 }
 
 #[test]
@@ -123,12 +109,12 @@ fn headers_that_only_numpy_itself_still_reads_are_read() {
 }
 
 #[test]
-fn a_wall_that_was_rounded_in_printing_is_pointed_out() {
+fn a_wall_that_was_rounded_in_printing_is_refused_with_the_exact_one() {
     let cells = [5.0, f32::MIN, 7.0, 2.0, 8.0, 3.0].map(f32::to_le_bytes);
     let array = npy("<f4", "C", "(2, 3)", cells.as_flattened());
     let exact = "--wall=-3.4028234663852886e38";
     for wall in ["--wall -3.40282e+38", "--wall -3.4e38"] {
-        super::solve(&array, wall).assert_says(0, &["matches no cell", "-3.4028235e38", exact]);
+        assert_refuses(&array, wall, &["only by rounding", exact]);
     }
     for wall in [exact, "--wall -3.4028235e38"] {
         assert_eq!(assert_reads(&array, wall, "[[5,x,7],[2,8,3]]"), [""; 0]);

@@ -5,10 +5,23 @@ use crate::workdir::Workdir;
 
 /// A picture of two rows of two.
 fn png(colour: ColorType, depth: BitDepth, data: &[u8]) -> Vec<u8> {
+    with_transparent(colour, depth, &[], data)
+}
+
+/// The same, in which the colour `transparent` is so.
+fn with_transparent(
+    colour: ColorType,
+    depth: BitDepth,
+    transparent: &[u8],
+    data: &[u8],
+) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = Encoder::new(&mut bytes, 2, 2);
     encoder.set_color(colour);
     encoder.set_depth(depth);
+    if !transparent.is_empty() {
+        encoder.set_trns(transparent);
+    }
     if colour == ColorType::Indexed {
         encoder.set_palette(&[9, 9, 9, 200, 200, 200, 1, 2, 3][..]);
     }
@@ -75,13 +88,29 @@ fn a_palette_is_looked_up() {
 }
 
 #[test]
-fn transparency_is_ignored_with_a_note() {
-    let notes = |alpha| {
-        let picture =
-            png(ColorType::GrayscaleAlpha, BitDepth::Eight, &[1, 255, 2, alpha, 3, 255, 4, 255]);
-        assert_reads(picture, "", "[[1,2],[3,4]]").len()
-    };
-    assert_eq!((notes(255), notes(0)), (0, 1));
+fn a_fully_transparent_pixel_is_a_wall_in_every_kind_of_picture() {
+    use BitDepth::{Eight, Four, Sixteen};
+    use ColorType::{Grayscale, GrayscaleAlpha, Rgb, Rgba};
+    let wide =
+        |samples: &[u16]| Vec::from_iter(samples.iter().flat_map(|sample| sample.to_be_bytes()));
+    for picture in [
+        with_transparent(Grayscale, Eight, &[0, 0], &[5, 0, 2, 3]),
+        with_transparent(Grayscale, Four, &[0, 9], &[0x59, 0x23]),
+        with_transparent(Grayscale, Sixteen, &[5, 2], &wide(&[5, 0x502, 2, 3])),
+        with_transparent(Rgb, Eight, &wide(&[5, 5, 2]), &[5, 5, 5, 5, 5, 2, 2, 2, 2, 3, 3, 3]),
+        with_transparent(
+            Rgb,
+            Sixteen,
+            &wide(&[5, 5, 999]),
+            &wide(&[5, 5, 5, 5, 5, 999, 2, 2, 2, 3, 3, 3]),
+        ),
+        png(GrayscaleAlpha, Eight, &[5, 255, 9, 0, 2, 1, 3, 255]),
+        png(GrayscaleAlpha, Sixteen, &wide(&[5, 256, 9, 0, 2, 1, 3, 65535])),
+        png(Rgba, Eight, &[5, 5, 5, 255, 9, 8, 7, 0, 2, 2, 2, 1, 3, 3, 3, 255]),
+        indexed(&[5, 5, 5, 9, 8, 7, 2, 2, 2, 3, 3, 3], &[255, 0, 1], [0, 1, 2, 3]),
+    ] {
+        assert_reads(picture, "", "[[5,x],[2,3]]");
+    }
 }
 
 #[test]
@@ -95,12 +124,8 @@ fn a_header_is_not_trusted() {
 
 #[test]
 fn a_palette_gives_its_colours_and_not_the_indices() {
-    let palette = [10, 20, 30, 40, 50, 60];
-    let notes = |alphas| {
-        let picture = indexed(&palette, alphas, [0, 1, 1, 1]);
-        assert_reads(picture, "--channel green", "[[20,50],[50,50]]").len()
-    };
-    assert_eq!((notes(&[]), notes(&[255]), notes(&[255, 0])), (0, 0, 1));
+    let picture = indexed(&[10, 20, 30, 40, 50, 60], &[], [0, 1, 1, 1]);
+    assert_reads(picture, "--channel green", "[[20,50],[50,50]]");
 }
 
 #[test]

@@ -101,7 +101,10 @@ fn an_array_that_would_expand_past_the_limit_is_refused_before_it_is_expanded() 
     // Expanding the array would meet this damage, and report that instead.
     file[3000..3100].fill(0xff);
     let ran = Workdir::new().pipe(file, "descent --max-request-size 1MiB");
-    ran.assert_says(1, &["stdin[bomb]: its grid would expand to 3.8 MiB", "1 solved, 1 failed"]);
+    ran.assert_says(
+        1,
+        &["stdin[bomb]: its grid, of at least 3.8 MiB", "--max-request-size", "1 solved, 1 failed"],
+    );
 }
 
 #[test]

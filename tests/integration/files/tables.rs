@@ -25,10 +25,11 @@ fn plain_tables_are_read_without_a_note() {
 }
 
 #[test]
-fn utf16_is_read_in_either_byte_order_and_without_a_mark() {
-    for text in ["\u{feff}Höhe\tb\tc\r\n5\t2\t3\r\n4\t1\t6\r\n", "5,2,3\n4,1,6"] {
-        assert_reads(text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), "", CLEAN);
-        assert_reads(text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>(), "", CLEAN);
+fn utf16_is_read_in_either_byte_order_if_it_has_its_mark() {
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(to_bytes));
+        assert_reads(utf16("\u{feff}Höhe\tb\tc\r\n5\t2\t3\r\n4\t1\t6\r\n"), "", CLEAN);
+        assert_refuses(utf16("5,2,3\n4,1,6"), "", &["byte order mark", "UTF-8"]);
     }
 }
 
@@ -201,9 +202,8 @@ fn every_spelling_of_a_wall_is_one() {
 }
 
 #[test]
-fn a_wall_value_that_was_once_float32_is_pointed_out() {
-    let notes = assert_reads("-9.999900390625e+03 2\n", "--wall -9999.9", "[[-9999.900390625,2]]");
-    assert!(notes[0].contains("--wall=-9999.900390625"), "{notes:?}");
+fn a_wall_value_that_was_once_float32_is_refused_with_the_exact_one() {
+    assert_refuses("-9.999900390625e+03 2\n", "--wall -9999.9", &["--wall=-9999.900390625"]);
 }
 
 #[test]

@@ -1,23 +1,17 @@
-//! The header of a `.npy` file.
+//! The header of a `.npy` file: a Python dictionary of `descr`, `fortran_order` and `shape`.
 
-use std::cell::RefCell;
 use std::io::Read;
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
-
+use super::dtype::Dtype;
 use crate::Error;
 use crate::formats::file::error::FileError;
+use crate::formats::file::options::Options;
 use crate::grid::count_cells;
 
 pub(in crate::formats::file) const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
-
-thread_local! {
-    /// Tiles share their header, and parsing it takes as long as solving one of 128 x 128.
-    static LAST_PARSED: RefCell<Option<(String, Header)>> = const { RefCell::new(None) };
-}
 
 /// One grid of an array, as it is stored.
 #[derive(Clone, Copy)]
@@ -26,142 +20,118 @@ pub(in crate::formats::file) struct Header {
     pub cols: usize,
     /// The number of grids, if the array has three dimensions.
     pub stacked: Option<usize>,
-    pub kind: TypeChar,
-    pub cell_bytes: usize,
+    pub dtype: Dtype,
     pub is_big_endian: bool,
     pub is_by_columns: bool,
 }
 
 impl Header {
     /// Reads up to the data, and checks that this fills the rest of a file of `len` bytes.
-    pub fn read(file: &mut impl Read, len: u64) -> Result<Self, FileError> {
-        let (text, header_len) = read_text(file).ok_or_else(damaged_header)?;
-        let header = LAST_PARSED.with_borrow_mut(|last| match last {
-            Some((last_text, header)) if *last_text == text => Ok(*header),
-            _ => Self::parse(&text).inspect(|&header| *last = Some((text, header))),
-        })?;
-        let Self { rows, cols, stacked, cell_bytes, .. } = header;
+    pub fn read(file: &mut dyn Read, len: u64) -> Result<Self, FileError> {
+        let (text, header_len) = read_text(file).ok_or_else(damaged)?;
+        let header @ Self { rows, cols, stacked, .. } = Self::parse(&text)?;
         let found = len.saturating_sub(header_len);
         let expected = header.grid_bytes() as u128 * stacked.unwrap_or(1) as u128;
-        match stacked {
-            _ if u128::from(found) == expected => Ok(header),
-            None => {
-                Err(Error::PackedLength { rows, cols, cell_bytes, found: found as usize }.into())
-            }
-            Some(count) => Err(FileError::Format(format!(
-                "{count} grids of {rows} x {cols} cells take {expected} bytes, but the file has {found}"
-            ))),
+        if u128::from(found) != expected {
+            let grids = stacked.map_or(String::new(), |count| format!("{count} x "));
+            return Err(FileError::Format(format!(
+                "{grids}{rows} x {cols} cells take {expected} bytes, but the file has {found}"
+            )));
         }
+        Ok(header)
     }
 
     fn parse(text: &str) -> Result<Self, FileError> {
-        let text = modernised(text);
-        let (stacked, rows, cols) = checked_shape(&text)?;
-        let parsed = parse_header(&text)?;
-        let DType::Plain(dtype) = parsed.dtype() else { return Err(not_real()) };
-        let (kind, cell_bytes) = (dtype.type_char(), dtype.size_field() as usize);
-        if !matches!(kind, TypeChar::Bool | TypeChar::Int | TypeChar::Uint | TypeChar::Float) {
-            return Err(not_real());
-        }
-        let is_big_endian = dtype.endianness() == Endianness::Big;
-        let is_by_columns = parsed.order() == Order::Fortran;
-        Ok(Self { rows, cols, stacked, kind, cell_bytes, is_big_endian, is_by_columns })
+        let value = |key| {
+            let after_key = text.split_once(key).and_then(|(_, rest)| rest.split_once(':'));
+            after_key.map(|(_, value)| value.trim_start()).ok_or_else(damaged)
+        };
+        // A record's dtype is a list, which has nothing before its first quote but brackets.
+        let descr = value("descr")?
+            .trim_start_matches(['\'', '"'])
+            .split(['\'', '"'])
+            .next()
+            .unwrap_or_default();
+        let code = descr.trim_start_matches(['<', '>', '=', '|']);
+        let dtype = Dtype::named(code).ok_or_else(|| {
+            FileError::Format(match code {
+                "f12" | "f16" => "the array is of long doubles, whose layout the file does not record; save it as float64".into(),
+                _ => "the array's dtype is not a real number; it must be bool, an integer or a float".into(),
+            })
+        })?;
+        let is_by_columns = match value("fortran_order")?.split([',', '}', ' ']).next() {
+            Some("True") => true,
+            Some("False") => false,
+            _ => return Err(damaged()),
+        };
+        let (stacked, rows, cols) = match lengths(value("shape")?).ok_or_else(damaged)?[..] {
+            [cols] => (None, 1, cols),
+            [rows, cols] => (None, rows, cols),
+            [0, _, _] => return Err(Error::Empty.into()),
+            [count, rows, cols] => (Some(count), rows, cols),
+            ref lengths => {
+                return Err(FileError::Format(format!(
+                    "the array has {} dimensions, but a grid needs one or two, and a stack three",
+                    lengths.len()
+                )));
+            }
+        };
+        count_cells(rows, cols)?.checked_mul(stacked.unwrap_or(1)).ok_or_else(damaged)?;
+        Ok(Self {
+            rows,
+            cols,
+            stacked,
+            dtype,
+            is_big_endian: descr.starts_with('>'),
+            is_by_columns,
+        })
+    }
+
+    /// The rows and columns in which the bytes lie.
+    pub fn stored_shape(&self) -> (usize, usize) {
+        if self.is_by_columns { (self.cols, self.rows) } else { (self.rows, self.cols) }
     }
 
     pub fn grid_bytes(&self) -> usize {
-        (self.rows * self.cols).saturating_mul(self.cell_bytes)
+        (self.rows * self.cols).saturating_mul(self.dtype.size)
+    }
+
+    /// About the memory that reading a grid takes. One that is rebuilt may grow in doing so.
+    pub fn reading_bytes(&self) -> usize {
+        self.grid_bytes().saturating_mul(if self.dtype.cell_type.is_some() { 1 } else { 3 })
+    }
+
+    /// Refuses a grid that is too large to read, or to solve even with cells of one byte.
+    pub fn check_size(&self, options: &Options) -> Result<(), FileError> {
+        options.limits.job.admit(self.rows * self.cols)?;
+        Ok(options.limits.memory.divided_by(2).admit(self.grid_bytes())?)
     }
 }
 
 /// The header's text, and where the data begins.
-fn read_text(file: &mut impl Read) -> Option<(String, u64)> {
-    let mut start = [0; 10];
+fn read_text(file: &mut dyn Read) -> Option<(String, u64)> {
+    let mut start = [0; 8];
     file.read_exact(&mut start).ok()?;
-    let (mut len, mut len_bytes) = ([start[8], start[9], 0, 0], 2);
-    match start.strip_prefix(MAGIC)? {
-        [1, 0, ..] => {}
-        [2 | 3, 0, ..] => {
-            file.read_exact(&mut len[2..]).ok()?;
-            len_bytes = 4;
-        }
+    let len_bytes = match start.strip_prefix(MAGIC)? {
+        [1, 0] => 2,
+        [2 | 3, 0] => 4,
         _ => return None,
-    }
+    };
+    let mut len = [0; 4];
+    file.read_exact(&mut len[..len_bytes]).ok()?;
     let len = Some(u32::from_le_bytes(len) as usize).filter(|&len| len <= MAX_HEADER_BYTES)?;
     let mut text = vec![0; len];
     file.read_exact(&mut text).ok()?;
-    Some((String::from_utf8(text).ok()?, (MAGIC.len() + 2 + len_bytes + len) as u64))
+    Some((String::from_utf8(text).ok()?, (start.len() + len_bytes + len) as u64))
 }
 
-/// The header as NumPy writes it today, which is all that npyz reads. NumPy itself also takes
-/// Python 2's `2L` for a length, and `=i8` or `i8` for a dtype in the machine's byte order.
-fn modernised(header: &str) -> String {
-    let mut modern = String::with_capacity(header.len() + 1);
-    for character in header.chars() {
-        if character != 'L' || !modern.ends_with(|last: char| last.is_ascii_digit()) {
-            modern.push(character);
-        }
-    }
-    let after_key = modern.find("descr").and_then(|key| Some(key + modern[key..].find(':')?));
-    let dtype = after_key.and_then(|at| Some(at + modern[at..].find(['\'', '"'])? + 1));
-    if let Some(at) = dtype.filter(|&at| !modern[at..].starts_with(['<', '>'])) {
-        let old_mark = usize::from(modern[at..].starts_with(['=', '|']));
-        let native = if cfg!(target_endian = "big") { ">" } else { "<" };
-        modern.replace_range(at..at + old_mark, native);
-    }
-    modern
+/// The tuple that `text` starts with. Python 2 wrote `2L` for 2.
+fn lengths(text: &str) -> Option<Vec<usize>> {
+    let (tuple, _) = text.strip_prefix('(')?.split_once(')')?;
+    let items = tuple.trim().split_terminator(',');
+    items.map(|length| length.trim().trim_end_matches('L').parse().ok()).collect()
 }
 
-/// npyz takes a header only as the start of a file.
-fn parse_header(text: &str) -> Result<NpyHeader, FileError> {
-    let file = [MAGIC, &[2, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
-    NpyHeader::from_reader(&file[..]).map_err(|_| damaged_header())
-}
-
-/// The grids of a stack, the rows and the columns. npyz recurses into brackets and multiplies the
-/// shape unchecked, so this comes first.
-fn checked_shape(header: &str) -> Result<(Option<usize>, usize, usize), FileError> {
-    if header.contains('[') {
-        return Err(not_real());
-    }
-    let is_plain = |character: char| {
-        character.is_ascii_alphanumeric() || " \n'\"<>|=:,_(){}".contains(character)
-    };
-    if !header.chars().all(is_plain)
-        || header.matches('(').count() != 1
-        || header.matches('{').count() != 1
-    {
-        return Err(damaged_header());
-    }
-    let (shape, _) = header
-        .split_once('(')
-        .and_then(|(_, rest)| rest.split_once(')'))
-        .ok_or_else(damaged_header)?;
-    let lengths =
-        shape.split(',').map(str::trim).filter(|length| !length.is_empty()).map(str::parse);
-    let lengths: Vec<usize> = lengths.collect::<Result<_, _>>().map_err(|_| damaged_header())?;
-    let (stacked, rows, cols) = match lengths[..] {
-        [cols] => (None, 1, cols),
-        [rows, cols] => (None, rows, cols),
-        [0, _, _] => return Err(Error::Empty.into()),
-        [count, rows, cols] => (Some(count), rows, cols),
-        _ => {
-            let cause = format!(
-                "the array has {} dimensions, but a grid needs one or two, and a stack three",
-                lengths.len()
-            );
-            return Err(FileError::Format(cause));
-        }
-    };
-    count_cells(rows, cols)?.checked_mul(stacked.unwrap_or(1)).ok_or_else(damaged_header)?;
-    Ok((stacked, rows, cols))
-}
-
-fn damaged_header() -> FileError {
+fn damaged() -> FileError {
     FileError::Format("the header of this .npy file is damaged or cut short".to_owned())
-}
-
-fn not_real() -> FileError {
-    FileError::Format(
-        "the array's dtype is not a real number; it must be bool, an integer or a float".to_owned(),
-    )
 }

@@ -1,20 +1,20 @@
 //! Reads NumPy's `.npy` files.
 
-mod cell_by_cell;
+mod dtype;
 mod header;
 mod in_place;
-mod long_double;
 
 use std::io::Read;
 
 pub(super) use self::header::{Header, MAGIC};
 use super::error::FileError;
-use super::options::Options;
-use crate::Grid;
+use super::unread::Context;
 use crate::checkpoint::{Meter, unwatched};
+use crate::formats::cells::{CellBuilder, Walls};
+use crate::{Error, Grid};
 
 /// The next `len` bytes of an array's data.
-pub(super) fn read_data(file: &mut impl Read, len: usize) -> Result<Vec<u8>, FileError> {
+pub(super) fn read_data(file: &mut dyn Read, len: usize) -> Result<Vec<u8>, FileError> {
     let mut data = Meter::new(&mut unwatched).with_capacity(len)?;
     if file.take(len as u64).read_to_end(&mut data)? < len {
         return Err(FileError::Format("the file ends within its array".into()));
@@ -25,11 +25,28 @@ pub(super) fn read_data(file: &mut impl Read, len: usize) -> Result<Vec<u8>, Fil
 /// `data` is that of one grid.
 pub(super) fn into_grid(
     header: Header,
-    data: Vec<u8>,
-    options: &Options,
-    notes: &mut Vec<String>,
+    mut data: Vec<u8>,
+    context: &mut Context,
 ) -> Result<Grid<'static>, FileError> {
-    in_place::take(header, data, options).or_else(|data| {
-        cell_by_cell::rebuild(header, &data, options.wall, notes, &mut Meter::new(&mut unwatched))
-    })
+    context.meter.hold(data.len()).map_err(Error::from)?;
+    if header.is_big_endian {
+        data.chunks_exact_mut(header.dtype.size).for_each(<[u8]>::reverse);
+    }
+    let stored = in_place::take(header, data, context.options)
+        .or_else(|data| rebuild(header, &data, context))?;
+    Ok(if header.is_by_columns { stored.transposed() } else { stored })
+}
+
+/// Copies the cells into the narrowest type that holds them.
+fn rebuild(header: Header, data: &[u8], context: &mut Context) -> Result<Grid<'static>, Error> {
+    let Context { options, meter, .. } = context;
+    // The wall is compared as the file's type has it, whatever type the cells end up in.
+    let walls =
+        Walls { value: options.wall.map(|wall| header.dtype.round(wall)), ..options.walls() };
+    let (rows, cols) = header.stored_shape();
+    let mut cells = CellBuilder::new(rows * cols, walls, meter)?;
+    for bytes in data.chunks_exact(header.dtype.size) {
+        cells.push((header.dtype.decode)(bytes), meter)?;
+    }
+    cells.finish(cols, meter)
 }

@@ -259,7 +259,10 @@ impl Guesser<'_, '_> {
         }
         let rows = Records::filled(self.text, self.separator).filter(|row| row.line > size.line);
         // Contests have no commas, so "2,2" over two rows of two is a row.
-        if !fits_width || !self.separator.is_ascii_whitespace() || rows.count() != size.rows {
+        if fits_width && is_told && self.separator == SPACES && self.start == 0 && size.rows > 1 {
+            Ok(Some(size))
+        } else if !fits_width || !self.separator.is_ascii_whitespace() || rows.count() != size.rows
+        {
             Ok(None)
         } else if is_told {
             Ok(Some(size))

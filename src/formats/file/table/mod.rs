@@ -42,7 +42,7 @@ pub(super) fn read(
         }
     };
 
-    let mut rows = RowBuilder::new(text, options.wall, meter)?;
+    let mut rows = RowBuilder::new(text, options.walls(), meter)?;
     let mut dropped = Dropped::default();
     for record in records() {
         let is_empty = record.is_empty();
@@ -110,7 +110,7 @@ fn read_row(
         } else if column > layout.index.fields() {
             rows.push(read_cell(field, decimal, place(column))?, meter)?;
         } else if layout.index == Index::Labels
-            && decimal.parse(field).is_ok_and(|cell| cell != Value::Wall)
+            && decimal.parse(field).is_ok_and(|cell| cell.to_f64().is_finite())
         {
             let cause =
                 "the first column has numbers in some rows only; if it is an index, pass --index";

@@ -31,7 +31,7 @@ impl<'a> Survey<'a> {
             }
             width = padded_width;
             match parse_leniently(field) {
-                Some(Value::Wall) => {}
+                Some(Value::Wall | Value::Nan | Value::Infinite(_)) => {}
                 Some(_) => numbers += 1,
                 None => {
                     words += 1;

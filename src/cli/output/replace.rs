@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 /// Writes beside `path`, and renames only once `write` has succeeded.
-pub(super) fn replace_file(
+pub(in crate::cli) fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<()> {
