@@ -16,6 +16,8 @@ use super::feed::Feed;
 use super::input::{Input, Inputs};
 use super::output::Kept;
 use super::problems::Rules;
+use crate::check_log_probs;
+use crate::checkpoint::unwatched;
 use crate::formats::file::{self, FileError, Parts, Reading, Unread};
 use crate::proto::Job;
 
@@ -124,7 +126,10 @@ fn submit_grid(
     for note in notes {
         feed.console().note_reading(&id, &note);
     }
-    match rules.problem(if feed.transposes() { grid.rows() } else { grid.cols() }) {
+    let solved = if feed.transposes() { grid.borrowed().transposed() } else { grid.borrowed() };
+    let scores =
+        if rules.is_alignment() { check_log_probs(&solved, &mut unwatched) } else { Ok(()) };
+    match scores.map_err(|error| error.to_string()).and_then(|()| rules.problem(solved.cols())) {
         Ok(problem) => {
             feed.submit(Job { id, problem: Some(problem), ..Job::default() }, Some((grid, permit)))
         }

@@ -13,7 +13,7 @@ pub(super) trait Rules: Send + Sync {
     /// The problem for a grid of `cols` columns, after any transposition.
     fn problem(&self, cols: usize) -> Result<Problem, String>;
 
-    /// Whether the cells come from a model, so that NaN is a fault and not a wall.
+    /// Whether the cells must be log probabilities, among which NaN is a fault and not a wall.
     fn is_alignment(&self) -> bool {
         false
     }

@@ -58,6 +58,21 @@ fn a_trellis_takes_steps_of_its_own_or_is_monotonic_or_ctc() {
 }
 
 #[test]
+fn ctc_refuses_probabilities_and_nan_but_not_walls() {
+    let run = |grid: &[u8], flags| Workdir::new().pipe(grid, &format!("trellis --ctc 1 {flags}"));
+    run(b"[[0.2,0.8],[0.5,0.5]]", "").assert_says(1, &["logarithm"]);
+    run(b"[[0.2,0.5],[0.8,0.5]]", "--transpose").assert_says(1, &["logarithm"]);
+    let cells =
+        (0..4000).map(|at| if at == 3 { f32::NAN } else { -1.0 }).flat_map(f32::to_le_bytes);
+    let array = crate::npy_file::npy("<f4", "C", "(2000, 2)", &Vec::from_iter(cells));
+    for grid in [&b"-2 -1\n-2 nan"[..], b"-0.5 -1\n-2 nan", &array] {
+        run(grid, "").assert_says(1, &["frame 1 "]);
+        run(grid, "--wall nan").answer();
+    }
+    assert_eq!(run(b"[[-0.5,-1],[-2,x],[-1,-inf]]", "--judge").answer(), "-4\n");
+}
+
+#[test]
 fn ridges_are_chosen_together() {
     let dir = Workdir::new();
     for (grid, args, expected) in [

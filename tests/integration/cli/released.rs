@@ -40,9 +40,10 @@ fn saved_jobs_get_their_saved_answers_from_json_and_from_protobuf() {
     assert_eq!(expected.len(), 8);
     let from_protobuf = Batch::decode(&saved("jobs.binpb")[..]).unwrap();
     assert_eq!(from_protobuf.encoded_len(), saved("jobs.binpb").len());
-    for jobs in [saved("jobs.json"), serde_json::to_vec(&from_protobuf).unwrap()] {
-        assert_eq!(answers(Workdir::new().pipe(jobs, "batch --json").stdout.as_bytes()), expected);
-    }
+    let from_json: Batch = serde_json::from_slice(&saved("jobs.json")).unwrap();
+    assert_eq!(format!("{from_json:?}"), format!("{from_protobuf:?}"));
+    let ran = Workdir::new().pipe(saved("jobs.json"), "batch --json");
+    assert_eq!(answers(ran.stdout.as_bytes()), expected);
     let results = Results::decode(&saved("results.binpb")[..]).unwrap().results;
     let lines = super::lines(results.iter().map(|result| json!(result)));
     assert_eq!(answers(lines.as_bytes()), expected);

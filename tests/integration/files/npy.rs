@@ -58,6 +58,21 @@ fn the_wall_is_compared_in_the_type_of_the_file() {
 }
 
 #[test]
+fn an_infinity_that_would_be_the_best_cell_is_an_error_in_every_form() {
+    let array = |len: usize, other: f32| {
+        let cell = |at| if at == 1 { f32::INFINITY } else { other }.to_le_bytes();
+        row("<f4", &Vec::from_iter((0..len).map(cell)))
+    };
+    for file in [b"2,inf\n".to_vec(), b"[[2,Infinity]]".to_vec(), array(2, 2.0), array(5000, 2.0)] {
+        assert_refuses(&file, "--objective max", &["row 0, column 1"]);
+        assert_eq!(totals(&file, "--objective max --wall inf"), "2");
+        let results =
+            crate::workdir::Workdir::new().pipe(&file, "descent --objective min --json").results();
+        assert_eq!(results[0]["descent"]["min"]["exactTotal"], "2");
+    }
+}
+
+#[test]
 fn uint64_stays_exact_or_is_refused() {
     let array = row("<u8", &[(1 << 53) + 1, u64::MAX].map(u64::to_le_bytes));
     assert_eq!(totals(&array, "--wall 18446744073709551615"), "9007199254740993 9007199254740993");
