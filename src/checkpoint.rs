@@ -171,15 +171,16 @@ impl<'a> Meter<'a> {
     #[inline(always)]
     pub fn push<T: Copy>(&mut self, items: &mut Vec<T>, item: T) -> Result<(), Error> {
         if items.len() == items.capacity() {
-            self.double(items)?;
+            self.grow(items, (2 * items.len()).max(32))?;
         }
         items.push(item);
         Ok(())
     }
 
+    /// Gives a vector room for `capacity` items in all.
     #[cold]
-    fn double<T: Copy>(&mut self, items: &mut Vec<T>) -> Result<(), Error> {
-        let mut larger = self.with_capacity((2 * items.len()).max(32))?;
+    pub fn grow<T: Copy>(&mut self, items: &mut Vec<T>, capacity: usize) -> Result<(), Error> {
+        let mut larger = self.with_capacity(capacity.max(items.len()))?;
         for piece in items.chunks(STRIDE) {
             larger.extend_from_slice(piece);
             self.tick(size_of_val(piece) / 2)?;

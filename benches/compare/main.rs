@@ -3,6 +3,7 @@
 //!
 //! `cargo bench` runs the main sections with only Rust, and `benches/run` runs them all.
 
+mod alignment;
 mod baselines;
 mod cliffs;
 mod crowding;
@@ -21,6 +22,7 @@ mod solvers;
 mod sweep;
 mod trellis;
 mod vector_paths;
+mod warp;
 
 #[path = "../../tests/support/cost.rs"]
 mod cost;
@@ -30,6 +32,8 @@ mod grids;
 mod npy_file;
 #[path = "../../tests/support/process.rs"]
 mod process;
+#[path = "../../tests/library/speech.rs"]
+mod speech;
 
 #[path = "../../src/solve"]
 mod textbook {
@@ -41,9 +45,11 @@ mod textbook {
     pub mod harvest;
     #[path = "trellis/textbook.rs"]
     pub mod trellis;
+    #[path = "warp/textbook.rs"]
+    pub mod warp;
 }
 
-const SECTIONS: [(&str, fn()); 20] = [
+const SECTIONS: [(&str, fn()); 22] = [
     ("solvers", solvers::compare),
     ("costs", scaling::costs),
     ("growth", scaling::growth),
@@ -51,6 +57,8 @@ const SECTIONS: [(&str, fn()); 20] = [
     ("cliffs", cliffs::measure),
     ("sweep", sweep::run),
     ("trellis", trellis::compare),
+    ("alignment", alignment::compare),
+    ("warp", warp::compare),
     ("ridges", ridges::compare),
     ("service", service::compare),
     ("promises", promises::measure),

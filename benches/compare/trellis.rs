@@ -7,7 +7,6 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use fastrand::Rng;
 use gridpath::{Descent, Grid, StepTable, Trellis};
 
-use crate::cost::Cost;
 use crate::report::{by_turns, duration, ratio, row, table, time};
 use crate::textbook::trellis::{Model, min_with_path};
 
@@ -124,10 +123,10 @@ pub fn compare() {
         race(&workload, peers.as_mut());
     }
     convex_table();
-    hour_of_speech();
+    hidden_markov_models(peers.as_mut());
 }
 
-fn race(workload: &Workload, mut peers: Option<&mut Peers>) {
+fn race(workload: &Workload, peers: Option<&mut Peers>) {
     let Workload { name, model, cells, cols, transposed, .. } = workload;
     let (trellis, stored) =
         (workload.trellis.clone().with_path(true), Grid::new(cells, *cols).unwrap());
@@ -140,22 +139,8 @@ fn race(workload: &Workload, mut peers: Option<&mut Peers>) {
     let (textbook, best) = time(|| min_with_path(black_box(model), grid.rows(), cost).unwrap());
     assert!((total + best.0).abs() <= 1e-12 * total.abs(), "{name}: {total} for {}", -best.0);
 
-    let mut fastest = (f64::INFINITY, String::new());
-    let [ours, _] = by_turns([&mut || time(solve).0, &mut || {
-        for (peer, seconds, answer) in peers.iter_mut().flat_map(|peers| peers.time(workload)) {
-            // The peers sum in `f32`, so their paths may fall a little short of the best.
-            let shortfall = (total - answer) / total.abs();
-            assert!((-1e-12..1e-5).contains(&shortfall), "{name}: {peer} got {answer} for {total}");
-            if seconds < fastest.0 {
-                fastest = (seconds, peer);
-            }
-        }
-        fastest.0
-    }]);
-    let [peer, its_time, over_the_peer] = match peers {
-        Some(_) => [fastest.1, duration(fastest.0), ratio(fastest.0 / ours)],
-        None => Default::default(),
-    };
+    let task = Task { name: workload.task, cells, cols: *cols, numbers: &workload.numbers };
+    let (ours, [peer, its_time, over_the_peer]) = Peers::race(peers, task, total, || time(solve).0);
     row!(name, duration(ours), ratio(textbook / ours), peer, its_time, over_the_peer);
 }
 
@@ -172,30 +157,75 @@ fn convex_table() {
     row!("500 x 2000 f32, with the path", duration(linear), duration(quadratic));
 }
 
-fn hour_of_speech() {
-    let grid = Grid::from_vec(log_probs(180_000 * VOCABULARY), VOCABULARY).unwrap();
-    let (ctc, mut cost) =
-        (Trellis::ctc(&tokens(34_000), 0).unwrap().with_path(true), Cost::default());
-    let (seconds, best) = time(|| ctc.solve_with(&grid, &mut cost).unwrap().unwrap());
-    let cell = |(row, &state)| grid.cell::<f64>(row, ctc.col_of(state)? as usize);
-    let along_path: Option<f64> = best.states.iter().enumerate().map(cell).sum();
-    assert_eq!(along_path, Some(best.total.to_f64()));
-    table("An hour of speech", &["workload", "time", "memory"]);
-    row!(
-        "CTC, 180,000 frames, 34,000 tokens",
-        duration(seconds),
-        format!("{} MiB", cost.bytes >> 20)
+/// pYIN's matrix: a triangle over 101 of 601 pitches, within the voiced states and the unvoiced
+/// ones, and a hundredth of that between them.
+fn pyin_weight(from: usize, to: usize) -> f64 {
+    let switch = if from / 601 == to / 601 { 0.99 } else { 0.01 };
+    switch * 51usize.saturating_sub((from % 601).abs_diff(to % 601)) as f64
+}
+
+/// A few candidate pitches in each frame, and the rest of its probability on the unvoiced states.
+fn pyin_scores(frames: usize) -> Vec<f32> {
+    let mut rng = Rng::with_seed(3);
+    let mut score = |state: usize| match state {
+        601.. => -7.0,
+        _ if rng.u8(..200) == 0 => -1.0 - 4.0 * rng.f32(),
+        _ => -80.0,
+    };
+    (0..frames * 1202).map(|index| score(index % 1202)).collect()
+}
+
+fn hidden_markov_models(mut peers: Option<&mut Peers>) {
+    const FRAMES: usize = 2000;
+    table(
+        "Transition matrices, 2000 frames of f32, from the matrix to the path",
+        &["model", "gridpath", "peer", "its time", "over the peer"],
     );
+    let mut rng = Rng::with_seed(4);
+    let dense: Vec<f64> = (0..360 * 360).map(|_| rng.f64()).collect();
+    let pyin: Vec<f64> = (0..1202 * 1202).map(|at| pyin_weight(at / 1202, at % 1202)).collect();
+    for (name, weights, scores) in [
+        ("pYIN, 1202 states", &pyin, pyin_scores(FRAMES)),
+        ("the same on noise", &pyin, log_probs(FRAMES * 1202)),
+        ("360 dense states, on noise", &dense, log_probs(FRAMES * 360)),
+    ] {
+        let states = weights.len().isqrt();
+        let mut cells = Vec::new();
+        for row in weights.chunks(states) {
+            let sum: f64 = row.iter().sum();
+            cells.extend(row.iter().map(|weight| (weight / sum).ln() as f32));
+        }
+        cells.extend(scores);
+        let (matrix, scores) = cells.split_at(states * states);
+        let [matrix, scores] = [matrix, scores].map(|cells| Grid::new(cells, states).unwrap());
+        let solve = || {
+            let model = Trellis::from_matrix(&matrix).unwrap().with_path(true);
+            model.solve(&scores).unwrap().unwrap().total.to_f64()
+        };
+        let task = Task { name: "hmm", cells: &cells, cols: states, numbers: &[] };
+        let (ours, [peer, its_time, over_the_peer]) =
+            Peers::race(peers.as_deref_mut(), task, solve(), || time(solve).0);
+        row!(name, duration(ours), peer, its_time, over_the_peer);
+    }
+}
+
+/// What the peers are asked to solve. `benches/trellis_peers.py` says what the numbers mean.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub name: &'a str,
+    pub cells: &'a [f32],
+    pub cols: usize,
+    pub numbers: &'a [u32],
 }
 
 /// These peers need torch and a newer Python than the others, so they have their own interpreter.
-struct Peers {
+pub struct Peers {
     python: Child,
     answers: BufReader<ChildStdout>,
 }
 
 impl Peers {
-    fn start() -> Option<Self> {
+    pub fn start() -> Option<Self> {
         let mut python = Command::new(std::env::var_os("BENCH_TRELLIS_PYTHON")?)
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/trellis_peers.py"))
             .stdin(Stdio::piped())
@@ -205,9 +235,36 @@ impl Peers {
         Some(Self { answers: BufReader::new(python.stdout.take().unwrap()), python })
     }
 
+    /// Times `ours` and the peers by turns, and holds them to its `total`. Returns our time, and for
+    /// a table the fastest peer, its time and the ratio.
+    pub fn race(
+        mut peers: Option<&mut Self>,
+        task: Task,
+        total: f64,
+        mut ours: impl FnMut() -> f64,
+    ) -> (f64, [String; 3]) {
+        let mut fastest = (f64::INFINITY, String::new());
+        let [ours, _] = by_turns([&mut ours, &mut || {
+            for (peer, seconds, answer) in peers.iter_mut().flat_map(|peers| peers.time(task)) {
+                // Some peers sum in `f32`, so their paths may fall a little short of the best.
+                let error = (answer / total - 1.0).abs();
+                assert!(error < 1e-5, "{}: {peer} got {answer} for {total}", task.name);
+                if seconds < fastest.0 {
+                    fastest = (seconds, peer);
+                }
+            }
+            fastest.0
+        }]);
+        let (seconds, peer) = fastest;
+        let beside = peers.map(|_| [peer, duration(seconds), ratio(seconds / ours)]);
+        (ours, beside.unwrap_or_default())
+    }
+
     /// Each peer's name, best time and total.
-    fn time(&mut self, workload: &Workload) -> Vec<(String, f64, f64)> {
-        let Workload { task, cells, cols, numbers, .. } = workload;
+    pub fn time(
+        &mut self,
+        Task { name: task, cells, cols, numbers }: Task,
+    ) -> Vec<(String, f64, f64)> {
         let numbers: Vec<_> = numbers.iter().map(u32::to_string).collect();
         let input = self.python.stdin.as_mut().unwrap();
         writeln!(input, "{task} {} {cols} {}", cells.len() / cols, numbers.join(" ")).unwrap();

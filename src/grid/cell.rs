@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use super::view::View;
 
 /// A whole number past this one may have been rounded on its way into an `f64`.
-pub(super) const GREATEST_EXACT_REAL: i64 = (1 << f64::MANTISSA_DIGITS) - 1;
+pub(crate) const GREATEST_EXACT_REAL: i64 = (1 << f64::MANTISSA_DIGITS) - 1;
 
 /// How a grid stores its cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::cell::{CellType, GREATEST_EXACT_REAL, Number, decode, with_cell_type};
 
@@ -77,14 +77,37 @@ impl<'a> Cells<'a> {
         accept: Accept<Lane>,
         lanes: &mut [Lane],
     ) -> Found {
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let _ = level;
         with_cell_type!(self.cell_type, T => {
             let wall = self.wall.and_then(T::from_wall);
-            dispatch!(level, _ => match wall {
-                Some(wall) => convert(self.bytes, |cell: T| cell == wall, accept, lanes),
-                None if convert_small::<T, Lane>(self.bytes, accept, lanes) => Found::default(),
-                None => convert(self.bytes, |_: T| false, accept, lanes),
-            })
+            // Nine types of cell times seven of lane are much of the crate's code, so only one
+            // vector level has a copy of its own.
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            if let Some(avx2) = level.as_avx2() {
+                return fearless_simd::Simd::vectorize(avx2, #[inline(always)] || convert_any::<T, Lane>(self.bytes, wall, accept, lanes));
+            }
+            convert_any::<T, Lane>(self.bytes, wall, accept, lanes)
         })
+    }
+}
+
+#[inline(always)]
+fn convert_any<T: Number, Lane: Number>(
+    bytes: &[u8],
+    wall: Option<T>,
+    accept: Accept<Lane>,
+    lanes: &mut [Lane],
+) -> Found {
+    // Only `f32` cells are ever read as `f32`, and the others need no code for it.
+    if const { Lane::IS_REAL && size_of::<Lane>() == 4 && !(T::IS_REAL && size_of::<T>() == 4) } {
+        return Found { too_large: true, ..Found::default() };
+    }
+    match wall {
+        Some(wall) => convert(bytes, |cell: T| cell == wall, accept, lanes),
+        None if convert_small::<T, Lane>(bytes, accept, lanes) => Found::default(),
+        None if convert_ordinary::<T, Lane>(bytes, accept, lanes) => Found::default(),
+        None => convert(bytes, |_: T| false, accept, lanes),
     }
 }
 
@@ -124,6 +147,26 @@ fn convert_small<T: Number, Lane: Number>(
         *lane = cell.cast();
     }
     (0..=accept.greatest.to_i64()).contains(&bits.to_i64())
+}
+
+/// A shortcut for cells that become `f64`, and are all in range. Returns false if they are not.
+#[inline(always)]
+fn convert_ordinary<T: Number, Lane: Number>(
+    bytes: &[u8],
+    accept: Accept<Lane>,
+    lanes: &mut [Lane],
+) -> bool {
+    let greatest = accept.greatest.to_f64();
+    if const { !Lane::IS_REAL || size_of::<Lane>() != 8 } || accept.least.to_f64() != -greatest {
+        return false;
+    }
+    // Magnitudes are in the order of their bits, with NaN last, so one too large leaves a sign here.
+    let mut margins = 0;
+    for (cell, lane) in decode::<T>(bytes).zip(lanes) {
+        *lane = cell.cast();
+        margins |= greatest.to_bits().wrapping_sub(cell.to_f64().abs().to_bits());
+    }
+    margins.cast_signed() >= 0
 }
 
 /// Free of branches, so that the compiler vectorises it.

@@ -18,7 +18,7 @@ mod window;
 
 pub(crate) use bands::Bands;
 pub use cell::{Cell, CellType};
-pub(crate) use cell::{Number, decode, with_cell_type};
+pub(crate) use cell::{GREATEST_EXACT_REAL, Number, decode, with_cell_type};
 pub(crate) use convert::{Accept, Cells};
 #[cfg(feature = "service")]
 pub use owner::AsGrid;

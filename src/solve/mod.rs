@@ -1,10 +1,13 @@
 //! The solvers. They know nothing of tokio, protobuf or files.
 
+pub(crate) mod alignment;
 mod blame;
 pub(crate) mod booster;
+mod ctc;
 pub(crate) mod descent;
 pub(crate) mod harvest;
 mod mask;
+mod no_path;
 mod objective;
 pub(crate) mod ridges;
 #[cfg(test)]
@@ -16,10 +19,12 @@ mod sweep;
 mod tests;
 mod total;
 pub(crate) mod trellis;
+pub(crate) mod warp;
 
 #[cfg(any(test, feature = "service"))]
 use fearless_simd::Level;
 
+pub use self::alignment::{Alignment, AlignmentSolution, Span};
 pub use self::booster::{Booster, BoosterSolution};
 pub use self::descent::{Descent, DescentSolution};
 pub use self::harvest::{Harvest, HarvestSolution};
@@ -30,6 +35,7 @@ pub use self::solver::Solver;
 use self::total::{EXACT_LIMIT, REAL_LIMIT};
 pub use self::total::{ScoredPath, Total};
 pub use self::trellis::{StepTable, Trellis, TrellisSolution};
+pub use self::warp::{Warp, WarpSolution, WarpSteps};
 use crate::checkpoint::Meter;
 use crate::{Error, Grid};
 
@@ -50,9 +56,9 @@ impl<E: Into<Error>> From<E> for AttemptError {
 ///
 /// Narrow lanes are tried without looking first, since scanning the grid would cost as much as
 /// solving it. Most grids that outgrow them do so in their first rows.
-fn in_narrowest_lanes<Job, Output>(
-    job: &Job,
-    attempts: impl IntoIterator<Item: Fn(&Job, &mut Meter) -> Result<Output, AttemptError>>,
+fn in_narrowest_lanes<Input, Output>(
+    job: &Input,
+    attempts: impl IntoIterator<Item: Fn(&Input, &mut Meter) -> Result<Output, AttemptError>>,
     out_of_range: impl FnOnce(&mut Meter) -> Error,
     meter: &mut Meter,
 ) -> Result<Output, Error> {

@@ -5,6 +5,7 @@ use fearless_simd::Level;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use super::ctc::Tuning;
 use crate::checkpoint::{Meter, unwatched};
 use crate::grid::with_cell_type;
 use crate::{CellType, Error, Grid};
@@ -138,4 +139,15 @@ pub fn assert_overflows<T: std::fmt::Debug>(solved: Result<T, Error>, expected: 
         matches!(solved, Err(Error::Overflow { limit, .. }) if limit == expected),
         "{solved:?}"
     );
+}
+
+/// Narrow beams and small budgets, so that small jobs are pruned and traced as long ones are.
+pub fn forced_pruning(rng: &mut Rng) -> Tuning {
+    Tuning {
+        beam: [0.5, 5.0, 40.0][rng.usize(..3)],
+        most_unpruned_tokens: 0,
+        prune_interval: 1 << rng.u8(..3),
+        save_interval: 1 << rng.u8(..8),
+        snapshot_bytes: [0, 4096, 1 << 20][rng.usize(..3)],
+    }
 }

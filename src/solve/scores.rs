@@ -38,20 +38,24 @@ pub(crate) fn refuse_nan(grid: &Grid, meter: &mut Meter) -> Result<(), Error> {
 
 pub(crate) fn refuse_nan_and_probabilities(grid: &Grid, meter: &mut Meter) -> Result<(), Error> {
     refuse_nan(grid, meter)?;
+    if are_probabilities(grid, meter)? { Err(Error::Probabilities) } else { Ok(()) }
+}
+
+pub(super) fn are_probabilities(grid: &Grid, meter: &mut Meter) -> Result<bool, Error> {
     for row in 0..grid.rows() {
         let mut sum = 0.0;
         for col in 0..grid.cols() {
             // A wall has the probability 0.
             let cell = grid.number(row, col).unwrap_or(0.0);
             if cell < 0.0 {
-                return Ok(());
+                return Ok(false);
             }
             sum += cell;
             meter.tick(10)?;
         }
         if (sum - 1.0).abs() > SUM_TOLERANCE {
-            return Ok(());
+            return Ok(false);
         }
     }
-    Err(Error::Probabilities)
+    Ok(true)
 }

@@ -5,7 +5,7 @@ use crate::{Checkpoint, Error, Grid};
 
 /// A problem with its options, which can be solved on any grid.
 ///
-/// Each solver also has these methods as its own, so only generic code needs to import the trait.
+/// Each solver also has `solve` and `solve_with` as its own, so most code need not import the trait.
 ///
 /// ```
 /// use gridpath::{Booster, Descent, Error, Grid, Solver};
@@ -34,4 +34,23 @@ pub trait Solver {
         grid: &Grid,
         checkpoint: &mut dyn Checkpoint,
     ) -> Result<Option<Self::Solution>, Error>;
+
+    /// Says why `grid` has no path, once solving has found none: the first row that no path
+    /// reaches, for example. It may take as long as solving did.
+    ///
+    /// ```
+    /// use gridpath::{Descent, Grid, Solver};
+    ///
+    /// let reason = Descent::new().explain_no_path(&Grid::parse("1 2\nx x")?, &mut || Ok(()))?;
+    /// assert_eq!(reason, "no path reaches row 1, which is all walls");
+    /// # Ok::<(), gridpath::Error>(())
+    /// ```
+    fn explain_no_path(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<String, Error> {
+        let _ = (grid, checkpoint);
+        Ok("no path meets the rules".into())
+    }
 }

@@ -1,7 +1,7 @@
 //! Grids that would give a wrong answer in silence are refused, with the cause.
 
 use gridpath::{
-    Booster, Descent, Error, Grid, Harvest, Objective, Ridges, StepTable, Total, Trellis,
+    Booster, Descent, Error, Grid, Harvest, Objective, Ridges, StepTable, Total, Trellis, Warp,
     check_log_probs, check_scores,
 };
 
@@ -28,6 +28,10 @@ fn solvers(objective: Objective) -> Vec<Solve> {
             Ok(trellis.solve(grid)?.map(|best| (best.total.to_f64(), best.states)))
         }));
     }
+    let warp = Warp::new().objective(objective).with_path(true);
+    solvers.push(Box::new(move |grid| {
+        Ok(warp.solve(grid)?.map(|best| (best.total.to_f64(), best.cols)))
+    }));
     let ridges = Ridges::new().objective(objective).count(2).with_path(true);
     solvers.push(Box::new(move |grid| {
         let best = ridges.solve(grid)?;
@@ -141,7 +145,7 @@ fn a_huge_penalty_that_the_path_must_pay_is_named() {
 #[test]
 fn scaled_grids_and_harmless_masks_are_solved() {
     let plain = [1.5, 2.0, 9.0, -1e4, -1e4, -1e4, 1.0, 2.0, 9.0, 0.0, 1e-3, 0.5];
-    let avoidable = [1.5, -1e30, 9.0, 1.0, 2.0, 9.0, 1.0, 2.0, -1e30];
+    let avoidable = [1.5, -1e30, 9.0, 1.0, 2.0, 9.0, -1e30, 2.0, 1.0];
     for solve in solvers(Objective::Max) {
         let path = |grid: &Grid| solve(grid).unwrap().unwrap().1;
         let expected = path(&layouts(&plain, 3)[0]);

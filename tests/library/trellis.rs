@@ -183,3 +183,41 @@ fn a_long_alignment_is_found_in_well_under_a_bit_for_each_state_and_frame() {
     assert!(best.states == spoken);
     assert!(cost.bytes < frames * (2 * tokens.len() + 1) / 8 * 2 / 3, "{} bytes", cost.bytes);
 }
+
+#[test]
+fn a_matrix_scores_the_step_from_its_row_to_its_column() {
+    let model = |matrix| Trellis::from_matrix(&Grid::parse(matrix).unwrap()).unwrap();
+    assert_eq!(
+        solve(model("[[0,-5],[-1,0]]"), "[[-2,0],[0,-3],[-1,0]]"),
+        Some((-2, vec![1, 0, 0]))
+    );
+    let cycle = "[[x,0,x],[x,x,-1],[-2,x,x]]";
+    assert_eq!(
+        solve(model(cycle), "[[9,0,0],[0,0,0],[0,0,0],[0,0,0]]"),
+        Some((6, vec![0, 1, 2, 0]))
+    );
+    assert_eq!(solve(model("[[x,0],[x,x]]"), "[[1,1],[1,1],[1,1]]"), None);
+}
+
+#[test]
+fn a_matrix_must_be_a_square_of_logarithms() {
+    for (cells, words) in [
+        (&[0.0, 0.0][..], "is 1 x 2, but it must be square"),
+        (&[0.9, 0.1, 0.5, 0.5], "take the logarithm"),
+        (&[0.0, X, 0.0, 0.0], "row 0, column 1 is NaN"),
+        (&[0.0, 0.0, f64::INFINITY, 0.0], "row 1, column 0 is inf"),
+    ] {
+        let message = Trellis::from_matrix(&Grid::new(cells, 2).unwrap()).unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn a_dense_matrix_obeys_its_checkpoint() {
+    let scores = |len| random_cells(len).into_iter().map(|cell| -0.1 * f32::from(cell)).collect();
+    let model = Trellis::from_matrix(&Grid::from_vec(scores(360 * 360), 360).unwrap()).unwrap();
+    assert_obeys_checkpoints(
+        &model.with_path(true),
+        &Grid::from_vec(scores(99 * 360), 360).unwrap(),
+    );
+}

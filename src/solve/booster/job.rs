@@ -21,7 +21,7 @@ pub struct BoosterSolution {
 }
 
 /// A grid in the orientation that is swept.
-pub(super) struct Job<'a> {
+pub(super) struct BoosterJob<'a> {
     pub grid: &'a Grid<'a>,
     pub level: Level,
     /// Whether `grid` is the transpose of the caller's.
@@ -31,7 +31,7 @@ pub(super) struct Job<'a> {
     pub with_path: bool,
 }
 
-impl Job<'_> {
+impl BoosterJob<'_> {
     /// Converts `cells`, which lie in `rows`, to jump lengths. A wall becomes 0: no jump leaves it.
     pub fn load<C: Count>(
         &self,

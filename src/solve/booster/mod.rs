@@ -4,6 +4,7 @@
 //! knows the fewest jumps that land on its next cell ([`line`](mod@line)), so a cell's count is the
 //! lesser of its two lines'.
 
+mod dead_end;
 mod job;
 mod line;
 mod lines;
@@ -17,8 +18,8 @@ mod wavefront;
 
 use fearless_simd::Level;
 
+use self::job::BoosterJob;
 pub use self::job::BoosterSolution;
-use self::job::Job;
 use self::line::Count;
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Error, Grid, Solver};
@@ -56,6 +57,14 @@ impl Solver for Booster {
     ) -> Result<Option<BoosterSolution>, Error> {
         self.run(grid, Level::new(), &mut Meter::new(checkpoint))
     }
+
+    fn explain_no_path(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<String, Error> {
+        self.why_no_path(grid, &mut Meter::new(checkpoint))
+    }
 }
 
 impl Booster {
@@ -88,6 +97,11 @@ impl Booster {
         Ok(())
     }
 
+    /// Why [`run`](Self::run) found no path.
+    pub(crate) fn why_no_path(&self, grid: &Grid, meter: &mut Meter) -> Result<String, Error> {
+        dead_end::find(grid, meter)?.describe(grid, meter)
+    }
+
     pub(crate) fn run(
         &self,
         grid: &Grid,
@@ -105,7 +119,7 @@ impl Booster {
         // A tie goes to the jump down in a flat grid, and otherwise to the jump right, whichever
         // way round the grid is swept. So changing either width changes which path a tie gives.
         let left_first = swapped == is_flat;
-        let job = Job { grid: &view, level, swapped, left_first, with_path: self.with_path };
+        let job = BoosterJob { grid: &view, level, swapped, left_first, with_path: self.with_path };
         let fits_u16 = rows + cols + wavefront::TALLEST_STRIP <= u16::LONGEST_JUMP.into();
         match (is_tall, fits_u16) {
             (true, true) => tall::solve::<u16>(&job, meter),

@@ -5,7 +5,7 @@
 use std::array;
 use std::hint::select_unpredictable as select;
 
-use super::job::{BoosterSolution, Job};
+use super::job::{BoosterJob, BoosterSolution};
 use super::line::{Count, Line, Stacks};
 use crate::Error;
 use crate::checkpoint::{Meter, STRIDE};
@@ -33,7 +33,7 @@ const SWEEPS: [Sweep; WIDEST] = [
     sweep::<11>,
 ];
 
-pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<BoosterSolution>, Error> {
+pub(super) fn solve(job: &BoosterJob, meter: &mut Meter) -> Result<Option<BoosterSolution>, Error> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());
     let mut bands = Bands::new(job.grid, BAND, meter)?;
     let mut stacks = Stacks::new(meter)?;

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::job::{BoosterSolution, Job};
+use super::job::{BoosterJob, BoosterSolution};
 use super::line::{Count, Line, Stacks};
 use super::lines::{Lines, MOST_LANES, Vector};
 use crate::Error;
@@ -37,7 +37,7 @@ pub(super) fn suits(rows: usize, cols: usize) -> bool {
 }
 
 pub(super) fn solve<C: Count>(
-    job: &Job,
+    job: &BoosterJob,
     meter: &mut Meter,
 ) -> Result<Option<BoosterSolution>, Error> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());

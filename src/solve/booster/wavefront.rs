@@ -6,7 +6,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::job::{BoosterSolution, Job};
+use super::job::{BoosterJob, BoosterSolution};
 use super::line::{Count, Line, Stacks};
 use super::lines::{Lines, MOST_LANES, Vector};
 use crate::Error;
@@ -18,7 +18,7 @@ pub(super) const TALLEST_STRIP: usize = 128;
 const TILE: usize = 32;
 
 pub(super) fn solve<C: Count>(
-    job: &Job,
+    job: &BoosterJob,
     meter: &mut Meter,
 ) -> Result<Option<BoosterSolution>, Error> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());

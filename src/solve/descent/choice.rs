@@ -7,12 +7,12 @@ use crate::CellType;
 use crate::checkpoint::Meter;
 use crate::solve::AttemptError;
 use crate::solve::sweep::{
-    Attempt, BestPaths, Bytes, Doubles, Floats, Integers, Job, Kernel, Lanes, Longs, Steps,
+    Attempt, Bytes, Doubles, Floats, Integers, Kernel, Lanes, Longs, Steps, SweepJob, Swept,
     best_paths, general_attempts,
 };
 
 /// The attempts to make, from the narrowest lanes to the widest.
-pub(super) fn attempts(job: &Job) -> impl Iterator<Item = Attempt> + use<> {
+pub(super) fn attempts(job: &SweepJob) -> impl Iterator<Item = Attempt> + use<> {
     let only_totals = job.starts.is_empty() && job.ends.is_empty() && !job.with_path;
     let is_unit = matches!(job.steps, [Steps::Quadratic { reach: 1, penalty: 0.0 }]);
 
@@ -40,8 +40,8 @@ pub(super) fn attempts(job: &Job) -> impl Iterator<Item = Attempt> + use<> {
 }
 
 fn with<L: Lanes, K: Kernel<L> + Default>(
-    job: &Job,
+    job: &SweepJob,
     meter: &mut Meter,
-) -> Result<Option<BestPaths>, AttemptError> {
+) -> Result<Swept, AttemptError> {
     best_paths::<L>(job, &mut K::default(), meter)
 }

@@ -15,7 +15,8 @@ mod unit_step;
 use fearless_simd::Level;
 
 use super::mask::{check_masks, may_be_masked, quadratic_visits};
-use super::sweep::{BestPaths, Job, Side, Steps};
+use super::no_path::DeadEnd;
+use super::sweep::{BestPaths, Side, Steps, SweepJob, dead_end};
 use super::{Objective, ScoredPath, check_column, check_step_penalty, in_narrowest_lanes};
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Error, Grid, Solver};
@@ -68,6 +69,14 @@ impl Solver for Descent {
         checkpoint: &mut dyn Checkpoint,
     ) -> Result<Option<DescentSolution>, Error> {
         self.run(grid, Level::new(), &mut Meter::new(checkpoint))
+    }
+
+    fn explain_no_path(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<String, Error> {
+        self.why_no_path(grid, &mut Meter::new(checkpoint))
     }
 }
 
@@ -149,18 +158,44 @@ impl Descent {
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<DescentSolution>, Error> {
+        let steps = [self.steps(grid)?];
+        let job = self.job(grid, level, &steps);
+        let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
+        let paths = in_narrowest_lanes(&job, choice::attempts(&job), out_of_range, meter)?;
+        let Ok(BestPaths { max, min }) = paths else { return Ok(None) };
+        for path in max.iter().chain(&min).filter(|path| may_be_masked(path.total)) {
+            let visits = quadratic_visits(&path.cols, self.step_penalty);
+            check_masks(grid, visits, &|_| 0..grid.cols(), meter)?;
+        }
+        Ok(Some(DescentSolution { max, min }))
+    }
+
+    /// Why [`run`](Self::run) found no path.
+    pub(crate) fn why_no_path(&self, grid: &Grid, meter: &mut Meter) -> Result<String, Error> {
+        self.dead_end(grid, meter)?.describe(grid, meter)
+    }
+
+    pub(super) fn dead_end(&self, grid: &Grid, meter: &mut Meter) -> Result<DeadEnd, Error> {
+        let steps = [self.steps(grid)?];
+        dead_end(self.job(grid, Level::new(), &steps), meter)
+    }
+
+    /// Checks the options, and cuts the steps down to those that `grid` has room for.
+    fn steps(&self, grid: &Grid) -> Result<Steps<'static>, Error> {
         self.validate()?;
-        let penalty = self.step_penalty;
         for (option, col) in [("start_col", self.start_col), ("end_col", self.end_col)] {
             col.map(|col| check_column(option, col, grid)).transpose()?;
         }
-        let steps = match (self.max_step as usize).min(grid.cols() - 1) {
+        Ok(match (self.max_step as usize).min(grid.cols() - 1) {
             // No step can go sideways, so the quickest kernels serve.
             _ if grid.rows() == 1 || grid.cols() == 1 => Steps::UNIT,
             0 => Steps::Quadratic { reach: 0, penalty: 0.0 },
-            reach => Steps::Quadratic { reach, penalty },
-        };
-        let job = Job {
+            reach => Steps::Quadratic { reach, penalty: self.step_penalty },
+        })
+    }
+
+    fn job<'a>(&'a self, grid: &'a Grid, level: Level, steps: &'a [Steps]) -> SweepJob<'a> {
+        SweepJob {
             grid,
             level,
             sides: match self.objective {
@@ -170,21 +205,13 @@ impl Descent {
             },
             states: grid.cols(),
             state_cols: &[],
-            steps: &[steps],
+            steps,
             state_steps: &[],
             starts: self.start_col.as_slice(),
             ends: self.end_col.as_slice(),
-            exact: grid.is_exact() && penalty.fract() == 0.0,
+            exact: grid.is_exact() && self.step_penalty.fract() == 0.0,
             with_path: self.with_path,
-        };
-        let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
-        let paths = in_narrowest_lanes(&job, choice::attempts(&job), out_of_range, meter)?;
-        for path in paths.iter().flat_map(|paths| [&paths.max, &paths.min]).flatten() {
-            if may_be_masked(path.total) {
-                let visits = quadratic_visits(&path.cols, penalty);
-                check_masks(grid, visits, &|_| 0..grid.cols(), meter)?;
-            }
+            seeks_dead_row: false,
         }
-        Ok(paths.map(|BestPaths { max, min }| DescentSolution { max, min }))
     }
 }

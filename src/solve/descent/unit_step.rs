@@ -4,10 +4,14 @@
 //! sums[col] = min(above[col - 1], above[col], above[col + 1]) + cost[col]
 //! ```
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
-use crate::grid::Number;
-use crate::solve::sweep::{Kernel, Lanes, Run, Sum, Table, Tile, first_of, in_registers, in_runs};
+use crate::solve::sweep::{
+    Kernel, Lanes, RegisterLoop, Run, Sum, Table, Tile, first_of, in_registers, in_runs,
+    register_loop,
+};
 
 pub(super) const WIDEST_IN_REGISTERS: usize = 14;
 
@@ -17,7 +21,7 @@ pub(super) struct InRuns;
 
 impl<L: Lanes> Kernel<L> for InRuns {
     fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
-        dispatch!(level, _ => in_runs::<L>(self, table, tile))
+        dispatch!(level, simd => in_runs::<_, L>(simd, self, table, tile))
     }
 }
 
@@ -39,20 +43,26 @@ impl<S: Sum> Run<S> for InRuns {
 pub(super) struct InRegisters;
 
 impl<L: Lanes> Kernel<L> for InRegisters {
-    fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
+    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
         macro_rules! by_width {
             ($($width:literal)*) => {
-                [$(advance::<L, $width>),*]
+                [$(advance::<L::Sum, $width>),*]
             };
         }
-        let kernels: [_; WIDEST_IN_REGISTERS] = by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
-        kernels[table.width() - 1](table, tile)
+        let kernels: [RegisterLoop<Self, _>; WIDEST_IN_REGISTERS] =
+            by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+        in_registers::<L, _>(level, self, kernels[table.width() - 1], table, tile)
     }
 }
 
-fn advance<L: Lanes, const WIDTH: usize>(table: &mut Table<L::Sum>, tile: Tile) -> bool {
-    in_registers::<L, WIDTH>(table, tile, |above, col| {
+fn advance<S: Sum, const WIDTH: usize>(
+    _: &InRegisters,
+    table: &mut Table<S>,
+    rows: Range<usize>,
+    costs: &[S],
+) {
+    register_loop::<S, WIDTH>(table, rows, costs, |above, col| {
         let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
         above[left].lesser(above[col]).lesser(above[right])
-    })
+    });
 }

@@ -3,16 +3,19 @@
 //! Summing the grid is 13 times as fast as the table of pairs on two columns, and 800 times as fast
 //! as the flow on eight.
 
-use super::job::{HarvestSolution, Job};
+use super::job::{HarvestJob, HarvestSolution};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, pieces};
 use crate::solve::{AttemptError, EXACT_LIMIT, Total};
 
-pub(super) fn suits(job: &Job) -> bool {
+pub(super) fn suits(job: &HarvestJob) -> bool {
     (0..job.grid.cols() as u32).all(|col| job.starts.contains(&col))
 }
 
-pub(super) fn solve(job: &Job, meter: &mut Meter) -> Result<Option<HarvestSolution>, AttemptError> {
+pub(super) fn solve(
+    job: &HarvestJob,
+    meter: &mut Meter,
+) -> Result<Option<HarvestSolution>, AttemptError> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());
     let band_rows = rows.min(STRIDE / cols);
     let mut bands = Bands::new(job.grid, band_rows, meter)?;

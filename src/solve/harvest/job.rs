@@ -21,14 +21,14 @@ pub struct HarvestSolution {
 }
 
 /// A harvest whose starts are known to lie in its grid.
-pub(super) struct Job<'a> {
+pub(super) struct HarvestJob<'a> {
     pub grid: &'a Grid<'a>,
     pub level: Level,
     pub starts: &'a [u32],
     pub with_path: bool,
 }
 
-impl Job<'_> {
+impl HarvestJob<'_> {
     /// The most cells that the robots can visit.
     pub fn most_cells(&self) -> usize {
         self.grid.rows() * self.starts.len().min(self.grid.cols())

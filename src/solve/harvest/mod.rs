@@ -14,13 +14,14 @@ mod textbook;
 
 use fearless_simd::Level;
 
+use self::job::HarvestJob;
 pub use self::job::HarvestSolution;
-use self::job::Job;
 use super::blame::Summation;
 use super::mask::{check_masks, may_be_masked, quadratic_visits};
+use super::no_path::DeadEnd;
 use super::{AttemptError, Objective, check_column, in_narrowest_lanes};
 use crate::checkpoint::Meter;
-use crate::{Checkpoint, Error, Grid, Solver};
+use crate::{Checkpoint, Descent, Error, Grid, Solver};
 
 const MAX_ROBOTS: usize = 64;
 
@@ -52,6 +53,14 @@ impl Solver for Harvest {
         checkpoint: &mut dyn Checkpoint,
     ) -> Result<Option<HarvestSolution>, Error> {
         self.run(grid, Level::new(), &mut Meter::new(checkpoint))
+    }
+
+    fn explain_no_path(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<String, Error> {
+        self.why_no_path(grid, &mut Meter::new(checkpoint))
     }
 }
 
@@ -99,6 +108,25 @@ impl Harvest {
         Ok(())
     }
 
+    /// Why [`run`](Self::run) found no path.
+    pub(crate) fn why_no_path(&self, grid: &Grid, meter: &mut Meter) -> Result<String, Error> {
+        self.validate()?;
+        let corners = [0, grid.cols() as u32 - 1];
+        let starts = if self.start_cols.is_empty() { &corners[..] } else { &self.start_cols };
+        // Robots may share cells, so each has a way down or not, whatever the others do.
+        for (robot, &start) in starts.iter().enumerate() {
+            if starts[..robot].contains(&start) {
+                continue;
+            }
+            let descent = Descent::new().objective(Objective::Max).start_col(start);
+            if let dead_end @ DeadEnd::Row(_) = descent.dead_end(grid, meter)? {
+                let reason = dead_end.describe(grid, meter)?;
+                return Ok(format!("for the robot that starts in column {start}, {reason}"));
+            }
+        }
+        DeadEnd::End.describe(grid, meter)
+    }
+
     pub(crate) fn run(
         &self,
         grid: &Grid,
@@ -111,7 +139,7 @@ impl Harvest {
         for &start in starts {
             check_column("a column in start_cols", start, grid)?;
         }
-        let job = Job { grid, level, starts, with_path: self.with_path };
+        let job = HarvestJob { grid, level, starts, with_path: self.with_path };
         let exact = grid.is_exact();
         let summation = Summation { objective: Objective::Max, exact, terms: job.most_cells() };
         let out_of_range = |meter: &mut Meter| summation.out_of_range(grid, meter);
@@ -127,10 +155,10 @@ impl Harvest {
     }
 }
 
-type Attempt = fn(&Job, &mut Meter) -> Result<Option<HarvestSolution>, AttemptError>;
+type Attempt = fn(&HarvestJob, &mut Meter) -> Result<Option<HarvestSolution>, AttemptError>;
 
 /// The methods that suit a job with whole cells, from the quickest to the most general.
-fn exact_attempts(job: &Job) -> impl Iterator<Item = Attempt> + use<> {
+fn exact_attempts(job: &HarvestJob) -> impl Iterator<Item = Attempt> + use<> {
     let attempts: [(bool, Attempt); _] = [
         (every_column::suits(job), every_column::solve),
         (pair_table::suits::<u16>(job), pair_table::solve::<u16>),

@@ -9,7 +9,7 @@
 
 use fearless_simd::{SimdIntElement, dispatch, prelude::*};
 
-use super::job::{HarvestSolution, Job};
+use super::job::{HarvestJob, HarvestSolution};
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Number, pieces};
@@ -22,14 +22,14 @@ const LONGEST_ROW: usize = 192;
 type Vector<Lane, S> = <Lane as SimdIntElement>::Native<S>;
 
 /// Whether the table in these lanes applies, and is quicker than the flow.
-pub(super) fn suits<Lane>(job: &Job) -> bool {
+pub(super) fn suits<Lane>(job: &HarvestJob) -> bool {
     // On a short wide grid, clearing the table would cost more than the flow.
     let widest = (LONGEST_ROW / size_of::<Lane>()).min(4 * job.grid.rows().max(8));
     job.starts.len() == 2 && (2..=widest).contains(&job.grid.cols()) && !job.with_path
 }
 
 pub(super) fn solve<Lane: Number + SimdIntElement>(
-    job: &Job,
+    job: &HarvestJob,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, AttemptError> {
     let (rows, cols) = (job.grid.rows(), job.grid.cols());

@@ -184,7 +184,7 @@ proptest! {
 }
 
 fn flow_total(grid: &Grid, starts: &[u32], budget: usize) -> Option<Total> {
-    let job = Job { grid, level: Level::new(), starts, with_path: false };
+    let job = HarvestJob { grid, level: Level::new(), starts, with_path: false };
     let solve = match grid.is_exact() {
         true => flow::solve_with_budget::<i64>,
         false => flow::solve_with_budget::<f64>,

@@ -1,7 +1,7 @@
 //! The columns between which each ridge is known to lie.
 
 use super::costs::Costs;
-use super::rules::Rules;
+use super::limits::Limits;
 use crate::Error;
 use crate::checkpoint::Meter;
 
@@ -31,11 +31,11 @@ impl Bounds {
     /// False if no valid ridges lie between them.
     pub fn tighten(
         &mut self,
-        rules: Rules,
+        limits: Limits,
         costs: &Costs,
         meter: &mut Meter,
     ) -> Result<bool, Error> {
-        Ok(self.push(1, rules, costs, meter)? && self.push(-1, rules, costs, meter)?)
+        Ok(self.push(1, limits, costs, meter)? && self.push(-1, limits, costs, meter)?)
     }
 
     /// Moves the left bounds in the direction 1, or the right bounds in the direction -1.
@@ -45,19 +45,20 @@ impl Bounds {
     fn push(
         &mut self,
         direction: i64,
-        rules: Rules,
+        limits: Limits,
         costs: &Costs,
         meter: &mut Meter,
     ) -> Result<bool, Error> {
-        let Rules { rows, count, .. } = rules;
+        let Limits { rows, count, .. } = limits;
         let (moving, fixed) = match direction {
             1 => (&mut self.left, &self.right),
             _ => (&mut self.right, &self.left),
         };
         // How far each neighbour must lie beyond a line, counted in the direction of the push.
-        let (ahead, behind) = (Some(rules.min_gap as i64), rules.max_gap.map(|gap| -(gap as i64)));
+        let (ahead, behind) =
+            (Some(limits.min_gap as i64), limits.max_gap.map(|gap| -(gap as i64)));
         let (to_next, to_previous) = if direction == 1 { (ahead, behind) } else { (behind, ahead) };
-        let to_rows = Some(-(rules.max_step as i64));
+        let to_rows = Some(-(limits.max_step as i64));
 
         self.pending.clear();
         for line in (0..rows * count).rev() {

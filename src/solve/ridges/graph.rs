@@ -6,7 +6,7 @@
 //!
 //! - **Cells.** Making a node true moves the ridge from `c` to `c + 1`. What that saves is the
 //!   node's *excess*, which stands for an arc from the source, or to the sink if it is negative.
-//! - **Rules.** Each is an implication, and so an arc of unlimited capacity. A ridge to the right of
+//! - **Limits.** Each is an implication, and so an arc of unlimited capacity. A ridge to the right of
 //!   `c` is to the right of `c - 1`, and of `c + 1` if that is a wall. The next ridge is to the right
 //!   of `c + min_gap`, and the previous one of `c - max_gap`. In the rows above and below, it is to
 //!   the right of `c - max_step`.
@@ -21,7 +21,7 @@ use std::ops::Range;
 
 use super::bounds::Bounds;
 use super::costs::{Amount, Costs};
-use super::rules::Rules;
+use super::limits::Limits;
 use crate::Error;
 use crate::checkpoint::Meter;
 
@@ -66,7 +66,7 @@ pub(super) struct Size {
 /// What a graph is laid out for.
 #[derive(Clone, Copy)]
 pub(super) struct Problem<'a> {
-    pub rules: Rules,
+    pub limits: Limits,
     pub costs: &'a Costs<'a>,
     /// They must be tight, so that no rule leads from a node to a statement that is always false.
     pub bounds: &'a Bounds,
@@ -119,17 +119,17 @@ impl Graph {
         meter: &mut Meter,
         mut add_node: impl FnMut(Amount),
     ) -> Result<(), Error> {
-        let Problem { rules, costs, bounds, span } = problem;
-        (self.max_step, self.span) = (rules.max_step as u32, span);
+        let Problem { limits, costs, bounds, span } = problem;
+        (self.max_step, self.span) = (limits.max_step as u32, span);
         self.step_capacity = 2 * costs.penalty;
         self.number_lines(problem, meter)?;
         self.line_of.clear();
         self.open.clear();
         let nodes_of = |line: usize| i64::from(bounds.left[line])..i64::from(bounds.right[line]);
-        for line in 0..rules.lines() {
-            let (row, own) = (line / rules.count, nodes_of(line));
+        for line in 0..limits.lines() {
+            let (row, own) = (line / limits.count, nodes_of(line));
             let [above, below, next, previous] =
-                neighbours(rules, line).map(|line| line.map(nodes_of));
+                neighbours(limits, line).map(|line| line.map(nodes_of));
             let mut cost = costs.at(row, own.start as usize).unwrap_or_default();
             meter.tick(40)?;
             for col in own.clone() {
@@ -141,10 +141,10 @@ impl Graph {
                 self.open.push(to_bits([
                     col > own.start,
                     to_the_right.is_none(),
-                    implies(&next, rules.min_gap as i64),
-                    implies(&previous, -(rules.max_gap.unwrap_or(0) as i64)),
-                    implies(&above, -(rules.max_step as i64)),
-                    implies(&below, -(rules.max_step as i64)),
+                    implies(&next, limits.min_gap as i64),
+                    implies(&previous, -(limits.max_gap.unwrap_or(0) as i64)),
+                    implies(&above, -(limits.max_step as i64)),
+                    implies(&below, -(limits.max_step as i64)),
                 ]));
                 let penalties = self.add_step_arcs(col, [&above, &below]);
                 // No ridge stops on a wall, so any cost will do for one.
@@ -159,10 +159,10 @@ impl Graph {
     }
 
     fn number_lines(&mut self, problem: Problem, meter: &mut Meter) -> Result<(), Error> {
-        let Problem { rules, bounds, .. } = problem;
+        let Problem { limits, bounds, .. } = problem;
         self.lines.clear();
         let mut nodes = 0u32;
-        for (&left, &right) in bounds.left.iter().zip(&bounds.right).take(rules.lines()) {
+        for (&left, &right) in bounds.left.iter().zip(&bounds.right).take(limits.lines()) {
             self.lines.push(Line {
                 origin: nodes.wrapping_sub(left),
                 to_rows: [0; 2],
@@ -171,8 +171,8 @@ impl Graph {
             nodes += right - left;
             meter.tick(10)?;
         }
-        for line in 0..rules.lines() {
-            let [above, below, next, previous] = neighbours(rules, line);
+        for line in 0..limits.lines() {
+            let [above, below, next, previous] = neighbours(limits, line);
             let shift = |other: Option<usize>, offset: u32| {
                 other.map_or(0, |other| {
                     self.lines[other]
@@ -181,10 +181,10 @@ impl Graph {
                         .wrapping_add(offset)
                 })
             };
-            let max_gap = rules.max_gap.unwrap_or(0) as u32;
+            let max_gap = limits.max_gap.unwrap_or(0) as u32;
             let to_rows = [shift(above, 0), shift(below, 0)];
             let to_ridges =
-                [shift(next, rules.min_gap as u32), shift(previous, max_gap.wrapping_neg())];
+                [shift(next, limits.min_gap as u32), shift(previous, max_gap.wrapping_neg())];
             self.lines[line] = Line { to_rows, to_ridges, ..self.lines[line] };
             meter.tick(20)?;
         }
@@ -257,11 +257,11 @@ impl Graph {
     pub fn find_arc(&self, node: u32, labels: &[u32], label: u32) -> Option<Arc> {
         let line = self.lines[self.line_of(node)];
         let bytes = open_bytes(self.span);
-        let (rules, steps) = self.open[node as usize * bytes..][..bytes].split_first()?;
+        let (limits, steps) = self.open[node as usize * bytes..][..bytes].split_first()?;
         let has_label = |head: u32| labels.get(head as usize) == Some(&label);
 
         let heads = self.rule_heads(node, line);
-        let found = rules & to_bits(heads.map(has_label));
+        let found = limits & to_bits(heads.map(has_label));
         if found != 0 {
             return Some(Arc { head: heads[found.trailing_zeros() as usize], kind: ArcKind::Rule });
         }
@@ -306,13 +306,13 @@ impl Graph {
 }
 
 /// The lines that rules tie to `line`: above, below, the next ridge, and the previous one.
-fn neighbours(rules: Rules, line: usize) -> [Option<usize>; 4] {
-    let ridge = line % rules.count;
+fn neighbours(limits: Limits, line: usize) -> [Option<usize>; 4] {
+    let ridge = line % limits.count;
     [
-        line.checked_sub(rules.count),
-        Some(line + rules.count).filter(|&below| below < rules.lines()),
-        (ridge + 1 < rules.count).then_some(line + 1),
-        (ridge > 0 && rules.max_gap.is_some()).then(|| line - 1),
+        line.checked_sub(limits.count),
+        Some(line + limits.count).filter(|&below| below < limits.lines()),
+        (ridge + 1 < limits.count).then_some(line + 1),
+        (ridge > 0 && limits.max_gap.is_some()).then(|| line - 1),
     ]
 }
 

@@ -9,10 +9,11 @@
 
 mod bounds;
 mod costs;
+mod dead_end;
 mod graph;
 mod job;
+mod limits;
 mod pseudoflow;
-mod rules;
 mod search;
 mod single_ridge;
 mod stages;
@@ -23,10 +24,11 @@ mod textbook;
 
 use fearless_simd::Level;
 
-use self::job::Job;
-use self::rules::Rules;
+use self::job::RidgesJob;
+use self::limits::Limits;
 use super::blame::check_infinities;
 use super::check_step_penalty;
+use super::no_path::DeadEnd;
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Descent, Error, Grid, Objective, ScoredPath, Solver, Total};
 
@@ -85,6 +87,14 @@ impl Solver for Ridges {
         checkpoint: &mut dyn Checkpoint,
     ) -> Result<Option<RidgesSolution>, Error> {
         self.run(grid, Level::new(), &mut Meter::new(checkpoint))
+    }
+
+    fn explain_no_path(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<String, Error> {
+        self.why_no_path(grid, &mut Meter::new(checkpoint))
     }
 }
 
@@ -160,20 +170,42 @@ impl Ridges {
     ) -> Result<Option<RidgesSolution>, Error> {
         self.validate()?;
         if self.count == 1 {
-            return self.descend(grid, level, meter);
+            let ridge =
+                self.descent().run(grid, level, meter)?.and_then(|paths| paths.max.or(paths.min));
+            return Ok(
+                ridge.map(|ridge| RidgesSolution { total: ridge.total, ridges: vec![ridge] })
+            );
         }
-        let Some(rules) = self.rules(grid) else {
+        let Some(limits) = self.limits(grid) else {
             return check_infinities(grid, self.objective, meter).map(|()| None);
         };
-        let job = Job {
+        let job = RidgesJob {
             grid,
-            rules,
+            limits,
             objective: self.objective,
             penalty: self.step_penalty,
             with_path: self.with_path,
         };
         let solved = meter.scope(|meter| job.solve(meter))?;
         Ok(solved.map(|(total, ridges)| RidgesSolution { total, ridges }))
+    }
+
+    /// Why [`run`](Self::run) found no path.
+    pub(crate) fn why_no_path(&self, grid: &Grid, meter: &mut Meter) -> Result<String, Error> {
+        self.validate()?;
+        let Self { count, min_gap, .. } = *self;
+        if count == 1 {
+            return self.descent().why_no_path(grid, meter);
+        }
+        let Some(limits) = self.limits(grid) else {
+            let (needed, cols) = (u64::from(count - 1) * u64::from(min_gap) + 1, grid.cols());
+            return Ok(format!(
+                "{count} ridges with a min_gap of {min_gap} need {needed} columns, but the grid has {cols}"
+            ));
+        };
+        let row = dead_end::first_row_without_room(grid, limits, meter)?;
+        let reason = row.map_or(DeadEnd::End, DeadEnd::Row).describe(grid, meter)?;
+        Ok(format!("for {count} ridges together, {reason}"))
     }
 
     /// Checks the options that need no grid.
@@ -195,28 +227,22 @@ impl Ridges {
         check_step_penalty(self.step_penalty)
     }
 
-    fn descend(
-        &self,
-        grid: &Grid,
-        level: Level,
-        meter: &mut Meter,
-    ) -> Result<Option<RidgesSolution>, Error> {
-        let descent = Descent::new()
+    /// One ridge alone.
+    fn descent(&self) -> Descent {
+        Descent::new()
             .objective(self.objective)
             .max_step(self.max_step)
             .step_penalty(self.step_penalty)
-            .with_path(self.with_path);
-        let ridge = descent.run(grid, level, meter)?.and_then(|paths| paths.max.or(paths.min));
-        Ok(ridge.map(|ridge| RidgesSolution { total: ridge.total, ridges: vec![ridge] }))
+            .with_path(self.with_path)
     }
 
     /// The options, cut down to what `grid` has room for. `None` if the gaps do not fit in it.
-    fn rules(&self, grid: &Grid) -> Option<Rules> {
+    fn limits(&self, grid: &Grid) -> Option<Limits> {
         let (rows, cols) = (grid.rows(), grid.cols());
         let width = u64::from(self.count - 1) * u64::from(self.min_gap);
         let slack = (cols as u64 - 1).checked_sub(width)? as usize;
         let min_gap = self.min_gap as usize;
-        Some(Rules {
+        Some(Limits {
             rows,
             cols,
             count: self.count as usize,

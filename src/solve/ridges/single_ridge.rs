@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::costs::{Amount, Costs};
-use super::rules::Rules;
+use super::limits::Limits;
 use crate::Error;
 use crate::checkpoint::Meter;
 
@@ -23,16 +23,16 @@ pub(super) struct SingleRidge {
 }
 
 impl SingleRidge {
-    pub fn bytes(rules: Rules) -> u128 {
-        let (rows, cols) = (rules.rows as u128, rules.cols as u128);
+    pub fn bytes(limits: Limits) -> u128 {
+        let (rows, cols) = (limits.rows as u128, limits.cols as u128);
         2 * cols * size_of::<Amount>() as u128 + rows * (cols + 1) * size_of::<u32>() as u128
     }
 
-    pub fn new(rules: Rules, meter: &mut Meter) -> Result<Self, Error> {
+    pub fn new(limits: Limits, meter: &mut Meter) -> Result<Self, Error> {
         Ok(Self {
-            sums: [meter.filled(rules.cols, 0)?, meter.filled(rules.cols, 0)?],
-            sources: meter.filled(rules.rows * rules.cols, 0)?,
-            cols: meter.filled(rules.rows, 0)?,
+            sums: [meter.filled(limits.cols, 0)?, meter.filled(limits.cols, 0)?],
+            sources: meter.filled(limits.rows * limits.cols, 0)?,
+            cols: meter.filled(limits.rows, 0)?,
         })
     }
 
@@ -40,18 +40,18 @@ impl SingleRidge {
     /// are at least one. False if there is no such ridge.
     pub fn solve(
         &mut self,
-        rules: Rules,
+        limits: Limits,
         costs: &Costs,
         allowed: &dyn Fn(usize) -> Range<usize>,
         meter: &mut Meter,
     ) -> Result<bool, Error> {
         let mut above = 0..0;
-        for row in 0..rules.rows {
+        for row in 0..limits.rows {
             let here = allowed(row);
             let [previous, sums] = &mut self.sums;
-            let sources = &mut self.sources[row * rules.cols..][..rules.cols];
+            let sources = &mut self.sources[row * limits.cols..][..limits.cols];
             if row > 0 {
-                let step = Step { max_step: rules.max_step, penalty: costs.penalty, previous };
+                let step = Step { max_step: limits.max_step, penalty: costs.penalty, previous };
                 step.arrive(above, here.clone(), sums, sources, meter)?;
             }
             for col in here.clone() {
@@ -66,11 +66,11 @@ impl SingleRidge {
             above = here;
         }
         // The best end is the best source of a free step of any length.
-        let last = Step { max_step: rules.cols, penalty: 0, previous: &self.sums[0] };
+        let last = Step { max_step: limits.cols, penalty: 0, previous: &self.sums[0] };
         let Some((_, mut col)) = last.best_source(above, 0, meter)? else { return Ok(false) };
-        for row in (0..rules.rows).rev() {
+        for row in (0..limits.rows).rev() {
             self.cols[row] = col as u32;
-            col = self.sources[row * rules.cols + col] as usize;
+            col = self.sources[row * limits.cols + col] as usize;
             meter.tick(20)?;
         }
         Ok(true)

@@ -12,8 +12,8 @@
 use super::bounds::Bounds;
 use super::costs::Costs;
 use super::graph::{Graph, Problem, Size};
+use super::limits::Limits;
 use super::pseudoflow::{MAX_NODES, Pseudoflow};
-use super::rules::Rules;
 use super::single_ridge::SingleRidge;
 use crate::Error;
 use crate::checkpoint::Meter;
@@ -31,33 +31,33 @@ pub(super) struct Stages {
 }
 
 /// Ridges that nearly fill the grid have so little room that one cut is less work than the stages.
-fn is_crowded(rules: Rules) -> bool {
-    3 * rules.slack() < rules.cols
+fn is_crowded(limits: Limits) -> bool {
+    3 * limits.slack() < limits.cols
 }
 
-fn largest_graph(rules: Rules, has_penalty: bool) -> Size {
-    let in_one_cut = rules.lines().saturating_mul(rules.slack());
-    let in_a_stage = rules.rows * (rules.cols - 1);
-    let nodes = match (is_crowded(rules), rules.max_gap) {
+fn largest_graph(limits: Limits, has_penalty: bool) -> Size {
+    let in_one_cut = limits.lines().saturating_mul(limits.slack());
+    let in_a_stage = limits.rows * (limits.cols - 1);
+    let nodes = match (is_crowded(limits), limits.max_gap) {
         (true, _) => in_one_cut,
         (false, None) => in_a_stage,
         (false, Some(_)) => in_one_cut.max(in_a_stage),
     };
-    Size { lines: rules.lines(), nodes, span: if has_penalty { rules.max_step } else { 0 } }
+    Size { lines: limits.lines(), nodes, span: if has_penalty { limits.max_step } else { 0 } }
 }
 
 impl Stages {
     /// What [`Self::new`] allocates.
-    pub fn bytes(rules: Rules, has_penalty: bool) -> u128 {
-        Pseudoflow::bytes(largest_graph(rules, has_penalty))
-            + if is_crowded(rules) { 0 } else { SingleRidge::bytes(rules) }
-            + rules.lines() as u128 * (Bounds::LINE_BYTES + size_of::<u32>()) as u128
+    pub fn bytes(limits: Limits, has_penalty: bool) -> u128 {
+        Pseudoflow::bytes(largest_graph(limits, has_penalty))
+            + if is_crowded(limits) { 0 } else { SingleRidge::bytes(limits) }
+            + limits.lines() as u128 * (Bounds::LINE_BYTES + size_of::<u32>()) as u128
     }
 
-    pub fn new(rules: Rules, has_penalty: bool, meter: &mut Meter) -> Result<Self, Error> {
-        let size = largest_graph(rules, has_penalty);
+    pub fn new(limits: Limits, has_penalty: bool, meter: &mut Meter) -> Result<Self, Error> {
+        let size = largest_graph(limits, has_penalty);
         if size.nodes > MAX_NODES {
-            let (count, most) = (rules.count, MAX_NODES / (rules.rows * rules.slack()));
+            let (count, most) = (limits.count, MAX_NODES / (limits.rows * limits.slack()));
             let cause = format!(
                 "is {count}, but with these gaps a grid this large allows about {most} ridges"
             );
@@ -65,9 +65,9 @@ impl Stages {
         }
         Ok(Self {
             flow: Pseudoflow::new(size, meter)?,
-            single: (!is_crowded(rules)).then(|| SingleRidge::new(rules, meter)).transpose()?,
-            bounds: Bounds::new(rules.lines(), meter)?,
-            cols: meter.filled(rules.lines(), 0)?,
+            single: (!is_crowded(limits)).then(|| SingleRidge::new(limits, meter)).transpose()?,
+            bounds: Bounds::new(limits.lines(), meter)?,
+            cols: meter.filled(limits.lines(), 0)?,
             longest_step: 0,
         })
     }
@@ -75,54 +75,54 @@ impl Stages {
     /// The column of each line in the leftmost best ridges, or `None` if no ridges meet the rules.
     pub fn solve(
         &mut self,
-        rules: Rules,
+        limits: Limits,
         costs: &Costs,
         meter: &mut Meter,
     ) -> Result<Option<&[u32]>, Error> {
         self.longest_step = 0;
         // This settles whether there is an answer. Any fewer ridges then have one too.
-        if !self.bound_by_rules(rules, costs, meter)? {
+        if !self.bound_by_rules(limits, costs, meter)? {
             return Ok(None);
         }
         if let Some(single) = &mut self.single {
-            single.solve(rules, costs, &|_| 0..rules.cols, meter)?;
-            meter.copy(&single.cols, &mut self.cols[..rules.rows])?;
-            self.longest_step = longest_step(&self.cols[..rules.rows], 1, meter)?;
-            for count in 2..=rules.count {
-                let stage = Rules { count, max_gap: None, ..rules };
+            single.solve(limits, costs, &|_| 0..limits.cols, meter)?;
+            meter.copy(&single.cols, &mut self.cols[..limits.rows])?;
+            self.longest_step = longest_step(&self.cols[..limits.rows], 1, meter)?;
+            for count in 2..=limits.count {
+                let stage = Limits { count, max_gap: None, ..limits };
                 self.bound_by_last_stage(stage, costs, meter)?;
                 self.bound_outer_ridges(stage, costs, meter)?;
                 self.cut(stage, costs, meter)?;
             }
-            if self.keeps_max_gap(rules, meter)? {
-                return Ok(Some(&self.cols[..rules.lines()]));
+            if self.keeps_max_gap(limits, meter)? {
+                return Ok(Some(&self.cols[..limits.lines()]));
             }
-            self.bound_by_rules(rules, costs, meter)?;
+            self.bound_by_rules(limits, costs, meter)?;
         }
-        self.cut(rules, costs, meter)?;
-        Ok(Some(&self.cols[..rules.lines()]))
+        self.cut(limits, costs, meter)?;
+        Ok(Some(&self.cols[..limits.lines()]))
     }
 
     /// False if no ridges meet the rules.
     fn bound_by_rules(
         &mut self,
-        rules: Rules,
+        limits: Limits,
         costs: &Costs,
         meter: &mut Meter,
     ) -> Result<bool, Error> {
-        for line in 0..rules.lines() {
-            let left = line % rules.count * rules.min_gap;
+        for line in 0..limits.lines() {
+            let left = line % limits.count * limits.min_gap;
             (self.bounds.left[line], self.bounds.right[line]) =
-                (left as u32, (left + rules.slack()) as u32);
+                (left as u32, (left + limits.slack()) as u32);
             meter.tick(10)?;
         }
-        self.bounds.tighten(rules, costs, meter)
+        self.bounds.tighten(limits, costs, meter)
     }
 
     /// Puts each ridge in its strip between the ridges of the stage before, which has one fewer.
     fn bound_by_last_stage(
         &mut self,
-        stage: Rules,
+        stage: Limits,
         costs: &Costs,
         meter: &mut Meter,
     ) -> Result<(), Error> {
@@ -147,7 +147,7 @@ impl Stages {
     /// the last ridge on the right. The bounds stay tight, since each descent obeys every rule.
     fn bound_outer_ridges(
         &mut self,
-        stage: Rules,
+        stage: Limits,
         costs: &Costs,
         meter: &mut Meter,
     ) -> Result<(), Error> {
@@ -182,16 +182,17 @@ impl Stages {
     /// A long `max_step` with a penalty has many arcs, which seldom matter. So the graph starts with
     /// the short ones only, and undercharges long steps. If its best ridges take none, they are the
     /// best at the full price too.
-    fn cut(&mut self, rules: Rules, costs: &Costs, meter: &mut Meter) -> Result<(), Error> {
-        let cols = &mut self.cols[..rules.lines()];
-        let full_span = if costs.penalty == 0 { 0 } else { rules.max_step };
+    fn cut(&mut self, limits: Limits, costs: &Costs, meter: &mut Meter) -> Result<(), Error> {
+        let cols = &mut self.cols[..limits.lines()];
+        let full_span = if costs.penalty == 0 { 0 } else { limits.max_step };
         // A margin above the longest step so far makes a second try rare.
         let mut span =
             (self.longest_step + self.longest_step / 4 + 1).next_multiple_of(Graph::SPAN_UNIT);
         loop {
-            let problem = Problem { rules, costs, bounds: &self.bounds, span: span.min(full_span) };
+            let problem =
+                Problem { limits, costs, bounds: &self.bounds, span: span.min(full_span) };
             self.flow.cut(problem, cols, meter)?;
-            self.longest_step = longest_step(cols, rules.count, meter)?;
+            self.longest_step = longest_step(cols, limits.count, meter)?;
             if self.longest_step.min(full_span) <= span {
                 return Ok(());
             }
@@ -199,13 +200,13 @@ impl Stages {
         }
     }
 
-    fn keeps_max_gap(&self, rules: Rules, meter: &mut Meter) -> Result<bool, Error> {
-        let Some(max_gap) = rules.max_gap else { return Ok(true) };
-        for row in self.cols[..rules.lines()].chunks(rules.count) {
+    fn keeps_max_gap(&self, limits: Limits, meter: &mut Meter) -> Result<bool, Error> {
+        let Some(max_gap) = limits.max_gap else { return Ok(true) };
+        for row in self.cols[..limits.lines()].chunks(limits.count) {
             if row.windows(2).any(|pair| (pair[1] - pair[0]) as usize > max_gap) {
                 return Ok(false);
             }
-            meter.tick(5 + rules.count)?;
+            meter.tick(5 + limits.count)?;
         }
         Ok(true)
     }

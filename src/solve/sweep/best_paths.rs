@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::job::{Job, Side};
+use super::job::{Side, SweepJob};
 use super::kernel::{Kernel, Tile};
 use super::lanes::Lanes;
 use super::reader::Reader;
@@ -19,6 +19,7 @@ use super::sum::Sum;
 use super::table::Table;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{decode, pieces};
+use crate::solve::no_path::DeadEnd;
 use crate::solve::{AttemptError, ScoredPath};
 use crate::{Error, Stopped};
 
@@ -33,12 +34,17 @@ const _: () = assert!((1 + TALLEST_REBASED_BAND) * 255 < u16::DEAD as usize);
 const NARROW: usize = 16;
 /// Up to this much memory for a path, it is better to save time than memory.
 const MODEST_BYTES: usize = 16 << 20;
+/// The same for a kernel that takes long over each sum.
+const GENEROUS_BYTES: usize = 128 << 20;
 /// How far ahead cells are asked for: along whole rows, and down a cone.
 const PREFETCH_BYTES: usize = 4096;
 const PREFETCH_ROWS: usize = 6;
 
 /// Solves a job with one kernel, in one type of lane.
-pub type Attempt = fn(&Job, &mut Meter) -> Result<Option<BestPaths>, AttemptError>;
+pub type Attempt = fn(&SweepJob, &mut Meter) -> Result<Swept, AttemptError>;
+
+/// The paths, or where all paths stop. Only a job that seeks the dead row is told of one.
+pub type Swept = Result<BestPaths, DeadEnd>;
 
 /// A path for each side that the job asked for.
 #[derive(Default)]
@@ -56,18 +62,19 @@ impl BestPaths {
     }
 }
 
-/// `None` means that there is no path.
 pub fn best_paths<L: Lanes>(
-    job: &Job,
+    job: &SweepJob,
     kernel: &mut dyn Kernel<L>,
     meter: &mut Meter,
-) -> Result<Option<BestPaths>, AttemptError> {
+) -> Result<Swept, AttemptError> {
     let mut sweep = Sweep::new(job, kernel, meter)?;
     let mut passes = Vec::with_capacity(2);
     for &side in job.sides {
         passes.push(sweep.pass(side, meter)?);
     }
-    sweep.descend(&mut passes, meter)?;
+    if let Some(row) = sweep.descend(&mut passes, meter)? {
+        return Ok(Err(DeadEnd::Row(row)));
+    }
 
     let rows = job.grid.rows();
     let mut paths = BestPaths::default();
@@ -77,12 +84,12 @@ pub fn best_paths<L: Lanes>(
             [] => lowest_best(bottom, 0..bottom.len(), meter)?,
             ends => lowest_best(bottom, ends.iter().map(|&end| end as usize), meter)?,
         };
-        let Some(end) = end else { return Ok(None) };
+        let Some(end) = end else { return Ok(Err(DeadEnd::End)) };
         let total = L::total(bottom[end], pass.base, pass.side, rows);
         let cols = if job.with_path { sweep.trace(pass, end, meter)? } else { Vec::new() };
         paths.set(pass.side, ScoredPath { total, cols });
     }
-    Ok(Some(paths))
+    Ok(Ok(paths))
 }
 
 /// The sums of one objective.
@@ -104,7 +111,7 @@ impl<S> Pass<S> {
 }
 
 struct Sweep<'a, L: Lanes> {
-    job: &'a Job<'a>,
+    job: &'a SweepJob<'a>,
     kernel: &'a mut dyn Kernel<L>,
     reader: Reader<'a, L>,
     band_rows: usize,
@@ -114,15 +121,17 @@ struct Sweep<'a, L: Lanes> {
 
 impl<'a, L: Lanes> Sweep<'a, L> {
     fn new(
-        job: &'a Job<'a>,
+        job: &'a SweepJob<'a>,
         kernel: &'a mut dyn Kernel<L>,
         meter: &mut Meter,
     ) -> Result<Self, AttemptError> {
         let (rows, states) = (job.grid.rows(), job.states);
+        let spare_bytes = if kernel.is_costly() { GENEROUS_BYTES } else { MODEST_BYTES };
         let may_spend_memory = job.with_path
             && !L::REBASED
-            && rows.saturating_mul(states) <= MODEST_BYTES / size_of::<L::Sum>();
+            && rows.saturating_mul(states) <= spare_bytes / size_of::<L::Sum>();
         let band_rows = match (states.max(job.grid.cols()) <= NARROW, L::REBASED) {
+            _ if job.seeks_dead_row => 1,
             // Taller bands spread a narrow grid's cost per band over more cells.
             (true, true) => TALLEST_REBASED_BAND,
             (true, false) => 8 * BAND,
@@ -139,7 +148,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
 
     /// A longer interval means fewer saved rows but a larger cone, so it doubles while that saves
     /// memory. For an hour of speech, that makes 1.5 GB into 110 MB.
-    fn interval(job: &Job, band_rows: usize) -> usize {
+    fn interval(job: &SweepJob, band_rows: usize) -> usize {
         let saved = |interval: usize| (job.grid.rows() / interval).saturating_mul(job.states);
         let sums = |interval: usize| {
             saved(interval).saturating_add(interval.saturating_mul(cone_width(job, interval)))
@@ -166,11 +175,12 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         Ok(Pass { saved, ..Pass::new(side, Table::rolling(states, margin, meter)?) })
     }
 
+    /// Returns the first row with no live sum, if the job seeks that.
     fn descend(
         &mut self,
         passes: &mut [Pass<L::Sum>],
         meter: &mut Meter,
-    ) -> Result<(), AttemptError> {
+    ) -> Result<Option<usize>, AttemptError> {
         let (job, rows) = (self.job, self.job.grid.rows());
         self.fill_top_row(passes, meter)?;
         // Rebasing looks at every sum, so it must not meet the stale ones of skipped states.
@@ -181,6 +191,9 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         };
         let (left, right) = job.reach();
         for band in pieces(1..rows, self.band_rows) {
+            if job.seeks_dead_row && is_dead(passes[0].table.row(band.start - 1), meter)? {
+                return Ok(Some(band.start - 1));
+            }
             let saves = self.interval.is_some_and(|every| (band.start - 1).is_multiple_of(every));
             for pass in passes.iter_mut() {
                 let above = pass.table.row_mut(band.start - 1);
@@ -207,7 +220,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
             }
             meter.tick(20)?;
         }
-        Ok(())
+        let is_last_dead = job.seeks_dead_row && is_dead(passes[0].table.row(rows - 1), meter)?;
+        Ok(is_last_dead.then_some(rows - 1))
     }
 
     fn fill_top_row(
@@ -323,7 +337,7 @@ impl<'a, L: Lanes> Sweep<'a, L> {
 }
 
 /// The states that can lead to one state in `steps` steps.
-fn cone_width(job: &Job, steps: usize) -> usize {
+fn cone_width(job: &SweepJob, steps: usize) -> usize {
     let (left, right) = job.reach();
     steps.saturating_mul(left + right).min(job.states - 1) + 1
 }
@@ -338,10 +352,21 @@ fn widen(states: &Range<usize>, (left, right): (usize, usize), steps: usize) -> 
 fn span(listed: &[u32], states: usize, meter: &mut Meter) -> Result<Range<usize>, Stopped> {
     let (mut lowest, mut highest) = (u32::MAX, 0);
     for &state in listed {
-        (lowest, highest) = (lowest.min(state), highest.max(state));
+        lowest = lowest.min(state);
+        highest = highest.max(state);
         meter.tick(1)?;
     }
     Ok(if listed.is_empty() { 0..states } else { lowest as usize..highest as usize + 1 })
+}
+
+fn is_dead<S: Sum>(sums: &[S], meter: &mut Meter) -> Result<bool, Stopped> {
+    for piece in sums.chunks(STRIDE) {
+        if !piece.iter().all(|sum| sum.is_dead()) {
+            return Ok(false);
+        }
+        meter.tick(piece.len())?;
+    }
+    Ok(true)
 }
 
 /// Makes every sum dead, except those of `states`.

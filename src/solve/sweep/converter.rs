@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::job::Job;
+use super::job::SweepJob;
 use super::lanes::Lanes;
 use crate::checkpoint::Meter;
 use crate::grid::{Accept, Cells, pieces};
@@ -16,7 +16,7 @@ pub struct Converter<L: Lanes> {
 }
 
 impl<L: Lanes> Converter<L> {
-    pub fn new(job: &Job, most_cells: usize, meter: &mut Meter) -> Result<Self, AttemptError> {
+    pub fn new(job: &SweepJob, most_cells: usize, meter: &mut Meter) -> Result<Self, AttemptError> {
         let accept = L::accept(job).ok_or(AttemptError::Outgrown)?;
         let converts = !(L::TAKES_ANY_CELL && job.grid.holds_plain::<L::Cell>());
         let converted = meter.filled(if converts { most_cells } else { 0 }, L::Cell::default())?;

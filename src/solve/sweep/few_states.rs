@@ -11,11 +11,12 @@
 
 use std::array;
 use std::hint::select_unpredictable as select;
+use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::job::Job;
-use super::kernel::{Kernel, Tile, first_of, in_registers};
+use super::job::SweepJob;
+use super::kernel::{Kernel, Tile, first_of, in_registers, register_loop};
 use super::lanes::Lanes;
 use super::sum::Sum;
 use super::table::Table;
@@ -44,10 +45,10 @@ pub struct FewStates<S> {
 }
 
 impl<S: Sum> FewStates<S> {
-    pub fn new(job: &Job) -> Self {
+    pub fn new(job: &SweepJob) -> Self {
         let mut penalties = [[S::DEAD; MOST_STATES]; MOST_STATES];
         for (state, penalties) in penalties[..job.states].iter_mut().enumerate() {
-            let steps = job.steps[job.state_steps.get(state).map_or(0, |&table| table as usize)];
+            let steps = job.steps_to(state);
             for (source, penalty) in penalties[..job.states].iter_mut().enumerate() {
                 *penalty = steps.penalty(state as isize - source as isize);
             }
@@ -62,8 +63,8 @@ impl<L: Lanes> Kernel<L> for FewStates<L::Sum> {
         MOST_STATES
     }
 
-    fn advance(&self, _: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
-        unrolled!(advance::<L>, table.width())(self, table, tile)
+    fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
+        in_registers::<L, _>(level, self, unrolled!(advance::<L::Sum>, table.width()), table, tile)
     }
 
     fn walk_up(
@@ -79,21 +80,22 @@ impl<L: Lanes> Kernel<L> for FewStates<L::Sum> {
     }
 }
 
-fn advance<L: Lanes, const STATES: usize>(
-    kernel: &FewStates<L::Sum>,
-    table: &mut Table<L::Sum>,
-    tile: Tile,
-) -> bool {
-    let penalties: [[L::Sum; STATES]; STATES] =
+fn advance<S: Sum, const STATES: usize>(
+    kernel: &FewStates<S>,
+    table: &mut Table<S>,
+    rows: Range<usize>,
+    costs: &[S],
+) {
+    let penalties: [[S; STATES]; STATES] =
         array::from_fn(|state| first_of(&kernel.penalties[state]));
     if STATES <= 2 || kernel.tridiagonal {
-        in_registers::<L, STATES>(table, tile, |above, state| {
+        register_loop(table, rows, costs, |above, state| {
             arrival(above, &penalties[state], state, 1)
-        })
+        });
     } else {
-        in_registers::<L, STATES>(table, tile, |above, state| {
+        register_loop(table, rows, costs, |above, state| {
             arrival(above, &penalties[state], state, STATES)
-        })
+        });
     }
 }
 
@@ -130,7 +132,8 @@ fn walk_up<S: Sum, const STATES: usize>(
             state = 0;
             for source in 1..STATES {
                 let sum = above[source].plus(penalties[source]);
-                (least, state) = (sum.lesser(least), select(sum < least, source, state));
+                state = select(sum < least, source, state);
+                least = sum.lesser(least);
             }
             path[row] = state as u32;
         }

@@ -9,25 +9,28 @@
 //!
 //! The last three work on a whole row, and leave their results in a row of *arrivals*. The stencil
 //! takes the lesser of those and its own steps, if it has any, and the cells are added in the same
-//! pass. A job with only a few states goes to [`FewStates`] instead.
+//! pass. A job with only a few states goes to [`FewStates`] instead, and one with a wide table for
+//! each state to [`Matrix`].
 
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use super::best_paths::{Attempt, BestPaths, best_paths};
+use super::best_paths::{Attempt, Swept, best_paths};
 use super::bisection::Bisection;
 use super::doubling::Doubling;
 use super::few_states::{FewStates, MOST_STATES};
-use super::job::{Job, Side};
+use super::job::{Side, SweepJob};
 use super::kernel::{Kernel, Tile, in_runs};
 use super::lanes::{Doubles, Floats, Integers, Lanes, Longs};
+use super::matrix::Matrix;
 use super::penalties::{Penalties, Shape};
 use super::stencil::{Seeded, Stencil};
 use super::sum::Sum;
 use super::table::Table;
 use crate::checkpoint::Meter;
-use crate::solve::AttemptError;
+use crate::solve::no_path::DeadEnd;
+use crate::solve::{AttemptError, in_narrowest_lanes};
 use crate::{CellType, Error, Stopped};
 
 /// The widest tables for which trying each step beats doubling, and bisection.
@@ -41,15 +44,39 @@ const LARGEST_SHARED_STENCIL: usize = 64;
 const WHOLE_ROW_COST: usize = 64;
 
 /// The attempts to make for any steps, from the narrowest lanes to the widest.
-pub fn general_attempts(job: &Job) -> &'static [Attempt] {
+pub fn general_attempts(job: &SweepJob) -> &'static [Attempt] {
     match (job.exact, job.grid.cell_type()) {
         (true, _) => &[attempt::<Integers>, attempt::<Longs>],
-        (false, CellType::F32) => &[attempt::<Floats>, attempt::<Doubles>],
-        (false, _) => &[attempt::<Doubles>],
+        (false, CellType::F32) => &[real_attempt::<Floats>, real_attempt::<Doubles>],
+        (false, _) => &[real_attempt::<Doubles>],
     }
 }
 
-fn attempt<L: Lanes>(job: &Job, meter: &mut Meter) -> Result<Option<BestPaths>, AttemptError> {
+/// Where all paths stop, for a job that has none.
+pub fn dead_end(job: SweepJob, meter: &mut Meter) -> Result<DeadEnd, Error> {
+    let job = SweepJob {
+        ends: &[],
+        with_path: false,
+        seeks_dead_row: true,
+        ..job.without_needless_steps()
+    };
+    let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
+    let swept = in_narrowest_lanes(&job, general_attempts(&job), out_of_range, meter)?;
+    Ok(swept.err().unwrap_or(DeadEnd::End))
+}
+
+fn real_attempt<L: Lanes<Sum = f64>>(
+    job: &SweepJob,
+    meter: &mut Meter,
+) -> Result<Swept, AttemptError> {
+    if job.states > MOST_STATES && Matrix::suits(job) {
+        L::accept(job).ok_or(AttemptError::Outgrown)?;
+        return best_paths::<L>(job, &mut Matrix::new(job, meter)?, meter);
+    }
+    attempt::<L>(job, meter)
+}
+
+fn attempt<L: Lanes>(job: &SweepJob, meter: &mut Meter) -> Result<Swept, AttemptError> {
     // The penalties must be known to fit before they are converted.
     L::accept(job).ok_or(AttemptError::Outgrown)?;
     if job.states <= MOST_STATES {
@@ -86,7 +113,7 @@ enum Method<S> {
 }
 
 impl<'a, S: Sum> General<'a, S> {
-    fn new(job: &Job<'a>, meter: &mut Meter) -> Result<Self, Error> {
+    fn new(job: &SweepJob<'a>, meter: &mut Meter) -> Result<Self, Error> {
         let (states, state_tables) = (job.states, job.state_steps);
         let mut tables = meter.with_capacity(job.steps.len())?;
         for &steps in job.steps {
@@ -118,12 +145,16 @@ impl<'a, S: Sum> General<'a, S> {
                     Method::Doubling
                 }
             };
-            let mut states = meter.with_capacity(users[index].min(state_tables.len()))?;
-            for (state, &table) in state_tables.iter().enumerate() {
-                states.extend((table as usize == index).then_some(state as u32));
-                meter.tick(1)?;
-            }
+            let states = meter.with_capacity(users[index].min(state_tables.len()))?;
             wide_tables.push(WideTable { index, method, states });
+            meter.tick(50)?;
+        }
+        for (state, &table) in state_tables.iter().enumerate() {
+            if let Ok(wide) = wide_tables.binary_search_by_key(&(table as usize), |wide| wide.index)
+            {
+                wide_tables[wide].states.push(state as u32);
+            }
+            meter.tick(10)?;
         }
 
         let mut row_if = |needed| meter.filled(if needed { states } else { 0 }, S::DEAD);
@@ -293,7 +324,7 @@ impl<L: Lanes> Kernel<L> for General<'_, L::Sum> {
 
     fn advance(&self, level: Level, table: &mut Table<L::Sum>, tile: Tile) -> bool {
         let seeded = Seeded::new(&self.stencil, &self.arrivals[tile.side as usize]);
-        dispatch!(level, _ => in_runs::<L>(&seeded, table, tile))
+        dispatch!(level, simd => in_runs::<_, L>(simd, &seeded, table, tile))
     }
 
     #[inline(always)]

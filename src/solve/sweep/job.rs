@@ -8,7 +8,8 @@ use crate::solve::blame::Summation;
 use crate::{Error, Grid, Objective};
 
 /// A descent or a trellis whose options are known to suit its grid.
-pub struct Job<'a> {
+#[derive(Clone, Copy)]
+pub struct SweepJob<'a> {
     pub grid: &'a Grid<'a>,
     pub level: Level,
     pub sides: &'static [Side],
@@ -24,9 +25,37 @@ pub struct Job<'a> {
     /// Whether the cells and the penalties are whole, so that the total must be exact.
     pub exact: bool,
     pub with_path: bool,
+    /// Whether to look in every row for a live sum, and to stop at the first that has none.
+    pub seeks_dead_row: bool,
 }
 
-impl Job<'_> {
+impl<'a> SweepJob<'a> {
+    /// A path through one row takes no step, so no penalty can then be too large.
+    pub fn without_needless_steps(self) -> Self {
+        match self.grid.rows() {
+            1 => Self { steps: &[Steps::NONE], state_steps: &[], ..self },
+            _ => self,
+        }
+    }
+
+    /// The steps that arrive at a state.
+    pub fn steps_to(&self, state: usize) -> Steps<'a> {
+        self.steps[self.state_steps.get(state).map_or(0, |&table| table as usize)]
+    }
+
+    /// The states from which a listed step leads to `state`, the lowest first, with their penalties.
+    pub fn sources_of(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + use<'a> {
+        let (first, penalties) = match self.steps_to(state) {
+            Steps::Listed { first, penalties, .. } => (first, penalties),
+            Steps::Quadratic { .. } => (0, &[][..]),
+        };
+        let (highest, states) = (state.wrapping_add_signed(-first), self.states);
+        let steps = penalties.iter().enumerate().rev();
+        steps
+            .map(move |(index, &penalty)| (highest.wrapping_sub(index), penalty))
+            .filter(move |&(source, penalty)| penalty.is_finite() && source < states)
+    }
+
     pub fn objective(&self) -> Objective {
         match self.sides {
             [Side::Max] => Objective::Max,
@@ -78,6 +107,11 @@ impl Steps<'_> {
             Self::Quadratic { reach, .. } => -(reach as isize)..=reach as isize,
             Self::Listed { first, penalties, .. } => first..=first + (penalties.len() - 1) as isize,
         }
+    }
+
+    /// The number of lengths from the first to the last.
+    pub fn width(self) -> usize {
+        self.lengths().start().abs_diff(*self.lengths().end()) + 1
     }
 
     /// The penalty of a step of any length. It is dead if the step is forbidden.

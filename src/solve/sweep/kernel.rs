@@ -3,7 +3,7 @@
 use std::array;
 use std::ops::Range;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch, mask32x8, prelude::*};
 
 use super::job::Side;
 use super::lanes::Lanes;
@@ -11,7 +11,7 @@ use super::sum::Sum;
 use super::table::Table;
 use crate::Stopped;
 use crate::checkpoint::Meter;
-use crate::grid::{Number, decode, pieces};
+use crate::grid::{decode, pieces};
 use crate::hints::prefetch;
 
 pub const LONGEST_RUN: usize = 32;
@@ -41,6 +41,11 @@ pub trait Kernel<L: Lanes> {
     /// Roughly the time that [`advance`](Self::advance) takes, as a multiple of a unit step's.
     fn relative_cost(&self) -> usize {
         1
+    }
+
+    /// Whether computing a sum again takes far longer than keeping it.
+    fn is_costly(&self) -> bool {
+        false
     }
 
     /// Whether each row must be [prepared](Self::prepare_row) before its tiles are computed.
@@ -123,24 +128,30 @@ pub trait Run<S> {
     fn arrivals<const N: usize>(&self, above: &[S], state: usize) -> [S; N];
 }
 
-/// Computes a tile in the longest runs that fit it.
+/// Computes a tile in the longest runs that fit it. Returns what [`Kernel::advance`] does.
 #[inline(always)]
-pub fn in_runs<L: Lanes>(kernel: &impl Run<L::Sum>, table: &mut Table<L::Sum>, tile: Tile) -> bool {
+pub fn in_runs<S: Simd, L: Lanes>(
+    simd: S,
+    kernel: &impl Run<L::Sum>,
+    table: &mut Table<L::Sum>,
+    tile: Tile,
+) -> bool {
     match tile.cols.len() {
-        ..8 => in_runs_of::<L, 1>(kernel, table, tile),
-        8..LONGEST_RUN => in_runs_of::<L, 8>(kernel, table, tile),
-        LONGEST_RUN.. => in_runs_of::<L, LONGEST_RUN>(kernel, table, tile),
+        ..8 => in_runs_of::<S, L, 1>(simd, kernel, table, tile),
+        8..LONGEST_RUN => in_runs_of::<S, L, 8>(simd, kernel, table, tile),
+        LONGEST_RUN.. => in_runs_of::<S, L, LONGEST_RUN>(simd, kernel, table, tile),
     }
 }
 
 #[inline(always)]
-fn in_runs_of<L: Lanes, const N: usize>(
+fn in_runs_of<S: Simd, L: Lanes, const N: usize>(
+    simd: S,
     kernel: &impl Run<L::Sum>,
     table: &mut Table<L::Sum>,
     Tile { rows, cols, first_state, side, cells, pitch, ahead }: Tile,
 ) -> bool {
     let (width, size) = (cols.len(), size_of::<L::Cell>());
-    let mut best_cells = [L::Cell::default(); 8];
+    let mut infinite = mask32x8::splat(simd, false);
     for (index, row) in rows.enumerate() {
         let (above, sums) = table.above_and_row(row);
         let (above, sums) = (&above[cols.start..], &mut sums[cols.start..][..width]);
@@ -156,56 +167,76 @@ fn in_runs_of<L: Lanes, const N: usize>(
             let mut run: [_; N] = kernel.arrivals(&above[col..], first_state + cols.start + col);
             let mut own = [L::Cell::default(); N];
             bytemuck::cast_slice_mut(&mut own).copy_from_slice(&cells[col * size..][..N * size]);
+            let costs = L::costs(simd, own, side, &mut infinite);
             for lane in 0..N {
-                run[lane] = run[lane].plus(L::cost(own[lane], side));
+                run[lane] = run[lane].plus(costs[lane]);
             }
             sums[col..col + N].copy_from_slice(&run);
-            if L::MEETS_INFINITIES {
-                for (lane, &cell) in own.iter().enumerate() {
-                    best_cells[lane % 8] = L::signed(cell, side).lesser(best_cells[lane % 8]);
-                }
-            }
         }
     }
-    best_cells.into_iter().any(Number::is_always_wall)
+    infinite.any_true()
 }
 
-/// Computes a tile of whole rows of `WIDTH` states, with the row in scalar registers. In memory, so
-/// narrow a row would stall on reading what the one before has just written.
+/// Writes some rows of a table from their costs. It is an instance of [`register_loop`].
+pub type RegisterLoop<K, S> = fn(&K, &mut Table<S>, Range<usize>, &[S]);
+
+/// Computes a tile of whole rows, which are narrow.
+pub fn in_registers<L: Lanes, K>(
+    level: Level,
+    kernel: &K,
+    register_loop: RegisterLoop<K, L::Sum>,
+    table: &mut Table<L::Sum>,
+    Tile { rows, cells, pitch, side, .. }: Tile,
+) -> bool {
+    const CELLS: usize = 256;
+    let width = table.width();
+    debug_assert_eq!(pitch, width * size_of::<L::Cell>());
+    let height = CELLS >> width.next_power_of_two().ilog2();
+    let mut costs = [L::Sum::default(); CELLS];
+    let mut met_infinity = false;
+    for (rows, cells) in pieces(rows, height).zip(cells.chunks(height * pitch)) {
+        met_infinity |= write_costs::<L>(level, cells, side, &mut costs);
+        register_loop(kernel, table, rows, &costs);
+    }
+    met_infinity
+}
+
+/// Computes `rows` of `WIDTH` states, with the row in scalar registers. In memory, so narrow a row
+/// would stall on reading what the one before has just written.
 ///
 /// `arrival` gives the lowest cost of arriving at a state from the row above.
 #[inline(always)]
-pub fn in_registers<L: Lanes, const WIDTH: usize>(
-    table: &mut Table<L::Sum>,
-    Tile { rows, cells, pitch, side, .. }: Tile,
-    arrival: impl Fn(&[L::Sum; WIDTH], usize) -> L::Sum,
-) -> bool {
-    const ROWS: usize = 32;
-    debug_assert_eq!(pitch, WIDTH * size_of::<L::Cell>());
-    let mut sums: [L::Sum; WIDTH] = first_of(table.row(rows.start - 1));
-    let mut costs = [[L::Sum::DEAD; WIDTH]; ROWS];
-    let mut met_infinity = false;
-    for (rows, cells) in pieces(rows, ROWS).zip(cells.chunks(ROWS * pitch)) {
-        met_infinity |= write_costs::<L>(cells, side, costs.as_flattened_mut());
-        let next_sums = costs[..rows.len()].iter().map(|costs| {
-            sums = array::from_fn(|state| arrival(&sums, state).plus(costs[state]));
-            sums
-        });
-        table.fill(rows, next_sums);
-    }
-    met_infinity
+pub fn register_loop<S: Sum, const WIDTH: usize>(
+    table: &mut Table<S>,
+    rows: Range<usize>,
+    costs: &[S],
+    arrival: impl Fn(&[S; WIDTH], usize) -> S,
+) {
+    let mut sums: [S; WIDTH] = first_of(table.row(rows.start - 1));
+    let next_sums = costs.as_chunks::<WIDTH>().0[..rows.len()].iter().map(|costs| {
+        sums = array::from_fn(|state| arrival(&sums, state).plus(costs[state]));
+        sums
+    });
+    table.fill(rows, next_sums);
 }
 
-/// In a loop of their own the costs vectorise, and all widths share its code. Returns what
+/// Writes a cost for each cell, in a loop of its own, which vectorises. Returns what
 /// [`Kernel::advance`] does.
-#[inline(never)]
-fn write_costs<L: Lanes>(cells: &[u8], side: Side, costs: &mut [L::Sum]) -> bool {
-    let mut met_infinity = false;
-    for (cost, cell) in costs.iter_mut().zip(decode(cells)) {
-        *cost = L::cost(cell, side);
-        met_infinity |= L::MEETS_INFINITIES && L::signed(cell, side) < L::Cell::LEAST;
-    }
-    met_infinity
+pub fn write_costs<L: Lanes>(level: Level, cells: &[u8], side: Side, costs: &mut [L::Sum]) -> bool {
+    const RUN: usize = 8;
+    let size = size_of::<L::Cell>();
+    let (runs, rest) = costs[..cells.len() / size].as_chunks_mut::<RUN>();
+    let (run_cells, last_cells) = cells.split_at(runs.len() * RUN * size);
+    dispatch!(level, simd => {
+        let mut infinite = mask32x8::splat(simd, false);
+        for (costs, cells) in runs.iter_mut().zip(run_cells.chunks_exact(RUN * size)) {
+            *costs = L::costs(simd, bytemuck::pod_read_unaligned(cells), side, &mut infinite);
+        }
+        for (cost, cell) in rest.iter_mut().zip(decode(last_cells)) {
+            [*cost] = L::costs(simd, [cell], side, &mut infinite);
+        }
+        infinite.any_true()
+    })
 }
 
 /// The first `N` values.

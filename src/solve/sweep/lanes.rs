@@ -1,6 +1,8 @@
 //! The number types that a sweep can run in, from the fastest to the widest.
 
-use super::job::{Job, Side};
+use fearless_simd::{f32x8, mask32x8, prelude::*};
+
+use super::job::{Side, SweepJob};
 use super::sum::{I32_LIMIT, Sum};
 use crate::Cell;
 use crate::grid::{Accept, Number};
@@ -18,19 +20,39 @@ pub trait Lanes: Sized {
     const TAKES_ANY_CELL: bool = false;
 
     /// The cells whose sums are sure to fit, or `None` if even cells of zero might not.
-    fn accept(job: &Job) -> Option<Accept<Self::Cell>>;
+    fn accept(job: &SweepJob) -> Option<Accept<Self::Cell>>;
 
-    /// Whether a kernel may meet an infinity, since no conversion has looked at the cells.
+    /// Whether a kernel may meet an infinity, since no conversion has looked at its `f32` cells.
     const MEETS_INFINITIES: bool = Self::TAKES_ANY_CELL && Self::Cell::IS_REAL;
-
-    /// A real cell, negated for the highest total.
-    #[inline(always)]
-    fn signed(cell: Self::Cell, _side: Side) -> Self::Cell {
-        cell
-    }
 
     /// What standing on `cell` adds to the sum that is being minimised.
     fn cost(cell: Self::Cell, side: Side) -> Self::Sum;
+
+    /// The costs of some cells. Marks a lane of `infinite` if one of them is an infinity that would
+    /// be the best cell.
+    #[inline(always)]
+    fn costs<S: Simd, const N: usize>(
+        simd: S,
+        cells: [Self::Cell; N],
+        side: Side,
+        infinite: &mut mask32x8<S>,
+    ) -> [Self::Sum; N] {
+        let mut costs = [Self::Sum::DEAD; N];
+        if Self::MEETS_INFINITIES {
+            float_costs(
+                simd,
+                bytemuck::cast_slice(&cells),
+                side,
+                bytemuck::cast_slice_mut(&mut costs),
+                infinite,
+            );
+        } else {
+            for lane in 0..N {
+                costs[lane] = Self::cost(cells[lane], side);
+            }
+        }
+        costs
+    }
 
     /// The total of a path through `rows` rows, whose costs add up to `base + sum`.
     fn total(sum: Self::Sum, _base: i64, side: Side, _rows: usize) -> Total {
@@ -53,7 +75,7 @@ impl Lanes for Bytes {
     const REBASED: bool = true;
     const TAKES_ANY_CELL: bool = true;
 
-    fn accept(_: &Job) -> Option<Accept<u8>> {
+    fn accept(_: &SweepJob) -> Option<Accept<u8>> {
         Some(Accept { least: 0, greatest: u8::MAX, wall: 0, refused_infinity: None })
     }
 
@@ -76,7 +98,7 @@ macro_rules! signed_lanes {
             type Cell = $int;
             type Sum = $int;
 
-            fn accept(job: &Job) -> Option<Accept<$int>> {
+            fn accept(job: &SweepJob) -> Option<Accept<$int>> {
                 let greatest = greatest_whole_cell(job, $limit)? as $int;
                 let refused_infinity = job.objective().best_infinity();
                 Some(Accept { least: -greatest, greatest, wall: <$int>::MIN, refused_infinity })
@@ -95,7 +117,7 @@ signed_lanes!(Integers, i32, I32_LIMIT.into());
 signed_lanes!(Longs, i64, EXACT_LIMIT);
 
 /// The largest magnitude of a cell that keeps every total, penalties included, within `limit`.
-fn greatest_whole_cell(job: &Job, limit: i64) -> Option<i64> {
+fn greatest_whole_cell(job: &SweepJob, limit: i64) -> Option<i64> {
     let (rows, mut penalties) = (job.grid.rows() as i64, 0);
     for (penalty, factor) in job.steps.iter().map(|steps| steps.largest_penalty()) {
         penalties = penalties.max((penalty as i64).checked_mul(factor)?.checked_mul(rows - 1)?);
@@ -104,7 +126,7 @@ fn greatest_whole_cell(job: &Job, limit: i64) -> Option<i64> {
 }
 
 /// The same for reals. It is negative if the penalties alone are too large.
-fn greatest_real_cell(job: &Job) -> f64 {
+fn greatest_real_cell(job: &SweepJob) -> f64 {
     let penalties = job.steps.iter().map(|steps| steps.largest_penalty());
     let largest = penalties.map(|(penalty, factor)| penalty * factor as f64).fold(0.0, f64::max);
     let rows = job.grid.rows() as f64;
@@ -120,7 +142,7 @@ macro_rules! real_lanes {
             type Sum = f64;
             const TAKES_ANY_CELL: bool = $any;
 
-            fn accept(job: &Job) -> Option<Accept<$real>> {
+            fn accept(job: &SweepJob) -> Option<Accept<$real>> {
                 let limit = greatest_real_cell(job);
                 let needed = if $any { f64::from(<$real>::MAX) } else { 0.0 };
                 let greatest = limit as $real;
@@ -133,14 +155,9 @@ macro_rules! real_lanes {
             }
 
             #[inline(always)]
-            fn signed(cell: $real, side: Side) -> $real {
-                let sign: $real = if side == Side::Max { -0.0 } else { 0.0 };
-                <$real>::from_bits(cell.to_bits() ^ sign.to_bits())
-            }
-
-            #[inline(always)]
             fn cost(cell: $real, side: Side) -> f64 {
-                let signed = Self::signed(cell, side);
+                let sign: $real = if side == Side::Max { -0.0 } else { 0.0 };
+                let signed = <$real>::from_bits(cell.to_bits() ^ sign.to_bits());
                 f64::from(if signed > <$real>::NEG_INFINITY { signed } else { <$real>::INFINITY })
             }
         }
@@ -148,3 +165,31 @@ macro_rules! real_lanes {
 }
 real_lanes!(Floats, f32, takes_any_cell: true);
 real_lanes!(Doubles, f64, takes_any_cell: false);
+
+/// The compiler would work on half vectors, and not at all once it has to look for infinities.
+#[inline(always)]
+fn float_costs<S: Simd>(
+    simd: S,
+    cells: &[f32],
+    side: Side,
+    costs: &mut [f64],
+    infinite: &mut mask32x8<S>,
+) {
+    let sign = f32x8::splat(simd, if side == Side::Max { -0.0 } else { 0.0 }).to_bits();
+    let ((runs, last_cells), (cost_runs, last_costs)) =
+        (cells.as_chunks(), costs.as_chunks_mut::<8>());
+    for (cells, costs) in runs.iter().zip(cost_runs) {
+        let signed = f32x8::from_bits(f32x8::load_array_ref(simd, cells).to_bits() ^ sign);
+        *infinite |= signed.simd_eq(f32::NEG_INFINITY);
+        let own =
+            signed.simd_gt(f32::NEG_INFINITY).select(signed, f32x8::splat(simd, f32::INFINITY));
+        let (low, high) = own.widen();
+        low.store_slice(&mut costs[..4]);
+        high.store_slice(&mut costs[4..]);
+    }
+    for (&cell, cost) in last_cells.iter().zip(last_costs) {
+        let best = if side == Side::Max { f32::INFINITY } else { f32::NEG_INFINITY };
+        *infinite |= f32x8::splat(simd, cell).simd_eq(best);
+        *cost = Floats::cost(cell, side);
+    }
+}

@@ -20,17 +20,20 @@ mod general;
 mod job;
 mod kernel;
 mod lanes;
+mod matrix;
 mod penalties;
 mod reader;
 mod stencil;
 mod sum;
 mod table;
 
-pub(super) use best_paths::{Attempt, BestPaths, best_paths};
+pub(super) use best_paths::{Attempt, BestPaths, Swept, best_paths};
 pub(super) use converter::Converter;
-pub(super) use general::general_attempts;
-pub(super) use job::{Job, Side, Steps};
-pub(super) use kernel::{Kernel, Run, Tile, first_of, in_registers, in_runs};
+pub(super) use general::{dead_end, general_attempts};
+pub(super) use job::{Side, Steps, SweepJob};
+pub(super) use kernel::{
+    Kernel, RegisterLoop, Run, Tile, first_of, in_registers, in_runs, register_loop,
+};
 pub(super) use lanes::{Bytes, Doubles, Floats, Integers, Lanes, Longs};
 pub(super) use sum::Sum;
 pub(super) use table::{OVERRUN, Table};

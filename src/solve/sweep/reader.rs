@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::converter::Converter;
-use super::job::Job;
+use super::job::SweepJob;
 use super::lanes::Lanes;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
@@ -11,7 +11,7 @@ use crate::grid::{Bands, Cells, pieces};
 use crate::solve::AttemptError;
 
 pub struct Reader<'a, L: Lanes> {
-    job: &'a Job<'a>,
+    job: &'a SweepJob<'a>,
     /// The most cells in a tile.
     tile_cells: usize,
     bands: Bands<'a>,
@@ -36,7 +36,7 @@ impl<'a, L: Lanes> Reader<'a, L> {
     pub const TILE_CELLS: usize = 8 * STRIDE / size_of::<L::Cell>();
 
     pub fn new(
-        job: &'a Job<'a>,
+        job: &'a SweepJob<'a>,
         band_rows: usize,
         meter: &mut Meter,
     ) -> Result<Self, AttemptError> {

@@ -10,6 +10,11 @@ pub trait Sum: Number {
     fn plus(self, cost: Self) -> Self;
 
     #[inline(always)]
+    fn negated(self) -> Self {
+        if Self::IS_REAL { Self::from_f64(-self.to_f64()) } else { Self::from_i64(-self.to_i64()) }
+    }
+
+    #[inline(always)]
     fn is_dead(self) -> bool {
         self == Self::DEAD
     }

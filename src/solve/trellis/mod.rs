@@ -1,7 +1,10 @@
 //! Trellis: a descent with the caller's own steps, over states that may share columns.
 //!
-//! All the work is done by the [sweep](super::sweep) that descent uses.
+//! The [sweep](super::sweep) that descent uses does the work, except for long trellises of [`ctc`].
 
+mod ctc;
+mod fewest_rows;
+mod matrix;
 mod options;
 mod step_table;
 #[cfg(test)]
@@ -11,11 +14,14 @@ mod textbook;
 
 use fearless_simd::Level;
 
+use self::fewest_rows::fewest_rows;
 use self::options::{are_whole, check_entries, check_tables, usable_steps};
 pub use self::step_table::StepTable;
+use super::ctc::Tuning;
 use super::mask::{Visit, check_masks, may_be_masked};
-use super::sweep::{Job, Side, Steps, general_attempts};
-use super::{Objective, Total, in_narrowest_lanes};
+use super::no_path::too_few_frames;
+use super::sweep::{Side, SweepJob, dead_end, general_attempts};
+use super::{AttemptError, Objective, ScoredPath, Total, in_narrowest_lanes};
 use crate::checkpoint::{Meter, unwatched};
 use crate::grid::MAX_CELLS;
 use crate::{Checkpoint, Error, Grid, Solver};
@@ -79,6 +85,14 @@ impl Solver for Trellis {
         checkpoint: &mut dyn Checkpoint,
     ) -> Result<Option<TrellisSolution>, Error> {
         self.run(grid, Level::new(), &mut Meter::new(checkpoint))
+    }
+
+    fn explain_no_path(
+        &self,
+        grid: &Grid,
+        checkpoint: &mut dyn Checkpoint,
+    ) -> Result<String, Error> {
+        self.why_no_path(grid, &mut Meter::new(checkpoint))
     }
 }
 
@@ -156,6 +170,27 @@ impl Trellis {
             .end_states([last.saturating_sub(1), last]))
     }
 
+    /// A hidden Markov model: the highest total, where the cell of `log_transitions` in row `a` and
+    /// column `b` scores the step from state `a` to state `b`.
+    ///
+    /// The matrix is square, and -infinity or a wall forbids a step. NaN, +infinity and
+    /// probabilities are errors. For initial probabilities, add their logarithms to the top row of
+    /// the grid that is solved.
+    ///
+    /// ```
+    /// use gridpath::{Grid, Trellis};
+    ///
+    /// let model = Trellis::from_matrix(&Grid::parse("[[0,-5],[-1,0]]")?)?.with_path(true);
+    /// let best = model.solve(&Grid::parse("[[-2,0],[0,-3],[-1,0]]")?)?.expect("a path");
+    /// assert_eq!(best.states, [1, 0, 0]);
+    /// # Ok::<(), gridpath::Error>(())
+    /// ```
+    pub fn from_matrix(log_transitions: &Grid) -> Result<Self, Error> {
+        let tables = matrix::step_tables(log_transitions)?;
+        let indices: Vec<u32> = (0..tables.len() as u32).collect();
+        Ok(Self::new().steps(tables).state_steps(indices))
+    }
+
     /// Which total to find: [`Objective::Max`] or [`Objective::Min`].
     pub fn objective(self, objective: Objective) -> Self {
         Self { objective, ..self }
@@ -230,36 +265,79 @@ impl Trellis {
         level: Level,
         meter: &mut Meter,
     ) -> Result<Option<TrellisSolution>, Error> {
+        let tuning = (self.state_cols.len() >= ctc::FEWEST_STATES).then(Tuning::default);
+        self.run_tuned(grid, level, tuning, meter)
+    }
+
+    /// With a `tuning`, the trellises of CTC are pruned.
+    fn run_tuned(
+        &self,
+        grid: &Grid,
+        level: Level,
+        tuning: Option<Tuning>,
+        meter: &mut Meter,
+    ) -> Result<Option<TrellisSolution>, Error> {
+        let found = self.with_job(grid, level, meter, |job, meter| {
+            if let Some(tuning) = tuning
+                && let Some(chain) = ctc::recognise(job, meter)?
+            {
+                match meter.scope(|meter| ctc::best_path(job, &chain, tuning, meter)) {
+                    Ok(found) => return Ok(found.map(|(path, cost)| (path, Total::Real(cost)))),
+                    Err(AttemptError::Failed(error)) => return Err(error),
+                    Err(AttemptError::Outgrown) => {}
+                }
+            }
+            let job = &job.without_needless_steps();
+            let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
+            let paths = in_narrowest_lanes(job, general_attempts(job), out_of_range, meter)?;
+            let path = paths.ok().and_then(|paths| paths.max.or(paths.min));
+            Ok(path.map(|path @ ScoredPath { total, .. }| (path, total)))
+        })?;
+        // Paths were compared by `sum`, from which the pruned search has taken each frame's best.
+        let Some((path, sum)) = found else { return Ok(None) };
+        if may_be_masked(sum) && path.total.exact().is_none() {
+            check_masks(grid, self.visits(&path.cols), &|_| 0..grid.cols(), meter)?;
+        }
+        Ok(Some(TrellisSolution { total: path.total, states: path.cols }))
+    }
+
+    /// Why [`run`](Self::run) found no path.
+    pub(crate) fn why_no_path(&self, grid: &Grid, meter: &mut Meter) -> Result<String, Error> {
+        self.with_job(grid, Level::new(), meter, |job, meter| {
+            match meter.scope(|meter| fewest_rows(job, meter))? {
+                Some(needed) if needed > grid.rows() => Ok(too_few_frames(needed, grid)),
+                _ => dead_end(*job, meter)?.describe(grid, meter),
+            }
+        })
+    }
+
+    /// Checks the options, and does `work` on the job that they make.
+    fn with_job<T>(
+        &self,
+        grid: &Grid,
+        level: Level,
+        meter: &mut Meter,
+        work: impl FnOnce(&SweepJob, &mut Meter) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         self.check_options(meter)?;
         let states = self.check_grid(grid, meter)?;
-        let sides = if self.objective == Objective::Max { &[Side::Max] } else { &[Side::Min] };
-
-        // A path through one row takes no step.
-        let steps = match grid.rows() {
-            1 => None,
-            _ => Some(usable_steps(&self.steps, &self.state_steps, states - 1, meter)?),
-        };
+        let steps = usable_steps(&self.steps, &self.state_steps, states - 1, meter)?;
         let last_state = [states as u32 - 1];
-        let job = Job {
+        let job = SweepJob {
             grid,
             level,
-            sides,
+            sides: if self.objective == Objective::Max { &[Side::Max] } else { &[Side::Min] },
             states,
             state_cols: &self.state_cols,
-            steps: steps.as_deref().unwrap_or(&[Steps::NONE]),
-            state_steps: if steps.is_some() { &self.state_steps } else { &[] },
+            steps: &steps,
+            state_steps: &self.state_steps,
             starts: &self.start_states,
             ends: if self.ends_in_last_state { &last_state } else { &self.end_states },
             exact: grid.is_exact() && are_whole(&self.steps, meter)?,
             with_path: self.with_path,
+            seeks_dead_row: false,
         };
-        let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
-        let paths = in_narrowest_lanes(&job, general_attempts(&job), out_of_range, meter)?;
-        let Some(path) = paths.and_then(|paths| paths.max.or(paths.min)) else { return Ok(None) };
-        if may_be_masked(path.total) {
-            check_masks(grid, self.visits(&path.cols), &|_| 0..grid.cols(), meter)?;
-        }
-        Ok(Some(TrellisSolution { total: path.total, states: path.cols }))
+        work(&job, meter)
     }
 
     fn visits(&self, path: &[u32]) -> impl Iterator<Item = Visit> + Clone {

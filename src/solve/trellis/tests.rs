@@ -3,7 +3,7 @@ use proptest::prelude::*;
 
 use super::textbook::{Model, min_with_path};
 use super::*;
-use crate::solve::samples::{Sample, at_every_level, seeded, size};
+use crate::solve::samples::{Sample, at_every_level, forced_pruning, seeded, size};
 
 /// The lowest cost in quarters, so that fractional penalties stay exact, and its path.
 type Best = Option<(i128, Vec<u32>)>;
@@ -279,4 +279,69 @@ fn fractions_are_best_up_to_rounding() {
         assert!((found.total.to_f64() - total).abs() < 1e-9, "{} for {total}", found.total);
         assert_eq!(found.states, states);
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn pruning_changes_no_answer_of_ctc(tokens in size(90), spare_frames in size(200), cols in 2..9usize, seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let ctc = Trellis::ctc(&random_list(rng, tokens, cols - 1), cols as u32 - 1).unwrap().with_path(rng.u8(..4) > 0);
+        let sample = random_sample(rng, tokens + spare_frames - 1, cols);
+        let is_small = sample.cells.iter().flatten().all(|cell| cell.abs() < 1 << 36);
+        for grid in sample.encodings(rng).iter().filter(|grid| grid.is_exact() || is_small) {
+            let [swept, pruned] = [None, Some(forced_pruning(rng))].map(|tuning| {
+                at_every_level(|level, meter| ctc.run_tuned(grid, level, tuning, meter))
+            });
+            assert_eq!(pruned, swept, "{grid:?}");
+        }
+    }
+
+    #[test]
+    fn a_table_for_each_state_agrees_with_the_textbook(rows in size(40), states in size(100), seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let widest = [4, 60, 2 * states][rng.usize(..3)];
+        let trellis = random_trellis(rng, states, states, 1);
+        let states_in_use = if trellis.state_cols.is_empty() { states } else { trellis.state_cols.len() };
+        let trellis = trellis
+            .steps((0..states_in_use).map(|_| random_table(rng, widest)).collect::<Vec<_>>())
+            .state_steps(random_list(rng, states_in_use, states_in_use));
+        check(&random_sample(rng, rows, states), &trellis, rng, by_textbook);
+    }
+
+    #[test]
+    fn the_reason_for_no_path_is_true(rows in size(30), cols in size(40), seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let trellis = random_trellis(rng, cols, 40, 4);
+        let sample = Sample::random(rng, rows, cols, 0, 9).with_walls(rng, 30);
+        let closed = model(&trellis, cols, |_| 0);
+        let open = model(&trellis.clone().end_states([]), cols, |_| 0);
+        let has_path = |model, rows| min_with_path(model, rows, |row, col| sample.at(row, col)).is_some();
+        let fits = |rows| min_with_path(&closed, rows, |_, _| Some(0)).is_some();
+        for grid in sample.encodings(rng).iter().filter(|_| !has_path(&closed, rows)) {
+            let reason = trellis.explain_no_path(grid, &mut unwatched).unwrap();
+            let words = match (1..=rows).position(|rows| !has_path(&open, rows)) {
+                _ if reason.contains("frames") => format!("at least {} frames", (1..99).find(|&rows| fits(rows)).unwrap()),
+                Some(0) => "start in row 0".into(),
+                Some(row) => format!("reaches row {row}"),
+                None => "none ends".into(),
+            };
+            assert!(reason.contains(&words), "{reason}, not {words}");
+        }
+    }
+}
+
+#[test]
+fn a_matrix_is_traced_through_cones_narrower_than_its_rows() {
+    let rng = &mut Rng::with_seed(6);
+    let states = 2500;
+    let table = |_| {
+        StepTable::new(-20, (0..50).map(|_| f64::from(rng.i32(0..9)) + 0.25).collect::<Vec<_>>())
+    };
+    let trellis = Trellis::new()
+        .steps((0..states).map(table).collect::<Vec<_>>())
+        .state_steps((0..states as u32).collect::<Vec<_>>());
+    let sample = Sample::random(rng, 70, states, 0, 1 << 20).with_walls(rng, 3);
+    assert!(check(&sample, &trellis, rng, by_textbook));
 }

@@ -31,13 +31,13 @@ use self::choice::Choice;
 use self::gain::Gain;
 use self::network::{Flow, Mark};
 use self::search::Outcome;
-use super::job::{HarvestSolution, Job};
+use super::job::{HarvestJob, HarvestSolution};
 use crate::Error;
 use crate::checkpoint::Meter;
 use crate::solve::AttemptError;
 
 pub(super) fn solve<G: Gain>(
-    job: &Job,
+    job: &HarvestJob,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, AttemptError> {
     solve_with_budget::<G>(job, tighten::BUDGET, meter)
@@ -46,7 +46,7 @@ pub(super) fn solve<G: Gain>(
 /// Tightening gives up after `budget` nanoseconds a cell. Rounding aside, that changes only the
 /// time.
 pub(super) fn solve_with_budget<G: Gain>(
-    job: &Job,
+    job: &HarvestJob,
     budget: usize,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, AttemptError> {
@@ -76,7 +76,7 @@ fn padded_cells(rows: usize, cols: usize) -> usize {
 
 /// Adds the robots that start in `strip` to `solution`. False if walls stop one of them.
 fn add_strip<G: Gain>(
-    job: &Job,
+    job: &HarvestJob,
     strip: Range<usize>,
     budget: usize,
     solution: &mut HarvestSolution,

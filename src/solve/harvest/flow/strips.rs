@@ -10,10 +10,10 @@ use super::gain::Gain;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Cells, pieces};
 use crate::solve::AttemptError;
-use crate::solve::harvest::job::Job;
+use crate::solve::harvest::job::HarvestJob;
 
 /// The job's strips, from left to right.
-pub(super) fn strips(job: &Job) -> impl Iterator<Item = Range<usize>> + Clone {
+pub(super) fn strips(job: &HarvestJob) -> impl Iterator<Item = Range<usize>> + Clone {
     let (reach, cols) = (job.grid.rows() - 1, job.grid.cols());
     let starts = job.starts.iter().map(|&start| start as usize);
     let mut end = 0;
@@ -31,7 +31,7 @@ pub(super) fn strips(job: &Job) -> impl Iterator<Item = Range<usize>> + Clone {
 
 /// Converts the cells of `strip` into the rows of `gains`, which begin `pitch` apart.
 pub(super) fn load<G: Gain>(
-    job: &Job,
+    job: &HarvestJob,
     strip: Range<usize>,
     gains: &mut [G],
     pitch: usize,
@@ -45,7 +45,7 @@ pub(super) fn load<G: Gain>(
 }
 
 /// Checks every cell of the grid, since a bad one is an error even where no robot can go.
-pub(super) fn check_grid<G: Gain>(job: &Job, meter: &mut Meter) -> Result<(), AttemptError> {
+pub(super) fn check_grid<G: Gain>(job: &HarvestJob, meter: &mut Meter) -> Result<(), AttemptError> {
     let accept = (G::greatest_cell(job.most_cells()), Some(G::DEAD));
     let mut gains = meter.filled(job.grid.cols().min(STRIDE), G::DEAD)?;
     read(job, 0..job.grid.cols(), meter, |cells, rows, cols, meter| {
@@ -56,7 +56,7 @@ pub(super) fn check_grid<G: Gain>(job: &Job, meter: &mut Meter) -> Result<(), At
 /// Passes the cells of `cols` to `take`, a piece of a row at a time, with their rows and columns.
 /// The cells lie in the last of those rows, and the others have not been passed in full.
 fn read(
-    job: &Job,
+    job: &HarvestJob,
     cols: Range<usize>,
     meter: &mut Meter,
     mut take: impl FnMut(Cells, Range<usize>, Range<usize>, &mut Meter) -> Result<(), AttemptError>,

@@ -5,7 +5,7 @@
 /// A *line* is one ridge in one row, so an answer is one column for each line. Lines are numbered
 /// `row * count + ridge`.
 #[derive(Clone, Copy)]
-pub(super) struct Rules {
+pub(super) struct Limits {
     pub rows: usize,
     pub cols: usize,
     pub count: usize,
@@ -15,7 +15,7 @@ pub(super) struct Rules {
     pub max_step: usize,
 }
 
-impl Rules {
+impl Limits {
     pub fn lines(self) -> usize {
         self.rows * self.count
     }

@@ -1,0 +1,248 @@
+//! The kernel for a transition matrix of reals: a wide table of steps for each state.
+//!
+//! ```text
+//! arrival[state] = min over sources of (above[source] + penalty[source][state])
+//! ```
+//!
+//! The matrix is cut into squares, and those that forbid every step are left out. The others are
+//! too many for the cache, and few of them matter in any one row. A source's sum plus its least
+//! penalty in a square bounds all that it can offer there. So the square with the lowest bound goes
+//! first, and a source is then tried only if its bound beats one of the arrivals so far. That
+//! changes no sum.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, f64x4, prelude::*};
+
+use super::job::{Side, SweepJob};
+use super::kernel::{Kernel, Tile, write_costs};
+use super::lanes::Lanes;
+use super::table::Table;
+use crate::checkpoint::Meter;
+use crate::grid::Number;
+use crate::{Error, Stopped};
+
+const DEAD: f64 = f64::INFINITY;
+const LANES: usize = 4;
+/// The sources of a square, and its states.
+const SIDE: usize = 16;
+/// Tables that span fewer lengths than this are quicker in the stencil.
+const NARROWEST: usize = 48;
+
+/// A value for each source or state of a square.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line([f64; SIDE]);
+
+const DEAD_LINE: Line = Line([DEAD; SIDE]);
+
+type Vectors<S> = [f64x4<S>; SIDE / LANES];
+
+impl Line {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> Vectors<S> {
+        let parts = self.0.as_chunks::<LANES>().0;
+        let mut vectors = [f64x4::splat(simd, 0.0); SIDE / LANES];
+        for (vector, part) in vectors.iter_mut().zip(parts) {
+            *vector = f64x4::load_array_ref(simd, part);
+        }
+        vectors
+    }
+}
+
+pub struct Matrix<'a> {
+    job: &'a SweepJob<'a>,
+    /// For each line of states, where its squares begin, and at last where they all end.
+    first_squares: Vec<usize>,
+    /// For each square: its line of sources, each source's least penalty, and all its penalties.
+    sources: Vec<u32>,
+    least_penalties: Vec<Line>,
+    penalties: Vec<[Line; SIDE]>,
+    /// The row above, with all its states.
+    above: Vec<Line>,
+    arrivals: Vec<Line>,
+    /// The bound of each square of one line of states.
+    bounds: Vec<f64>,
+}
+
+impl<'a> Matrix<'a> {
+    /// Whether few states share a table, and the tables are wide.
+    pub fn suits(job: &SweepJob) -> bool {
+        let is_wide = || {
+            let (left, right) = job.reach();
+            left + right >= NARROWEST.min(job.states)
+        };
+        !job.state_steps.is_empty() && 2 * job.steps.len() >= job.states && is_wide()
+    }
+
+    pub fn new(job: &'a SweepJob<'a>, meter: &mut Meter) -> Result<Self, Error> {
+        let lines = job.states.div_ceil(SIDE);
+        let mut matrix = Self {
+            job,
+            first_squares: meter.with_capacity(lines + 1)?,
+            sources: Vec::new(),
+            least_penalties: Vec::new(),
+            penalties: Vec::new(),
+            above: meter.filled(lines, DEAD_LINE)?,
+            arrivals: meter.filled(lines, DEAD_LINE)?,
+            bounds: meter.filled(lines, DEAD)?,
+        };
+        // For each line of sources, its square among those of the current line of states.
+        let mut squares = meter.filled(lines, 0)?;
+        for line in 0..lines {
+            let first_square = matrix.sources.len();
+            matrix.first_squares.push(first_square);
+            for state in line * SIDE..job.states.min((line + 1) * SIDE) {
+                for (source, penalty) in job.sources_of(state) {
+                    let square = &mut squares[source / SIDE];
+                    if *square <= first_square {
+                        matrix.add_square(source / SIDE, meter)?;
+                        *square = matrix.sources.len();
+                    }
+                    matrix.penalties[*square - 1][source % SIDE].0[state % SIDE] = penalty;
+                    let least = &mut matrix.least_penalties[*square - 1].0[source % SIDE];
+                    *least = least.lesser(penalty);
+                    meter.tick(5)?;
+                }
+                meter.tick(job.steps_to(state).width())?;
+            }
+        }
+        matrix.first_squares.push(matrix.sources.len());
+        Ok(matrix)
+    }
+
+    fn add_square(&mut self, sources: usize, meter: &mut Meter) -> Result<(), Error> {
+        meter.push(&mut self.sources, sources as u32)?;
+        meter.push(&mut self.least_penalties, DEAD_LINE)?;
+        meter.push(&mut self.penalties, [DEAD_LINE; SIDE])?;
+        Ok(meter.tick(1000)?)
+    }
+
+    /// Takes the row `above`, which begins with the state `first_state`, and finds the arrivals at
+    /// `states`. Both types of cell share its code.
+    fn find_arrivals(
+        &mut self,
+        above: &[f64],
+        first_state: usize,
+        states: Range<usize>,
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        // In a cone, sums outside it are stale. But no step leads from there to the cone's states.
+        for (state, &sum) in (first_state..).zip(above) {
+            self.above[state / SIDE].0[state % SIDE] = sum;
+        }
+        dispatch!(self.job.level, simd => {
+            for line in states.start / SIDE..states.end.div_ceil(SIDE) {
+                let squares = self.first_squares[line]..self.first_squares[line + 1];
+                meter.tick(20 + 30 * squares.len())?;
+                self.arrive(simd, line, squares);
+            }
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn arrive<S: Simd>(&mut self, simd: S, line: usize, squares: Range<usize>) {
+        let mut lowest = DEAD;
+        let mut first = squares.start;
+        for square in squares.clone() {
+            let [a, b, c, d] = self.source_bounds(simd, square);
+            let bound = a.min(b).min(c.min(d)).reduce_min();
+            self.bounds[square - squares.start] = bound;
+            first = std::hint::select_unpredictable(bound < lowest, square, first);
+            lowest = lowest.lesser(bound);
+        }
+        let mut arrivals = DEAD_LINE.load(simd);
+        let mut worst = DEAD;
+        for square in (first..squares.end).chain(squares.start..first) {
+            if self.bounds[square - squares.start] >= worst {
+                continue;
+            }
+            let mut hopeful = 0;
+            for (index, bounds) in self.source_bounds(simd, square).into_iter().enumerate() {
+                hopeful |= bounds.simd_lt(worst).to_bitmask() << (index * LANES);
+            }
+            let (above, penalties) =
+                (&self.above[self.sources[square] as usize], &self.penalties[square]);
+            while hopeful != 0 {
+                let source = hopeful.trailing_zeros() as usize % SIDE;
+                hopeful &= hopeful - 1;
+                for (arrival, penalties) in arrivals.iter_mut().zip(penalties[source].load(simd)) {
+                    *arrival = arrival.min(penalties + above.0[source]);
+                }
+            }
+            let [a, b, c, d] = arrivals;
+            worst = a.max(b).max(c.max(d)).reduce_max();
+        }
+        for (part, arrivals) in self.arrivals[line].0.as_chunks_mut().0.iter_mut().zip(arrivals) {
+            arrivals.store_array(part);
+        }
+    }
+
+    /// The least that each source of a square can offer to any of its states.
+    #[inline(always)]
+    fn source_bounds<S: Simd>(&self, simd: S, square: usize) -> Vectors<S> {
+        let mut bounds = self.least_penalties[square].load(simd);
+        for (bound, sums) in
+            bounds.iter_mut().zip(self.above[self.sources[square] as usize].load(simd))
+        {
+            *bound += sums;
+        }
+        bounds
+    }
+}
+
+impl<L: Lanes<Sum = f64>> Kernel<L> for Matrix<'_> {
+    fn is_costly(&self) -> bool {
+        true
+    }
+
+    fn prepares_rows(&self) -> bool {
+        true
+    }
+
+    fn prepare_row(
+        &mut self,
+        above: &[f64],
+        cols: Range<usize>,
+        first_state: usize,
+        _: Side,
+        meter: &mut Meter,
+    ) -> Result<(), Stopped> {
+        self.find_arrivals(
+            above,
+            first_state,
+            first_state + cols.start..first_state + cols.end,
+            meter,
+        )
+    }
+
+    fn advance(&self, level: Level, table: &mut Table<f64>, tile: Tile) -> bool {
+        let sums = &mut table.row_mut(tile.rows.start)[tile.cols.clone()];
+        let met_infinity = write_costs::<L>(level, tile.cells, tile.side, sums);
+        for (state, sum) in (tile.first_state + tile.cols.start..).zip(sums) {
+            *sum += self.arrivals[state / SIDE].0[state % SIDE];
+        }
+        met_infinity
+    }
+
+    fn came_from(
+        &self,
+        above: &[f64],
+        col: usize,
+        state: usize,
+        meter: &mut Meter,
+    ) -> Result<usize, Stopped> {
+        let (above, first_state) = (&above[1..above.len() - 1], state - col);
+        let mut best = (DEAD, 0);
+        for (source, penalty) in self.job.sources_of(state) {
+            let source = source.wrapping_sub(first_state);
+            let sum = above.get(source).map_or(DEAD, |sum| sum + penalty);
+            if sum < best.0 {
+                best = (sum, source);
+            }
+        }
+        meter.tick(2 * self.job.steps_to(state).width())?;
+        Ok(best.1)
+    }
+}
