@@ -80,6 +80,10 @@ fn work_and_memory_are_in_step_with_the_cells_in_the_band() {
     let whole = cost(Warp::new().with_path(true));
     assert!(whole.bytes < side * side / 3, "{whole:?}");
     assert!(cost(Warp::new()).bytes < 4 * 8 * side);
+    let mut whisper = Cost::default();
+    let attention = Grid::from_vec(random_cells(100 * 1500), 1500).unwrap();
+    Warp::new().with_path(true).solve_with(&attention, &mut whisper).unwrap();
+    assert!(whisper.bytes <= 100 * 1500 / 2, "{whisper:?}");
     let tenth = cost(Warp::new().band(100).with_path(true));
     assert!(5 * tenth.checks < whole.checks && 5 * tenth.bytes < whole.bytes, "{tenth:?}");
 }

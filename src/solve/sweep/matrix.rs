@@ -10,6 +10,7 @@
 //! first, and a source is then tried only if its bound beats one of the arrivals so far. That
 //! changes no sum.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x4, prelude::*};
@@ -31,7 +32,7 @@ const NARROWEST: usize = 48;
 
 /// A value for each source or state of a square.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
+#[repr(align(32))]
 struct Line([f64; SIDE]);
 
 const DEAD_LINE: Line = Line([DEAD; SIDE]);
@@ -50,19 +51,44 @@ impl Line {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Square {
+    /// Each source's least penalty.
+    least_penalties: Line,
+    /// Its line of sources.
+    sources: usize,
+}
+
+impl Square {
+    /// The least that each source can offer to any of the states.
+    #[inline(always)]
+    fn bounds<S: Simd>(&self, simd: S, above: &[Line]) -> Vectors<S> {
+        let mut bounds = self.least_penalties.load(simd);
+        for (bound, sums) in bounds.iter_mut().zip(above[self.sources].load(simd)) {
+            *bound += sums;
+        }
+        bounds
+    }
+}
+
+/// A square that might still lower an arrival, with the least of its sources' bounds.
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    square: usize,
+    bound: f64,
+}
+
 pub struct Matrix<'a> {
     job: &'a SweepJob<'a>,
     /// For each line of states, where its squares begin, and at last where they all end.
     first_squares: Vec<usize>,
-    /// For each square: its line of sources, each source's least penalty, and all its penalties.
-    sources: Vec<u32>,
-    least_penalties: Vec<Line>,
+    squares: Vec<Square>,
+    /// For each square and source, the penalties of the steps to its states.
     penalties: Vec<[Line; SIDE]>,
     /// The row above, with all its states.
     above: Vec<Line>,
     arrivals: Vec<Line>,
-    /// The bound of each square of one line of states.
-    bounds: Vec<f64>,
+    candidates: Vec<Candidate>,
 }
 
 impl<'a> Matrix<'a> {
@@ -80,40 +106,45 @@ impl<'a> Matrix<'a> {
         let mut matrix = Self {
             job,
             first_squares: meter.with_capacity(lines + 1)?,
-            sources: Vec::new(),
-            least_penalties: Vec::new(),
+            squares: Vec::new(),
             penalties: Vec::new(),
             above: meter.filled(lines, DEAD_LINE)?,
             arrivals: meter.filled(lines, DEAD_LINE)?,
-            bounds: meter.filled(lines, DEAD)?,
+            candidates: meter.filled(lines, Candidate::default())?,
         };
         // For each line of sources, its square among those of the current line of states.
         let mut squares = meter.filled(lines, 0)?;
         for line in 0..lines {
-            let first_square = matrix.sources.len();
+            let first_square = matrix.squares.len();
             matrix.first_squares.push(first_square);
             for state in line * SIDE..job.states.min((line + 1) * SIDE) {
                 for (source, penalty) in job.sources_of(state) {
                     let square = &mut squares[source / SIDE];
                     if *square <= first_square {
                         matrix.add_square(source / SIDE, meter)?;
-                        *square = matrix.sources.len();
+                        *square = matrix.squares.len();
                     }
                     matrix.penalties[*square - 1][source % SIDE].0[state % SIDE] = penalty;
-                    let least = &mut matrix.least_penalties[*square - 1].0[source % SIDE];
+                    let least = &mut matrix.squares[*square - 1].least_penalties.0[source % SIDE];
                     *least = least.lesser(penalty);
                     meter.tick(5)?;
                 }
                 meter.tick(job.steps_to(state).width())?;
             }
         }
-        matrix.first_squares.push(matrix.sources.len());
+        matrix.first_squares.push(matrix.squares.len());
+        // The last line may have lanes with no state. Dead, they would always be its worst.
+        let last_states = job.states - (lines - 1) * SIDE;
+        for penalties in matrix.penalties[matrix.first_squares[lines - 1]..].as_flattened_mut() {
+            let first = penalties.0[0];
+            penalties.0[last_states..].fill(first);
+            meter.tick(5)?;
+        }
         Ok(matrix)
     }
 
     fn add_square(&mut self, sources: usize, meter: &mut Meter) -> Result<(), Error> {
-        meter.push(&mut self.sources, sources as u32)?;
-        meter.push(&mut self.least_penalties, DEAD_LINE)?;
+        meter.push(&mut self.squares, Square { least_penalties: DEAD_LINE, sources })?;
         meter.push(&mut self.penalties, [DEAD_LINE; SIDE])?;
         Ok(meter.tick(1000)?)
     }
@@ -141,55 +172,94 @@ impl<'a> Matrix<'a> {
         })
     }
 
+    /// Finds the arrivals at one line of states, which has these `squares`.
     #[inline(always)]
     fn arrive<S: Simd>(&mut self, simd: S, line: usize, squares: Range<usize>) {
         let mut lowest = DEAD;
-        let mut first = squares.start;
-        for square in squares.clone() {
-            let [a, b, c, d] = self.source_bounds(simd, square);
+        let mut first = None;
+        for (square, candidate) in squares.clone().zip(&mut self.candidates) {
+            let [a, b, c, d] = self.squares[square].bounds(simd, &self.above);
             let bound = a.min(b).min(c.min(d)).reduce_min();
-            self.bounds[square - squares.start] = bound;
-            first = std::hint::select_unpredictable(bound < lowest, square, first);
+            *candidate = Candidate { square, bound };
+            first = select_unpredictable(bound < lowest, Some(square), first);
             lowest = lowest.lesser(bound);
         }
         let mut arrivals = DEAD_LINE.load(simd);
-        let mut worst = DEAD;
-        for square in (first..squares.end).chain(squares.start..first) {
-            if self.bounds[square - squares.start] >= worst {
-                continue;
+        if let Some(first) = first {
+            for source in 0..SIDE {
+                self.try_source(simd, first, source, &mut arrivals);
             }
-            let mut hopeful = 0;
-            for (index, bounds) in self.source_bounds(simd, square).into_iter().enumerate() {
-                hopeful |= bounds.simd_lt(worst).to_bitmask() << (index * LANES);
+            self.candidates[first - squares.start].bound = DEAD;
+        }
+        // Each square's best source comes next. That leaves few others, and takes no branch that
+        // could be mispredicted.
+        let mut count = self.keep_candidates(squares.len(), worst(arrivals));
+        for &Candidate { square, bound } in &self.candidates[..count] {
+            let best = self.sources_within(simd, square, bound).trailing_zeros() as usize;
+            self.try_source(simd, square, best, &mut arrivals);
+        }
+        count = self.keep_candidates(count, worst(arrivals));
+        for candidates in self.candidates[..count].chunks(u64::BITS as usize / SIDE) {
+            let limit = worst(arrivals).lesser(f64::MAX);
+            let mut sources = 0;
+            for (index, candidate) in candidates.iter().enumerate() {
+                sources |= self.sources_within(simd, candidate.square, limit) << (index * SIDE);
             }
-            let (above, penalties) =
-                (&self.above[self.sources[square] as usize], &self.penalties[square]);
-            while hopeful != 0 {
-                let source = hopeful.trailing_zeros() as usize % SIDE;
-                hopeful &= hopeful - 1;
-                for (arrival, penalties) in arrivals.iter_mut().zip(penalties[source].load(simd)) {
-                    *arrival = arrival.min(penalties + above.0[source]);
-                }
+            while sources != 0 {
+                let source = sources.trailing_zeros() as usize;
+                sources &= sources - 1;
+                self.try_source(simd, candidates[source / SIDE].square, source, &mut arrivals);
             }
-            let [a, b, c, d] = arrivals;
-            worst = a.max(b).max(c.max(d)).reduce_max();
         }
         for (part, arrivals) in self.arrivals[line].0.as_chunks_mut().0.iter_mut().zip(arrivals) {
             arrivals.store_array(part);
         }
     }
 
-    /// The least that each source of a square can offer to any of its states.
+    /// Of the first `count` candidates, moves those with a bound below `limit` to the front, and counts them.
     #[inline(always)]
-    fn source_bounds<S: Simd>(&self, simd: S, square: usize) -> Vectors<S> {
-        let mut bounds = self.least_penalties[square].load(simd);
-        for (bound, sums) in
-            bounds.iter_mut().zip(self.above[self.sources[square] as usize].load(simd))
-        {
-            *bound += sums;
+    fn keep_candidates(&mut self, count: usize, limit: f64) -> usize {
+        let mut kept = 0;
+        for index in 0..count {
+            let candidate = self.candidates[index];
+            self.candidates[kept] = candidate;
+            kept += usize::from(candidate.bound < limit);
         }
-        bounds
+        kept
     }
+
+    /// A bit for each source of a square whose bound is at most `limit`.
+    #[inline(always)]
+    fn sources_within<S: Simd>(&self, simd: S, square: usize, limit: f64) -> u64 {
+        let mut sources = 0;
+        for (index, bounds) in
+            self.squares[square].bounds(simd, &self.above).into_iter().enumerate()
+        {
+            sources |= bounds.simd_le(limit).to_bitmask() << (index * LANES);
+        }
+        sources
+    }
+
+    #[inline(always)]
+    fn try_source<S: Simd>(
+        &self,
+        simd: S,
+        square: usize,
+        source: usize,
+        arrivals: &mut Vectors<S>,
+    ) {
+        let sum = self.above[self.squares[square].sources].0[source % SIDE];
+        for (arrival, penalties) in
+            arrivals.iter_mut().zip(self.penalties[square][source % SIDE].load(simd))
+        {
+            *arrival = arrival.min(penalties + sum);
+        }
+    }
+}
+
+#[inline(always)]
+fn worst<S: Simd>([a, b, c, d]: Vectors<S>) -> f64 {
+    a.max(b).max(c.max(d)).reduce_max()
 }
 
 impl<L: Lanes<Sum = f64>> Kernel<L> for Matrix<'_> {

@@ -2,6 +2,7 @@
 //!
 //! Only one row of sums is kept. For a path, so are two bits for each cell: the step into it.
 
+use std::mem::take;
 use std::ops::Range;
 
 use fearless_simd::Level;
@@ -10,7 +11,7 @@ use super::region::Region;
 use super::wavefront::{
     Choices, FRONTS, HEIGHT, PITCH, Step, Tile, Upcoming, VectorSum, WarpSteps, Wavefront,
 };
-use crate::checkpoint::Meter;
+use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Accept, Bands, Cells, GREATEST_EXACT_REAL, pieces};
 use crate::solve::{AttemptError, EXACT_LIMIT, REAL_LIMIT};
 use crate::{Error, Grid, Objective, Total};
@@ -77,6 +78,9 @@ pub(super) fn solve<T: VectorSum>(
     };
     let mut solution = WarpSolution { total, rows: Vec::new(), cols: Vec::new() };
     if job.with_path {
+        // The path takes the place of what only the way down needed.
+        meter.release(size_of_val(&take(&mut sums.border)[..]));
+        meter.release(size_of_val(&take(&mut sums.cells)[..]));
         sums.trace(end, &mut solution, meter)?;
     }
     Ok(Some(solution))
@@ -212,7 +216,7 @@ impl<'a, T: VectorSum> Sums<'a, T> {
         }
         // The last row lags behind the first, so its sums have come out too far to the right.
         let lag = strip.len() - 1;
-        for cols in pieces(span.clone(), 16 * FRONTS) {
+        for cols in pieces(span.clone(), STRIDE) {
             self.border.copy_within(cols.start + lag..cols.end + lag, cols.start);
             meter.tick(cols.len())?;
         }

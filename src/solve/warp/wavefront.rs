@@ -21,7 +21,7 @@ const VECTORS: usize = 4;
 /// The rows of a strip.
 pub(super) const HEIGHT: usize = LANES * VECTORS;
 /// The most fronts in one call.
-pub(super) const FRONTS: usize = 256;
+pub(super) const FRONTS: usize = 128;
 /// From one row of cells to the next. The padding keeps the rows in different cache sets.
 pub(super) const PITCH: usize = FRONTS + 8;
 
