@@ -26,7 +26,8 @@ fn unpruned(phrases: &[Phrase]) -> Trellis {
 
 /// The time, the memory and the solution.
 fn measure<S: Solver>(solver: &S, scores: &[f32]) -> (f64, String, S::Solution) {
-    let (grid, mut cost) = (Grid::new(scores, VOCABULARY).unwrap(), Cost::default());
+    let grid = Grid::new(scores, VOCABULARY).unwrap();
+    let mut cost = Cost::default();
     let (seconds, solution) = time(|| solver.solve_with(&grid, &mut cost).unwrap().unwrap());
     (seconds, format!("{:.1} MiB", cost.bytes as f64 / f64::from(1 << 20)), solution)
 }
@@ -42,7 +43,8 @@ pub fn compare() {
 
 fn beside_the_full_sweep(hour: &Speech) {
     table("An hour of speech, f32", &["workload", "time", "memory", "over the full sweep"]);
-    let (misheard, noise) = (hour.misheard(0.05), log_probs(hour.scores.len()));
+    let misheard = hour.misheard(0.05);
+    let noise = log_probs(hour.scores.len());
     let (sweep, memory, swept) = measure(&unpruned(&misheard), &hour.scores);
     row!("the full sweep of a CTC trellis", duration(sweep), memory, "");
     let (seconds, memory, pruned) = measure(&ctc(&misheard), &hour.scores);

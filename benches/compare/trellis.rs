@@ -128,8 +128,8 @@ pub fn compare() {
 
 fn race(workload: &Workload, peers: Option<&mut Peers>) {
     let Workload { name, model, cells, cols, transposed, .. } = workload;
-    let (trellis, stored) =
-        (workload.trellis.clone().with_path(true), Grid::new(cells, *cols).unwrap());
+    let trellis = workload.trellis.clone().with_path(true);
+    let stored = Grid::new(cells, *cols).unwrap();
     let grid = if *transposed { stored.transposed() } else { stored };
     let solve = || trellis.solve(black_box(&grid)).unwrap().unwrap();
     let total = solve().total.to_f64();

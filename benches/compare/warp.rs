@@ -62,7 +62,8 @@ pub fn compare() {
 
 /// The peers must agree on the totals of the other steps, and of a subsequence.
 fn check_other_steps(peers: &mut Peers) {
-    let (cells, cols) = (distances(60 * 200), 200);
+    let cells = distances(60 * 200);
+    let cols = 200;
     let grid = Grid::new(&cells, cols).unwrap();
     for (name, warp) in [
         ("no-diagonal", Warp::new().steps(WarpSteps::NoDiagonal)),

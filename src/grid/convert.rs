@@ -115,8 +115,8 @@ fn gather<const SIZE: usize>(bytes: &[u8], pitch: usize, cols: &[u32], copy: &mu
     let lines = copy.as_chunks_mut::<SIZE>().0.chunks_exact_mut(cols.len());
     for (row, line) in bytes.as_chunks::<SIZE>().0.chunks(pitch).zip(lines) {
         // Eight at a time, so that the loop's own instructions do not outnumber the copies.
-        let ((groups, last_cells), (col_groups, last_cols)) =
-            (line.as_chunks_mut::<8>(), cols.as_chunks::<8>());
+        let (groups, last_cells) = line.as_chunks_mut::<8>();
+        let (col_groups, last_cols) = cols.as_chunks::<8>();
         for (group, cols) in groups.iter_mut().zip(col_groups) {
             for (cell, &col) in group.iter_mut().zip(cols) {
                 *cell = row[col as usize];
@@ -186,7 +186,8 @@ fn convert<T: Number, Lane: Number>(
     let greatest = accept.greatest.saturate::<T>().lesser(most);
     // NaN and the infinities lie outside this range, unless it is widened to the refused one.
     let refused = accept.refused_infinity.map_or(T::default(), T::from_f64);
-    let (lowest, highest) = (T::LEAST.lesser(refused), T::GREATEST.greater(refused));
+    let lowest = T::LEAST.lesser(refused);
+    let highest = T::GREATEST.greater(refused);
     let mut found = Found::default();
     for (cell, lane) in decode::<T>(bytes).zip(lanes) {
         let wall = is_marked(cell) | (T::IS_REAL & !((cell >= lowest) & (cell <= highest)));

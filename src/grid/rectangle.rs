@@ -81,7 +81,8 @@ impl<'a> Grid<'a> {
         if cells.len() == count {
             return Self::new(cells, cols);
         }
-        let (bytes, stride) = (bytemuck::cast_slice(cells), stride * size_of::<T>());
+        let bytes = bytemuck::cast_slice(cells);
+        let stride = stride * size_of::<T>();
         Ok(Self::over(Storage::Strided { bytes, stride }, T::TYPE, rows, cols))
     }
 
@@ -116,7 +117,8 @@ impl<'a> Grid<'a> {
         {
             return Ok(grid);
         }
-        let (mut cells, bytes) = (Vec::new(), count.saturating_mul(size_of::<T>()));
+        let mut cells = Vec::new();
+        let bytes = count.saturating_mul(size_of::<T>());
         cells.try_reserve_exact(count).map_err(|_| Error::OutOfMemory { bytes })?;
         view.iter().for_each(|&cell| cells.push(cell));
         Self::from_vec(cells, cols)

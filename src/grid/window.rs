@@ -75,7 +75,8 @@ impl Window {
         buffer: &mut [u8],
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
-        let (height, width) = (self.rows.len(), self.cols.len());
+        let height = self.rows.len();
+        let width = self.cols.len();
         macro_rules! blocks {
             ($vector:ident, $rows:literal) => {
                 dispatch!(level, simd => {
@@ -116,7 +117,9 @@ impl Window {
         buffer: &mut [u8],
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
-        let (height, width, pitch) = (self.rows.len(), self.cols.len(), self.pitch * SIZE);
+        let height = self.rows.len();
+        let width = self.cols.len();
+        let pitch = self.pitch * SIZE;
         let ahead = PREFETCH_ROWS * grid.stored_row(0).len();
         for rows in whole_blocks(height, V::LEN, TILE_ROWS) {
             let bytes = (self.rows.start + rows.start) * SIZE..(self.rows.start + rows.end) * SIZE;
@@ -151,7 +154,8 @@ impl Window {
         debug_assert_eq!(self.pitch, WIDTH, "so short a row is not padded");
         let lines = buffer.as_chunks_mut::<SIZE>().0.as_chunks_mut::<WIDTH>().0;
         for rows in pieces(0..self.rows.len(), STRIDE) {
-            let (first, lines) = (self.rows.start + rows.start, &mut lines[rows]);
+            let first = self.rows.start + rows.start;
+            let lines = &mut lines[rows];
             let mut stored = [&[][..]; WIDTH];
             for (col, cells) in stored.iter_mut().enumerate() {
                 let column = grid.stored_row(self.cols.start + col).as_chunks::<SIZE>().0;

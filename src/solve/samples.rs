@@ -101,7 +101,9 @@ impl Sample {
         if has_walls && walls.is_empty() {
             return None;
         }
-        let (rows, cols, transposed) = (self.rows(), self.cols, rng.bool());
+        let rows = self.rows();
+        let cols = self.cols;
+        let transposed = rng.bool();
         let stored: Vec<T> =
             (0..rows * cols)
                 .map(|index| {

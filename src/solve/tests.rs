@@ -65,9 +65,11 @@ fn the_reason_names_the_first_row_that_has_no_path_down_to_it() {
     let rng = &mut Rng::with_seed(1);
     let mut explained = [0; 3];
     for _ in 0..600 {
-        let (rows, cols) = (rng.usize(1..40), rng.usize(8..30));
+        let rows = rng.usize(1..40);
+        let cols = rng.usize(8..30);
         let sample = Sample::random(rng, rows, cols, 0, 9).with_walls(rng, 45);
-        let (start, max_step) = (rng.u32(..cols as u32), rng.u32(..4));
+        let start = rng.u32(..cols as u32);
+        let max_step = rng.u32(..4);
         let max_gap = rng.bool().then_some(rng.u32(2..6));
         let ridges = Ridges::new().count(rng.u32(1..5)).min_gap(rng.u32(1..3)).max_gap(max_gap);
         explained[0] +=

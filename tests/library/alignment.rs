@@ -65,7 +65,8 @@ fn known_recordings_have_their_known_words() {
 
 #[test]
 fn every_token_has_a_span_if_the_path_is_asked_for() {
-    let (alignment, cells) = (of("ab ?/cc"), recording("aa_b_c"));
+    let alignment = of("ab ?/cc");
+    let cells = recording("aa_b_c");
     assert_eq!(solve(&alignment, &cells).unwrap().unwrap().tokens, []);
     let best = solve(&alignment.with_path(true), &cells).unwrap().unwrap();
     assert_eq!(spans(&best.tokens), "0-2 3-4 5-6 none none");
@@ -151,7 +152,8 @@ fn phrases_that_are_missing_or_never_spoken_move_no_other_word() {
         let of_phrase = |phrase: &Vec<_>| words.by_ref().take(phrase.len()).collect::<Vec<_>>();
         phrases.iter().map(of_phrase).collect::<Vec<_>>()
     };
-    let (right, edited) = (timed(&speech.phrases), speech.edited());
+    let right = timed(&speech.phrases);
+    let edited = speech.edited();
     for (phrase, frames) in edited.iter().zip(timed(&edited)) {
         match speech.phrases.iter().position(|spoken| spoken == phrase) {
             Some(index) => assert!(frames == right[index] && frames[0].is_some()),

@@ -84,6 +84,15 @@ fn an_infinity_that_would_be_the_best_cell_is_named_wherever_it_lies() {
 }
 
 #[test]
+fn an_infinity_in_text_is_refused_too_and_as_a_wall_leaves_the_total_exact() {
+    let max = |grid: Grid| Descent::new().solve_max(&grid).map(|path| path.unwrap().total);
+    let grid = Grid::parse("[[1,inf],[1,2],[x,0]]").unwrap();
+    assert_names(max(grid.clone()), &["row 0, column 1 is inf", "wall"]);
+    assert_eq!(max(grid.with_wall(INF)), Ok(Total::Exact(3)));
+    assert_eq!(max(Grid::parse("[[1,-inf],[1,2]]").unwrap()), Ok(Total::Exact(3)));
+}
+
+#[test]
 fn an_infinite_wall_holds_beside_another_in_either_order() {
     for grid in layouts(&[1.0, INF, 1.0, 2.0, 9.0, 0.0], 2) {
         for walls in [[INF, 9.0], [9.0, INF]] {

@@ -8,7 +8,8 @@ use gridpath::{Booster, CellType, Descent, Error, Grid, Harvest};
 pub fn assert_same(grid: &Grid, expected: &Grid) {
     assert_eq!((grid.rows(), grid.cols()), (expected.rows(), expected.cols()));
     assert!(grid.cells::<f64>().eq(expected.cells()));
-    let (booster, harvest) = (Booster::new().with_path(true), Harvest::new().with_path(true));
+    let booster = Booster::new().with_path(true);
+    let harvest = Harvest::new().with_path(true);
     assert_eq!(booster.solve(grid), booster.solve(expected));
     assert_eq!(harvest.solve(grid), harvest.solve(expected));
     for descent in [Descent::new(), Descent::new().max_step(2).step_penalty(1.0)] {

@@ -22,7 +22,8 @@ fn evenly_spaced(robots: u32, cols: usize) -> Vec<u32> {
 
 #[test]
 fn crowded_robots_cost_little_more_for_each_row_of_a_taller_grid() {
-    let (cols, starts) = (300, evenly_spaced(24, 300));
+    let cols = 300;
+    let starts = evenly_spaced(24, 300);
     let [short, tall] =
         [150, 1500].map(|rows| cost(&Grid::new(&noise(rows * cols), cols).unwrap(), &starts));
     assert!(tall.checks <= 25 * short.checks, "{short:?}, {tall:?}");
@@ -30,8 +31,10 @@ fn crowded_robots_cost_little_more_for_each_row_of_a_taller_grid() {
 
 #[test]
 fn hot_pixels_cost_a_few_times_the_work_of_noise_and_no_wider_lanes() {
-    let (side, mut rng) = (1000, Rng::with_seed(2));
-    let (mut cells, starts) = (noise(side * side), evenly_spaced(8, side));
+    let side = 1000;
+    let mut rng = Rng::with_seed(2);
+    let mut cells = noise(side * side);
+    let starts = evenly_spaced(8, side);
     let plain = cost(&Grid::new(&cells, side).unwrap(), &starts);
     for _ in 0..50 {
         cells[rng.usize(..side * side)] = 10_000_000;
@@ -43,7 +46,8 @@ fn hot_pixels_cost_a_few_times_the_work_of_noise_and_no_wider_lanes() {
 
 #[test]
 fn a_wide_grid_takes_memory_only_for_the_columns_that_robots_can_reach() {
-    let (rows, cols) = (40, 100_000);
+    let rows = 40;
+    let cols = 100_000;
     let cells = vec![1u8; rows * cols];
     let plain = Grid::new(&cells, cols).unwrap();
     let transposed = Grid::new(&cells, rows).unwrap().transposed();
@@ -57,7 +61,8 @@ fn a_wide_grid_takes_memory_only_for_the_columns_that_robots_can_reach() {
 
 #[test]
 fn a_wide_grid_has_the_same_answer_when_it_is_stored_transposed() {
-    let (rows, cols) = (70, 10_000);
+    let rows = 70;
+    let cols = 10_000;
     let cells = noise(rows * cols);
     let stored: Vec<u32> = (0..cells.len()).map(|at| cells[at % rows * cols + at / rows]).collect();
     let transposed = Grid::new(&stored, rows).unwrap().transposed();
@@ -77,6 +82,8 @@ fn the_first_bad_cell_is_an_error_even_where_no_robot_can_go() {
     assert_eq!(solve(&cells).unwrap().unwrap().total, Total::Exact(6));
     cells[5000] = 1 << 61;
     assert!(matches!(solve(&cells), Err(Error::Overflow { .. })));
-    (cells[5000], cells[cols + 9000], cells[2 * cols + 100]) = (1, -1, -2);
+    cells[5000] = 1;
+    cells[cols + 9000] = -1;
+    cells[2 * cols + 100] = -2;
     assert!(matches!(solve(&cells), Err(Error::Cell { row: 1, col: 9000, .. })));
 }

@@ -28,7 +28,8 @@ impl Checkpoint for StopAt {
 
 /// Holds a solver to the contract of `Checkpoint`.
 pub fn assert_obeys_checkpoints<S: Solver<Solution: PartialEq>>(solver: &S, grid: &Grid) {
-    let (mut watcher, mut solution) = (StopAt { call: 0, calls: 0, reserved: 0 }, None);
+    let mut watcher = StopAt { call: 0, calls: 0, reserved: 0 };
+    let mut solution = None;
     let used = allocation_counter::measure(|| {
         solution = solver.solve_with(grid, &mut watcher).unwrap();
     });
@@ -54,7 +55,8 @@ fn every_solver_obeys_its_checkpoint() {
 
 #[test]
 fn one_total_takes_one_call_whatever_the_objective() -> Result<(), Error> {
-    let (grid, walled) = (Grid::parse("[[1,2,3],[4,5,6],[4,9,0]]")?, Grid::parse("[[1],[x]]")?);
+    let grid = Grid::parse("[[1,2,3],[4,5,6],[4,9,0]]")?;
+    let walled = Grid::parse("[[1],[x]]")?;
     for objective in [Objective::Both, Objective::Max, Objective::Min] {
         let descent = Descent::new().objective(objective);
         assert_eq!(descent.solve_max(&grid)?.map(|path| path.total), Some(Total::Exact(18)));

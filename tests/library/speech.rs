@@ -33,7 +33,8 @@ pub struct Speech {
 impl Speech {
     pub fn new(seconds: usize) -> Self {
         let rng = &mut Rng::with_seed(1);
-        let (mut labels, mut phrases) = (Vec::new(), Vec::new());
+        let mut labels = Vec::new();
+        let mut phrases = Vec::new();
         while labels.len() < 50 * seconds {
             let mut phrase = Vec::new();
             for word in random_phrase(rng) {

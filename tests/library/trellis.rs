@@ -156,7 +156,8 @@ fn a_trellis_obeys_its_checkpoint() {
 fn a_linear_penalty_over_the_whole_width_costs_about_as_much_as_a_long_step() {
     let grid = Grid::from_vec(random_cells(50 * 4000), 4000).unwrap();
     let penalties: Vec<f64> = (-3999..4000).map(|length| 0.1 * f64::from(length).abs()).collect();
-    let (mut linear, mut quadratic) = (Cost::default(), Cost::default());
+    let mut linear = Cost::default();
+    let mut quadratic = Cost::default();
     stepping(Objective::Min, -3999, &penalties).solve_with(&grid, &mut linear).unwrap();
     let descent = Descent::new().objective(Objective::Min).max_step(3999).step_penalty(0.1);
     descent.solve_with(&grid, &mut quadratic).unwrap();
@@ -165,7 +166,8 @@ fn a_linear_penalty_over_the_whole_width_costs_about_as_much_as_a_long_step() {
 
 #[test]
 fn a_long_alignment_is_found_in_well_under_a_bit_for_each_state_and_frame() {
-    let (frames, vocabulary) = (24_000, 32);
+    let frames = 24_000;
+    let vocabulary = 32;
     let mut rng = fastrand::Rng::with_seed(1);
     let tokens: Vec<u32> = (0..frames / 5).map(|_| rng.u32(1..vocabulary as u32)).collect();
     // Each token is spoken for three frames, and followed by two of the blank.

@@ -67,7 +67,8 @@ impl BoosterJob<'_> {
         count_at: impl Fn(usize, usize) -> C,
         meter: &mut Meter,
     ) -> Result<Option<BoosterSolution>, Error> {
-        let (mut row, mut col) = (self.grid.rows() - 1, self.grid.cols() - 1);
+        let mut row = self.grid.rows() - 1;
+        let mut col = self.grid.cols() - 1;
         if at_goal == C::NONE || self.grid.get::<f64>(row, col).is_none() {
             return Ok(None);
         }

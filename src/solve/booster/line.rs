@@ -72,7 +72,8 @@ impl<C: Count> Line<C> {
         stacks: &mut Stacks<C>,
         meter: &mut Meter,
     ) -> Result<(), Error> {
-        let (jumps, reach) = (count + C::ONE, select(count == C::NONE, C::ZERO, at + length));
+        let jumps = count + C::ONE;
+        let reach = select(count == C::NONE, C::ZERO, at + length);
         if (jumps < self.jumps) & (self.far > reach) {
             *self = self.push_jumps(reach, stacks, meter)?;
         }
@@ -119,10 +120,12 @@ impl<C: Count> Line<C> {
     ) -> Result<Self, Error> {
         while self.stacked <= self.jumps {
             let Entry { jumps, reach, below } = stacks.pop(self.top);
-            (self.top, self.stacked) = (below, stacks.entries[below as usize].jumps);
+            self.top = below;
+            self.stacked = stacks.entries[below as usize].jumps;
             if reach > at {
-                (self.jumps, self.near, self.far) =
-                    (jumps, self.near.max(reach), self.far.max(reach));
+                self.jumps = jumps;
+                self.near = self.near.max(reach);
+                self.far = self.far.max(reach);
             }
             meter.tick(20)?;
         }
@@ -162,7 +165,8 @@ impl<C: Count> Stacks<C> {
 
     #[inline]
     fn push(&mut self, below: u32, jumps: C, reach: C, meter: &mut Meter) -> Result<u32, Error> {
-        let (entry, index) = (Entry { jumps, reach, below }, self.free);
+        let entry = Entry { jumps, reach, below };
+        let index = self.free;
         if index == SENTINEL {
             meter.push(&mut self.entries, entry)?;
             return Ok(self.entries.len() as u32 - 1);

@@ -41,14 +41,19 @@ impl<C: Count> Lines<C> {
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Line<C> {
-        let (jumps, near, far) = (self.jumps[index], self.near[index], self.far[index]);
+        let jumps = self.jumps[index];
+        let near = self.near[index];
+        let far = self.far[index];
         Line { jumps, near, far, stacked: self.stacked[index], top: self.top[index] }
     }
 
     #[inline(always)]
     pub fn set(&mut self, index: usize, line: Line<C>) {
-        (self.jumps[index], self.near[index], self.far[index]) = (line.jumps, line.near, line.far);
-        (self.stacked[index], self.top[index]) = (line.stacked, line.top);
+        self.jumps[index] = line.jumps;
+        self.near[index] = line.near;
+        self.far[index] = line.far;
+        self.stacked[index] = line.stacked;
+        self.top[index] = line.top;
     }
 
     #[inline(always)]

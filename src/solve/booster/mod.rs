@@ -110,8 +110,10 @@ impl Booster {
     ) -> Result<Option<BoosterSolution>, Error> {
         self.validate()?;
         // The problem is symmetric, so the sweep may have whichever orientation suits it.
-        let (rows, cols) = (grid.rows(), grid.cols());
-        let (short, long) = (rows.min(cols), rows.max(cols));
+        let rows = grid.rows();
+        let cols = grid.cols();
+        let short = rows.min(cols);
+        let long = rows.max(cols);
         let is_tall = tall::suits(long, short);
         let is_flat = rows < cols && (rows <= narrow::WIDEST || cols > WIDEST_UNSWAPPED);
         let swapped = is_flat || (rows < cols && is_tall);

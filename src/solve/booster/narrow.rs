@@ -34,7 +34,8 @@ const SWEEPS: [Sweep; WIDEST] = [
 ];
 
 pub(super) fn solve(job: &BoosterJob, meter: &mut Meter) -> Result<Option<BoosterSolution>, Error> {
-    let (rows, cols) = (job.grid.rows(), job.grid.cols());
+    let rows = job.grid.rows();
+    let cols = job.grid.cols();
     let mut bands = Bands::new(job.grid, BAND, meter)?;
     let mut stacks = Stacks::new(meter)?;
     let mut band_cells = meter.filled(rows.min(BAND) * cols, 0u32)?;

@@ -40,7 +40,8 @@ pub(super) fn solve<C: Count>(
     job: &BoosterJob,
     meter: &mut Meter,
 ) -> Result<Option<BoosterSolution>, Error> {
-    let (rows, cols) = (job.grid.rows(), job.grid.cols());
+    let rows = job.grid.rows();
+    let cols = job.grid.cols();
     let band_rows = rows.min(2 * STRIDE / cols);
     let mut bands = Bands::new(job.grid, band_rows, meter)?;
     let mut band_cells = meter.filled(band_rows * cols, C::ZERO)?;
@@ -111,7 +112,8 @@ impl<C: Count> Front<C> {
         meter: &mut Meter,
     ) -> Result<(), Error> {
         let (cols, lanes) = (self.cols, Vector::<C, S>::LEN);
-        let (lengths, counts) = (&self.lengths[..], &mut self.counts[..self.lengths.len()]);
+        let lengths = &self.lengths[..];
+        let counts = &mut self.counts[..self.lengths.len()];
         let longest = lengths.iter().fold(C::ZERO, |longest, &length| longest.max(length));
         let longest = longest.cast::<u32>().min(cols as u32 - 1) as usize;
         let lane_numbers = Vector::<C, S>::from_fn(simd, C::of);
@@ -120,7 +122,8 @@ impl<C: Count> Front<C> {
         for (index, diagonal) in diagonals.enumerate() {
             let at = Vector::<C, S>::splat(simd, C::of(diagonal));
             for first in pieces(0..cols, lanes).map(|cols| cols.start) {
-                let (here, col) = ((cols + index) * cols + first, lane_numbers + C::of(first));
+                let here = (cols + index) * cols + first;
+                let col = lane_numbers + C::of(first);
                 let mut from_left = none;
                 // The nearest sources come last, since their counts have only just been stored.
                 for distance in (1..longest.min(first + lanes - 1) + 1).rev() {

@@ -56,8 +56,10 @@ fn check(sample: &Sample, rng: &mut Rng) {
         assert_eq!(path.len(), jumps as usize + 1);
         assert_eq!((path[0], path[jumps as usize]), ((0, 0), (goal.0 as u32, goal.1 as u32)));
         for pair in path.windows(2) {
-            let ((row, col), (next_row, next_col)) = (pair[0], pair[1]);
-            let (down, right) = (next_row - row, next_col - col);
+            let (row, col) = pair[0];
+            let (next_row, next_col) = pair[1];
+            let down = next_row - row;
+            let right = next_col - col;
             assert!((down == 0) != (right == 0), "{pair:?} is not straight");
             assert!(Some(i64::from(down + right)) <= sample.at(row as usize, col as usize));
         }
@@ -122,7 +124,8 @@ fn long_jumps_cost_no_more_checkpoints_than_short_ones() {
         (solution.unwrap().unwrap().jumps, checks)
     };
     for cols in [1, 100_000] {
-        let ((two, long), (many, short)) = (checks(50_000, cols), checks(1, cols));
+        let (two, long) = checks(50_000, cols);
+        let (many, short) = checks(1, cols);
         assert_eq!((two, many), (2, 99_999));
         assert!(long <= short && long > 0);
     }
@@ -146,7 +149,8 @@ fn a_bad_cell_is_named_where_the_caller_sees_it() {
 fn of_two_bad_cells_the_one_in_the_higher_row_is_named() {
     for (rows, cols) in [(2, 5000), (17, 900), (900, 17), (60, 70)] {
         let mut cells = vec![1i8; rows * cols];
-        (cells[cols - 1], cells[cols]) = (-1, -1);
+        cells[cols - 1] = -1;
+        cells[cols] = -1;
         let error = Booster::new().solve(&Grid::new(&cells, cols).unwrap()).unwrap_err();
         assert!(matches!(error, Error::Cell { row: 0, col, .. } if col == cols - 1), "{error}");
     }

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 /// A breadth-first search that tries every jump, and stops once it has seen the goal.
 pub fn fewest_jumps<Cell: Copy + Into<i64>>(cells: &[Cell], cols: usize) -> Option<u32> {
     const UNSEEN: u32 = u32::MAX;
-    let (rows, goal) = (cells.len() / cols, cells.len() - 1);
+    let rows = cells.len() / cols;
+    let goal = cells.len() - 1;
     let mut jumps = vec![UNSEEN; cells.len()];
     let mut queue = VecDeque::from([(0, 0)]);
     jumps[0] = 0;

@@ -21,7 +21,8 @@ pub(super) fn solve<C: Count>(
     job: &BoosterJob,
     meter: &mut Meter,
 ) -> Result<Option<BoosterSolution>, Error> {
-    let (rows, cols) = (job.grid.rows(), job.grid.cols());
+    let rows = job.grid.rows();
+    let cols = job.grid.cols();
     let height = rows.min(cols).next_multiple_of(MOST_LANES).min(TALLEST_STRIP);
     // Zeros between the rows let a diagonal run off either side of the grid.
     let pitch = cols + height;
@@ -58,7 +59,8 @@ pub(super) fn solve<C: Count>(
         at_goal = dispatch!(job.level, simd => front.sweep(simd, strip.start, strip.len(), job.with_path, meter))?;
     }
     let count_at = |row: usize, col: usize| {
-        let (strip, lane) = (row / height, row % height);
+        let strip = row / height;
+        let lane = row % height;
         front.kept[(strip * (pitch - 1) + lane + col) * height + lane]
     };
     job.finish(at_goal, count_at, meter)
@@ -102,8 +104,8 @@ impl<C: Count> Front<C> {
                     let first_line = height + cols - 1 + first - diagonal;
                     let cells = &mut cells[first..first + lanes];
                     let length = Vector::<C, S>::from_slice(simd, cells);
-                    let (row_lines, col_lines) =
-                        (self.row_lines.view(first, lanes), self.col_lines.view(first_line, lanes));
+                    let row_lines = self.row_lines.view(first, lanes);
+                    let col_lines = self.col_lines.view(first_line, lanes);
                     let fewest =
                         Vector::<C, S>::from_slice(simd, row_lines.jumps)
                             .min(Vector::<C, S>::from_slice(simd, col_lines.jumps));
@@ -117,8 +119,9 @@ impl<C: Count> Front<C> {
                     let rows_to_redo = row_lines.pass(simd, col, count, length);
                     let cols_to_redo = col_lines.pass(simd, row, count, length);
                     if rows_to_redo | cols_to_redo != 0 {
-                        let (count, length, stacks) =
-                            (count.as_slice(), length.as_slice(), &mut self.stacks);
+                        let count = count.as_slice();
+                        let length = length.as_slice();
+                        let stacks = &mut self.stacks;
                         self.row_lines.redo(
                             first,
                             rows_to_redo,

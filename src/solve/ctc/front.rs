@@ -126,7 +126,8 @@ impl<'a> Front<'a> {
         let mut tokens_before = f64x4::splat(simd, DEAD);
         for piece in pieces(self.window.clone(), STRIDE) {
             meter.tick(20 + 3 * piece.len())?;
-            let (blocks, links) = (&mut self.blocks[piece.clone()], &self.chain.links[piece]);
+            let blocks = &mut self.blocks[piece.clone()];
+            let links = &self.chain.links[piece];
             tokens_before = advance_blocks(simd, blocks, links, costs, tokens_before);
         }
 

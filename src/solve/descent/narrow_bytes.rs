@@ -34,7 +34,8 @@ fn in_vectors<S: Simd, const VECTORS: usize>(
 ) {
     let width = table.width();
     // A cell XOR the cost of a zero is its cost: either itself, or 255 minus itself.
-    let (dead, mirror) = (u16x8::splat(simd, u16::DEAD), u16x8::splat(simd, Bytes::cost(0, side)));
+    let dead = u16x8::splat(simd, u16::DEAD);
+    let mirror = u16x8::splat(simd, Bytes::cost(0, side));
     let (mut sums, mut past_row) = ([dead; VECTORS], [dead; VECTORS]);
     let above = table.overrunning_row(rows.start - 1);
     for index in 0..VECTORS {
@@ -52,11 +53,13 @@ fn in_vectors<S: Simd, const VECTORS: usize>(
         let first = index * width;
         let source = if first < tail_start { &cells[first..] } else { &tail[first - tail_start..] };
         let costs: [_; 2] = u8x16::from_slice(simd, &source[..WIDEST]).widen().into();
-        let (above, out) = (sums, table.overrunning_row(row));
+        let above = sums;
+        let out = table.overrunning_row(row);
         for index in 0..VECTORS {
             let before = if index > 0 { above[index - 1] } else { dead };
             let after = if index + 1 < VECTORS { above[index + 1] } else { dead };
-            let (left, right) = (before.slide::<7>(above[index]), above[index].slide::<1>(after));
+            let left = before.slide::<7>(above[index]);
+            let right = above[index].slide::<1>(after);
             let cost = (costs[index] ^ mirror) | past_row[index];
             sums[index] = above[index].min(left).min(right).saturating_add(cost);
             sums[index].store_slice(&mut out[index * LANES..][..LANES]);

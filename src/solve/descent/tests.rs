@@ -44,7 +44,8 @@ fn score(sample: &Sample, options: &Descent, sign: i128, path: &[u32]) -> Option
 
 /// Scores every path, and takes the leftmost column that a best one has in each row.
 fn search_all_paths(sample: &Sample, options: &Descent, sign: i128) -> Best {
-    let (rows, cols) = (sample.rows() as u32, sample.cols as u32);
+    let rows = sample.rows() as u32;
+    let cols = sample.cols as u32;
     let paths = (0..cols.pow(rows))
         .map(|code| (0..rows).map(|row| code / cols.pow(row) % cols).collect::<Vec<_>>());
     let scored: Vec<_> =
@@ -58,7 +59,8 @@ fn search_all_paths(sample: &Sample, options: &Descent, sign: i128) -> Best {
 
 /// Tries every step into every cell.
 fn try_every_step(sample: &Sample, options: &Descent, sign: i128) -> Best {
-    let (cols, reach) = (sample.cols, options.max_step as usize);
+    let cols = sample.cols;
+    let reach = options.max_step as usize;
     let mut table = vec![vec![Some((0, 0)); cols]];
     for row in 0..sample.rows() {
         let arrive = |col: usize| {
@@ -210,10 +212,12 @@ fn tall_grids_of_a_few_columns_agree_with_trying_every_step() {
 #[test]
 fn a_grid_too_large_to_keep_many_sums_of_is_traced_like_a_small_one() {
     let rng = &mut Rng::with_seed(5);
-    let (rows, cols) = (1500, 1500);
+    let rows = 1500;
+    let cols = 1500;
     let cells: Vec<i64> = (0..rows * cols).map(|_| rng.i64(0..3) << 40).collect();
     let (total, path) = textbook::min_with_path::<i64, i64>(&cells, cols);
-    let (grid, descent) = (Grid::new(&cells, cols).unwrap(), Descent::new().with_path(true));
+    let grid = Grid::new(&cells, cols).unwrap();
+    let descent = Descent::new().with_path(true);
     let min = at_every_level(|level, meter| descent.run(&grid, level, meter).unwrap().unwrap().min);
     assert_eq!(min, Some(ScoredPath { total: Total::Exact(total), cols: path }));
 }
@@ -241,7 +245,8 @@ fn fractions_sum_exactly_as_the_textbook_does() {
     let rng = &mut Rng::with_seed(4);
     let cells: Vec<f32> = (0..150 * 333).map(|_| rng.f32() - 0.3).collect();
     let (total, cols) = textbook::min_with_path::<f32, f64>(&cells, 333);
-    let (grid, descent) = (Grid::new(&cells, 333).unwrap(), Descent::new().with_path(true));
+    let grid = Grid::new(&cells, 333).unwrap();
+    let descent = Descent::new().with_path(true);
     let solution = at_every_level(|level, meter| descent.run(&grid, level, meter));
     assert_eq!(
         solution.unwrap().unwrap().min,

@@ -6,10 +6,12 @@ use std::ops::Add;
 pub fn max_and_min<Cell: Copy + Into<i64>>(cells: &[Cell], cols: usize) -> (i64, i64) {
     let mut highest: Vec<i64> = cells[..cols].iter().map(|&cell| cell.into()).collect();
     let mut lowest = highest.clone();
-    let (mut next_highest, mut next_lowest) = (highest.clone(), lowest.clone());
+    let mut next_highest = highest.clone();
+    let mut next_lowest = lowest.clone();
     for row in cells.chunks(cols).skip(1) {
         for col in 0..cols {
-            let (mut high, mut low) = (i64::MIN, i64::MAX);
+            let mut high = i64::MIN;
+            let mut low = i64::MAX;
             for from in [col.wrapping_sub(1), col, col + 1] {
                 if from < cols {
                     high = high.max(highest[from]);

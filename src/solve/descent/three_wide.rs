@@ -81,7 +81,8 @@ pub(super) fn solve(job: &SweepJob, meter: &mut Meter) -> Result<Swept, AttemptE
 /// Works in vectors of 128 bits, since interleaving wider ones takes two instructions.
 #[inline(always)]
 fn set_side_by_side<S: Simd>(simd: S, cells: &[u8], side_by_side: &mut [CellPairs]) {
-    let (vectors, blocks) = (cells.as_chunks::<16>().0, side_by_side.as_chunks_mut::<8>().0);
+    let vectors = cells.as_chunks::<16>().0;
+    let blocks = side_by_side.as_chunks_mut::<8>().0;
     let stretch = blocks.len();
     for (half, vectors) in vectors.chunks_exact(8 * stretch).take(2).enumerate() {
         let stretches: [_; 8] = std::array::from_fn(|lane| &vectors[lane * stretch..][..stretch]);
@@ -113,7 +114,8 @@ impl Progress {
 
     #[inline(always)]
     fn in_lanes<S: Simd>(&mut self, simd: S, side_by_side: &[CellPairs]) {
-        let (ahead, zero) = (u16x16::splat(simd, HEAD_START), u16x16::splat(simd, 0));
+        let ahead = u16x16::splat(simd, HEAD_START);
+        let zero = u16x16::splat(simd, 0);
         let (mut middles, mut matrices) = (zero, [[[ahead, zero], [zero, ahead]]; 2]);
         for [a, b, c] in side_by_side.as_chunks().0 {
             let a = u16x16::load_array_ref(simd, a);

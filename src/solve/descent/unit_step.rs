@@ -62,7 +62,8 @@ fn advance<S: Sum, const WIDTH: usize>(
     costs: &[S],
 ) {
     register_loop::<S, WIDTH>(table, rows, costs, |above, col| {
-        let (left, right) = (col.saturating_sub(1), (col + 1).min(WIDTH - 1));
+        let left = col.saturating_sub(1);
+        let right = (col + 1).min(WIDTH - 1);
         above[left].lesser(above[col]).lesser(above[right])
     });
 }

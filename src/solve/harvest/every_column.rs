@@ -16,7 +16,8 @@ pub(super) fn solve(
     job: &HarvestJob,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, AttemptError> {
-    let (rows, cols) = (job.grid.rows(), job.grid.cols());
+    let rows = job.grid.rows();
+    let cols = job.grid.cols();
     let band_rows = rows.min(STRIDE / cols);
     let mut bands = Bands::new(job.grid, band_rows, meter)?;
     let mut cells = meter.filled(band_rows * cols, 0)?;

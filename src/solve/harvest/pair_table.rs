@@ -32,8 +32,10 @@ pub(super) fn solve<Lane: Number + SimdIntElement>(
     job: &HarvestJob,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, AttemptError> {
-    let (rows, cols) = (job.grid.rows(), job.grid.cols());
-    let (first, second) = (job.starts[0], job.starts[1]);
+    let rows = job.grid.rows();
+    let cols = job.grid.cols();
+    let first = job.starts[0];
+    let second = job.starts[1];
     let greatest = match size_of::<Lane>() {
         2 => 255,
         4 => 1 << 20,
@@ -152,7 +154,8 @@ impl<Lane: Number + SimdIntElement> PairTable<Lane> {
                 let gains = rights.simd_gt(left).select(right_gains, zero) + left_gain;
                 (from_left.max(from_above).max(from_right) + gains)
                     .store_slice(&mut after[at + 1..at + 1 + lanes]);
-                (from_left, from_above) = (from_above, from_right);
+                from_left = from_above;
+                from_above = from_right;
                 left += Lane::from_i64(1);
             }
         }

@@ -78,7 +78,8 @@ fn random_sample(rng: &mut Rng, rows: usize, cols: usize, robots: usize) -> Samp
     if rng.bool() {
         return Sample::random(rng, rows, cols, 0, greatest);
     }
-    let (mut sample, mut col) = (Sample::random(rng, rows, cols, 0, greatest / 5), cols / 2);
+    let mut sample = Sample::random(rng, rows, cols, 0, greatest / 5);
+    let mut col = cols / 2;
     for row in 0..rows {
         sample.cells[row * cols + col] = Some(greatest);
         col = (col + rng.usize(..3)).saturating_sub(1).min(cols - 1);
@@ -148,7 +149,8 @@ proptest! {
         let starts: Vec<u32> = (0..robots).map(|_| *rng.choice(&open).unwrap()).collect();
         let whole: Vec<i64> = sample.cells.iter().map(|cell| cell.unwrap_or(-1)).collect();
         let tenths: Vec<f64> = sample.cells.iter().map(|cell| cell.map_or(f64::NAN, |cell| cell as f64 * 0.1)).collect();
-        let (whole, tenths) = (Grid::new(&whole, cols).unwrap().with_wall(-1.0), Grid::new(&tenths, cols).unwrap());
+        let whole = Grid::new(&whole, cols).unwrap().with_wall(-1.0);
+        let tenths = Grid::new(&tenths, cols).unwrap();
 
         let searched = flow_total(&whole, &starts, 0);
         check(&sample, &starts, searched.map(|total| total.exact().unwrap()), rng);

@@ -55,8 +55,8 @@ impl Bounds {
             _ => (&mut self.right, &self.left),
         };
         // How far each neighbour must lie beyond a line, counted in the direction of the push.
-        let (ahead, behind) =
-            (Some(limits.min_gap as i64), limits.max_gap.map(|gap| -(gap as i64)));
+        let ahead = Some(limits.min_gap as i64);
+        let behind = limits.max_gap.map(|gap| -(gap as i64));
         let (to_next, to_previous) = if direction == 1 { (ahead, behind) } else { (behind, ahead) };
         let to_rows = Some(-(limits.max_step as i64));
 
@@ -69,7 +69,8 @@ impl Bounds {
         while let Some(line) = self.pending.pop() {
             let line = line as usize;
             self.is_pending[line] = false;
-            let (row, ridge) = (line / count, line % count);
+            let row = line / count;
+            let ridge = line % count;
             let mut col = i64::from(moving[line]);
             loop {
                 meter.tick(30)?;

@@ -27,7 +27,8 @@ pub(super) fn first_row_without_room(
         let mut placed = 0u64;
         while let Some((line, mut col)) = pending.pop() {
             meter.tick(20)?;
-            let (row, ridge) = (line / count, line % count);
+            let row = line / count;
+            let ridge = line % count;
             if col <= cols[line] as usize && (row < last_row || placed >> ridge & 1 == 1) {
                 continue;
             }

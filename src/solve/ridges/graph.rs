@@ -120,14 +120,16 @@ impl Graph {
         mut add_node: impl FnMut(Amount),
     ) -> Result<(), Error> {
         let Problem { limits, costs, bounds, span } = problem;
-        (self.max_step, self.span) = (limits.max_step as u32, span);
+        self.max_step = limits.max_step as u32;
+        self.span = span;
         self.step_capacity = 2 * costs.penalty;
         self.number_lines(problem, meter)?;
         self.line_of.clear();
         self.open.clear();
         let nodes_of = |line: usize| i64::from(bounds.left[line])..i64::from(bounds.right[line]);
         for line in 0..limits.lines() {
-            let (row, own) = (line / limits.count, nodes_of(line));
+            let row = line / limits.count;
+            let own = nodes_of(line);
             let [above, below, next, previous] =
                 neighbours(limits, line).map(|line| line.map(nodes_of));
             let mut cost = costs.at(row, own.start as usize).unwrap_or_default();
@@ -195,7 +197,8 @@ impl Graph {
     /// Returns the penalties that the arcs add to its excess.
     fn add_step_arcs(&mut self, col: i64, rows: [&Option<Range<i64>>; 2]) -> i64 {
         let span = self.span as i64;
-        let (mut penalties, mut heads) = (0, [0..0, 0..0]);
+        let mut penalties = 0;
+        let mut heads = [0..0, 0..0];
         for (side, nodes) in rows.into_iter().enumerate() {
             let Some(nodes) = nodes.as_ref().filter(|_| span > 0) else { continue };
             // Statements beyond a line's bounds are settled, so they act as the source or the sink.

@@ -156,7 +156,8 @@ impl RidgesJob<'_> {
     /// The cell that `line` stands on, and the length of the step that led there. If `cols` holds
     /// only the top row, it stands for every row.
     fn term<T: Number>(&self, cols: &[u32], line: usize) -> (T, usize) {
-        let (count, col) = (self.limits.count, cols[line % cols.len()]);
+        let count = self.limits.count;
+        let col = cols[line % cols.len()];
         let step =
             line.checked_sub(count).map_or(0, |above| col.abs_diff(cols[above % cols.len()]));
         (self.grid.get(line / count, col as usize).unwrap_or_default(), step as usize)
@@ -185,7 +186,8 @@ impl RidgesJob<'_> {
         T: Number + Add<Output = T> + Mul<Output = T>,
     {
         let Limits { rows, count, .. } = self.limits;
-        let (mut sum, mut ridges) = (T::default(), Vec::with_capacity(count));
+        let mut sum = T::default();
+        let mut ridges = Vec::with_capacity(count);
         for ridge in 0..count {
             let mut total = T::default();
             let mut path = meter.with_capacity(if self.with_path { rows } else { 0 })?;

@@ -198,7 +198,8 @@ impl Ridges {
             return self.descent().why_no_path(grid, meter);
         }
         let Some(limits) = self.limits(grid) else {
-            let (needed, cols) = (u64::from(count - 1) * u64::from(min_gap) + 1, grid.cols());
+            let needed = u64::from(count - 1) * u64::from(min_gap) + 1;
+            let cols = grid.cols();
             return Ok(format!(
                 "{count} ridges with a min_gap of {min_gap} need {needed} columns, but the grid has {cols}"
             ));
@@ -238,7 +239,8 @@ impl Ridges {
 
     /// The options, cut down to what `grid` has room for. `None` if the gaps do not fit in it.
     fn limits(&self, grid: &Grid) -> Option<Limits> {
-        let (rows, cols) = (grid.rows(), grid.cols());
+        let rows = grid.rows();
+        let cols = grid.cols();
         let width = u64::from(self.count - 1) * u64::from(self.min_gap);
         let slack = (cols as u64 - 1).checked_sub(width)? as usize;
         let min_gap = self.min_gap as usize;

@@ -190,7 +190,8 @@ impl Pseudoflow {
                 if node == root {
                     return Ok(());
                 }
-                (next, node) = (self.node(node).next, self.node(node).parent);
+                next = self.node(node).next;
+                node = self.node(node).parent;
                 meter.tick(VISIT_NANOS)?;
             }
             node = next;
@@ -229,7 +230,8 @@ impl Pseudoflow {
                     self.enqueue(root);
                     return Ok(None);
                 }
-                (child, node) = (self.node(node).next, self.node(node).parent);
+                child = self.node(node).next;
+                node = self.node(node).parent;
                 meter.tick(VISIT_NANOS)?;
             }
             node = child;
@@ -240,7 +242,9 @@ impl Pseudoflow {
     #[inline(always)]
     fn hang(&mut self, tail: u32, arc: Arc, meter: &mut Meter) -> Result<(), Error> {
         self.graph.toggle(tail, arc);
-        let (mut node, mut parent, mut kind) = (tail, arc.head, arc.kind);
+        let mut node = tail;
+        let mut parent = arc.head;
+        let mut kind = arc.kind;
         let mut amount = self.graph.capacity(kind);
         loop {
             let old = *self.node(node);
@@ -281,7 +285,8 @@ impl Pseudoflow {
     #[inline(always)]
     fn push(&mut self, mut node: u32, mut excess: Amount, meter: &mut Meter) -> Result<(), Error> {
         while excess > 0 {
-            let (amount, parent) = (self.amounts[node as usize], self.node(node).parent);
+            let amount = self.amounts[node as usize];
+            let parent = self.node(node).parent;
             if parent == NONE {
                 self.amounts[node as usize] = amount + excess;
                 if amount <= 0 && amount + excess > 0 {

@@ -24,7 +24,8 @@ pub(super) struct SingleRidge {
 
 impl SingleRidge {
     pub fn bytes(limits: Limits) -> u128 {
-        let (rows, cols) = (limits.rows as u128, limits.cols as u128);
+        let rows = limits.rows as u128;
+        let cols = limits.cols as u128;
         2 * cols * size_of::<Amount>() as u128 + rows * (cols + 1) * size_of::<u32>() as u128
     }
 
@@ -114,7 +115,8 @@ impl Step<'_> {
                 let (sum, source) = self
                     .best_source(first..last + 1, col, meter)?
                     .unwrap_or((UNREACHED, col.clamp(first, last)));
-                (sums[col], sources[col]) = (sum, source as u32);
+                sums[col] = sum;
+                sources[col] = source as u32;
             }
         }
         Ok(())

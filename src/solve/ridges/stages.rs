@@ -57,7 +57,8 @@ impl Stages {
     pub fn new(limits: Limits, has_penalty: bool, meter: &mut Meter) -> Result<Self, Error> {
         let size = largest_graph(limits, has_penalty);
         if size.nodes > MAX_NODES {
-            let (count, most) = (limits.count, MAX_NODES / (limits.rows * limits.slack()));
+            let count = limits.count;
+            let most = MAX_NODES / (limits.rows * limits.slack());
             let cause = format!(
                 "is {count}, but with these gaps a grid this large allows about {most} ridges"
             );
@@ -112,8 +113,8 @@ impl Stages {
     ) -> Result<bool, Error> {
         for line in 0..limits.lines() {
             let left = line % limits.count * limits.min_gap;
-            (self.bounds.left[line], self.bounds.right[line]) =
-                (left as u32, (left + limits.slack()) as u32);
+            self.bounds.left[line] = left as u32;
+            self.bounds.right[line] = (left + limits.slack()) as u32;
             meter.tick(10)?;
         }
         self.bounds.tighten(limits, costs, meter)
@@ -130,7 +131,8 @@ impl Stages {
         for (row, old) in self.cols.chunks(count - 1).take(stage.rows).enumerate() {
             let left = &mut self.bounds.left[row * count..][..count];
             let right = &mut self.bounds.right[row * count..][..count];
-            (left[0], right[count - 1]) = (0, stage.cols as u32 - 1);
+            left[0] = 0;
+            right[count - 1] = stage.cols as u32 - 1;
             left[1..].copy_from_slice(old);
             right[..count - 1].copy_from_slice(old);
             meter.tick(10 + count)?;
@@ -152,8 +154,10 @@ impl Stages {
         meter: &mut Meter,
     ) -> Result<(), Error> {
         let Some(single) = &mut self.single else { return Ok(()) };
-        let (count, gap) = (stage.count, stage.min_gap);
-        let (left, right) = (&mut self.bounds.left, &mut self.bounds.right);
+        let count = stage.count;
+        let gap = stage.min_gap;
+        let left = &mut self.bounds.left;
+        let right = &mut self.bounds.right;
 
         let first_strip = |row: usize| {
             let line = row * count;

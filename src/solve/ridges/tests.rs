@@ -41,7 +41,8 @@ fn placements(ridges: &Ridges, cols: usize) -> Vec<Vec<u32>> {
 /// Tries every placement after every other. It gives each ridge the leftmost column that it has in
 /// any best answer, so it does not presume that those columns make a best answer together.
 fn search_all_placements(sample: &Sample, ridges: &Ridges) -> Option<Paths> {
-    let (placements, rows) = (placements(ridges, sample.cols), sample.rows());
+    let placements = placements(ridges, sample.cols);
+    let rows = sample.rows();
     let cells = |row: usize, placed: &[u32]| -> Option<i128> {
         placed
             .iter()
@@ -72,7 +73,8 @@ fn search_all_placements(sample: &Sample, ridges: &Ridges) -> Option<Paths> {
         }
         costs
     };
-    let (down, up) = (sweep((0..rows).collect()), sweep((0..rows).rev().collect()));
+    let down = sweep((0..rows).collect());
+    let up = sweep((0..rows).rev().collect());
     let through = |row: usize, index: usize| {
         Some(down[row][index]? + cells(row, &placements[index])? + up[row][index]?)
     };
@@ -90,7 +92,8 @@ fn ask_textbook(sample: &Sample, ridges: &Ridges) -> Option<Paths> {
     let costs: Vec<_> =
         sample.cells.iter().map(|cell| cell.map(|cell| cell * sign(ridges))).collect();
     let gaps = ridges.min_gap.into()..=ridges.max_gap.unwrap_or(u32::MAX).into();
-    let (count, penalty) = (ridges.count as usize, ridges.step_penalty as i64);
+    let count = ridges.count as usize;
+    let penalty = ridges.step_penalty as i64;
     textbook::lowest_ridges(&costs, sample.cols, count, gaps, ridges.max_step.into(), penalty)
 }
 
@@ -133,7 +136,8 @@ fn random_job(rng: &mut Rng, rows: usize, cols: usize, count: u32) -> (Sample, R
         .step_penalty([0.0, 0.0, 1.0, 1.0, 3.0, 40.0][rng.usize(..6)]);
     let near_the_limit = (EXACT_LIMIT - (1 << 32)) / (rows as i64 * i64::from(count));
     let greatest = [1, 3, 20, 127, 1000, 1 << 20, near_the_limit][rng.usize(..7)];
-    let (least, walls) = ([0, -greatest][rng.usize(..2)], [0, 0, 5, 30][rng.usize(..4)]);
+    let least = [0, -greatest][rng.usize(..2)];
+    let walls = [0, 0, 5, 30][rng.usize(..4)];
     (Sample::random(rng, rows, cols, least, greatest).with_walls(rng, walls), ridges)
 }
 
@@ -260,7 +264,8 @@ fn a_step_far_longer_than_the_first_ridge_takes_is_charged_in_full() {
 fn sixty_four_ridges_agree_with_the_textbook() {
     let rng = &mut Rng::with_seed(1);
     for cols in [64, 70, 110] {
-        let (sample, ridges) = (Sample::random(rng, 3, cols, 0, 99), max(64).step_penalty(2.0));
+        let sample = Sample::random(rng, 3, cols, 0, 99);
+        let ridges = max(64).step_penalty(2.0);
         check(&sample, &ridges, ask_textbook(&sample, &ridges), &sample.encodings(rng)[..1], rng);
     }
 }
@@ -362,7 +367,8 @@ fn a_checkpoint_stops_the_work_at_any_point() {
 fn one_ridge_takes_the_memory_of_a_descent() {
     let cells = Sample::random(&mut Rng::with_seed(4), 200, 60, 0, 999).values();
     let grid = Grid::new(&cells, 60).unwrap();
-    let (mut for_ridge, mut for_descent) = (Recorder::default(), Recorder::default());
+    let mut for_ridge = Recorder::default();
+    let mut for_descent = Recorder::default();
     min(1).solve_with(&grid, &mut for_ridge).unwrap();
     let descent = Descent::new().objective(Objective::Min).with_path(true);
     descent.solve_with(&grid, &mut for_descent).unwrap();

@@ -17,7 +17,8 @@ pub fn lowest_ridges(
     max_step: i64,
     step_penalty: i64,
 ) -> Option<Vec<Vec<u32>>> {
-    let (rows, width) = (cells.len() / cols, cols as i64);
+    let rows = cells.len() / cols;
+    let width = cols as i64;
     // The statement that a ridge stands on `col` or right of it. True ones lie on the source's side.
     let at_least = |row: usize, ridge: usize, col: i64| match col {
         ..=0 => SOURCE,
@@ -29,7 +30,8 @@ pub fn lowest_ridges(
         Network { arcs: Vec::new(), arcs_from: vec![Vec::new(); 2 + cells.len() * count] };
     for (row, ridge) in (0..rows).flat_map(|row| (0..count).map(move |ridge| (row, ridge))) {
         for col in 0..width {
-            let (node, next) = (at_least(row, ridge, col), at_least(row, ridge, col + 1));
+            let node = at_least(row, ridge, col);
+            let next = at_least(row, ridge, col + 1);
             let cell = cells[row * cols + col as usize];
             network.add(node, next, cell.map_or(NEVER, |cell| i128::from(cell) - least));
             network.add(next, node, NEVER);

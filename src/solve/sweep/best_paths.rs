@@ -125,7 +125,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         kernel: &'a mut dyn Kernel<L>,
         meter: &mut Meter,
     ) -> Result<Self, AttemptError> {
-        let (rows, states) = (job.grid.rows(), job.states);
+        let rows = job.grid.rows();
+        let states = job.states;
         let spare_bytes = if kernel.is_costly() { GENEROUS_BYTES } else { MODEST_BYTES };
         let may_spend_memory = job.with_path
             && !L::REBASED
@@ -165,7 +166,9 @@ impl<'a, L: Lanes> Sweep<'a, L> {
     }
 
     fn pass(&self, side: Side, meter: &mut Meter) -> Result<Pass<L::Sum>, Error> {
-        let (rows, states, margin) = (self.job.grid.rows(), self.job.states, self.kernel.margin());
+        let rows = self.job.grid.rows();
+        let states = self.job.states;
+        let margin = self.kernel.margin();
         // With one state there is only one path, so no sums are needed to trace it.
         if self.job.with_path && self.interval.is_none() && states > 1 {
             return Ok(Pass::new(side, Table::full(rows, states, margin, meter)?));
@@ -181,7 +184,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         passes: &mut [Pass<L::Sum>],
         meter: &mut Meter,
     ) -> Result<Option<usize>, AttemptError> {
-        let (job, rows) = (self.job, self.job.grid.rows());
+        let job = self.job;
+        let rows = self.job.grid.rows();
         self.fill_top_row(passes, meter)?;
         // Rebasing looks at every sum, so it must not meet the stale ones of skipped states.
         let skips = !L::REBASED && job.states > NARROW;
@@ -229,7 +233,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         passes: &mut [Pass<L::Sum>],
         meter: &mut Meter,
     ) -> Result<(), AttemptError> {
-        let (all, starts) = (0..self.job.states, self.job.starts);
+        let all = 0..self.job.states;
+        let starts = self.job.starts;
         self.reader.check_top_row(meter)?;
         let mut top = self.reader.band(0..1, all.clone(), meter)?;
         for states in pieces(all, STRIDE) {
@@ -257,8 +262,10 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         states: Range<usize>,
         meter: &mut Meter,
     ) -> Result<(), AttemptError> {
-        let (job, kernel) = (self.job, &mut *self.kernel);
-        let (cost, prepares_rows) = (kernel.relative_cost(), kernel.prepares_rows());
+        let job = self.job;
+        let kernel = &mut *self.kernel;
+        let cost = kernel.relative_cost();
+        let prepares_rows = kernel.prepares_rows();
         // A costly kernel gets smaller tiles, since it cannot tick within one.
         let tile_cells = Reader::<L>::TILE_CELLS >> (cost / 32 + 1).ilog2();
         let fits_a_tile = band.len() * states.len() <= tile_cells;
@@ -280,8 +287,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                 let (cells, pitch) = band_cells.tile(rows.clone(), states.clone())?;
                 let ahead = if is_cone { PREFETCH_ROWS * pitch } else { PREFETCH_BYTES };
                 for &mut Pass { ref mut table, first_state, side, .. } in passes.iter_mut() {
-                    let (rows, cols) =
-                        (table_rows.clone(), states.start - first_state..states.end - first_state);
+                    let rows = table_rows.clone();
+                    let cols = states.start - first_state..states.end - first_state;
                     let nanos = cost * rows.len() * (4 + cols.len() * size_of::<L::Sum>() / 8);
                     let tile = Tile { rows, cols, first_state, side, cells, pitch, ahead };
                     if kernel.advance(job.level, table, tile) && job.sides.len() == 1 {
@@ -301,7 +308,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         end: usize,
         meter: &mut Meter,
     ) -> Result<Vec<u32>, AttemptError> {
-        let (job, rows) = (self.job, self.job.grid.rows());
+        let job = self.job;
+        let rows = self.job.grid.rows();
         let mut path = meter.filled(rows, end as u32)?;
         if job.states == 1 {
             return Ok(path);
@@ -311,7 +319,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
             return Ok(path);
         };
         let height = interval.min(rows - 1);
-        let (width, (left, right)) = (cone_width(job, height), job.reach());
+        let width = cone_width(job, height);
+        let (left, right) = job.reach();
         meter.scope(|meter| {
             let table = Table::full(height + 1, width, self.kernel.margin(), meter)?;
             let mut cone = [Pass::new(pass.side, table)];
@@ -350,7 +359,8 @@ fn widen(states: &Range<usize>, (left, right): (usize, usize), steps: usize) -> 
 
 /// From the lowest of the `listed` states to the highest. An empty list stands for all `states`.
 fn span(listed: &[u32], states: usize, meter: &mut Meter) -> Result<Range<usize>, Stopped> {
-    let (mut lowest, mut highest) = (u32::MAX, 0);
+    let mut lowest = u32::MAX;
+    let mut highest = 0;
     for &state in listed {
         lowest = lowest.min(state);
         highest = highest.max(state);
@@ -399,7 +409,8 @@ fn lowest_best<S: Sum>(
 #[inline(always)]
 fn rebase(sums: &mut [u16], band_rows: usize, meter: &mut Meter) -> Result<i64, AttemptError> {
     // One more than a dead sum wraps to zero, which leaves it out of the greatest.
-    let (mut least, mut past_greatest) = (u16::MAX, 0);
+    let mut least = u16::MAX;
+    let mut past_greatest = 0;
     for piece in sums.chunks(STRIDE) {
         for &sum in piece {
             least = least.min(sum);

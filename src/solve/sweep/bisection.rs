@@ -47,12 +47,15 @@ impl<S: Sum> Bisection<S> {
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
         debug_assert_eq!(arrivals.len(), cols.len());
-        let (anchors, blocks) = (&mut self.anchors, cols.len().div_ceil(BLOCK));
-        (anchors[0], anchors[blocks]) = (0, above.len() - 1);
+        let anchors = &mut self.anchors;
+        let blocks = cols.len().div_ceil(BLOCK);
+        anchors[0] = 0;
+        anchors[blocks] = above.len() - 1;
         for halving in (0..blocks.next_power_of_two().ilog2()).rev() {
             let gap = 1 << halving;
             for block in (gap..blocks).step_by(2 * gap) {
-                let (from, to) = (anchors[block - gap], anchors[blocks.min(block + gap)]);
+                let from = anchors[block - gap];
+                let to = anchors[blocks.min(block + gap)];
                 let col = cols.start + block * BLOCK;
                 // If all sources in reach of this state are dead, any of them splits the live ones.
                 let in_reach = col.saturating_add_signed(-steps.last).clamp(from, to);

@@ -42,9 +42,11 @@ impl<S: Sum> Doubling<S> {
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
         debug_assert!(steps.shape == Shape::Flat && arrivals.len() == cols.len());
-        let (mut minima, mut doubled) = (&mut self.minima[..], &mut self.doubled[..]);
+        let mut minima = &mut self.minima[..];
+        let mut doubled = &mut self.doubled[..];
         let window = steps.width();
-        let (mut span, mut len) = (1, cols.len() + window - 1);
+        let mut span = 1;
+        let mut len = cols.len() + window - 1;
 
         // The windows may stick out of the row on either side, where the sums are dead.
         let sources = steps.sources(cols.clone(), 0..above.len());

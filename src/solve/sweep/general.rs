@@ -114,7 +114,8 @@ enum Method<S> {
 
 impl<'a, S: Sum> General<'a, S> {
     fn new(job: &SweepJob<'a>, meter: &mut Meter) -> Result<Self, Error> {
-        let (states, state_tables) = (job.states, job.state_steps);
+        let states = job.states;
+        let state_tables = job.state_steps;
         let mut tables = meter.with_capacity(job.steps.len())?;
         for &steps in job.steps {
             tables.push(Penalties::new(steps, meter)?);
@@ -183,10 +184,11 @@ impl<'a, S: Sum> General<'a, S> {
     ) -> Result<(), Stopped> {
         let arrivals = &mut self.arrivals[side as usize][first_state..];
         for WideTable { index, method, states } in &mut self.wide_tables {
-            let (steps, doubling) = (&self.tables[*index], &mut self.doubling);
+            let steps = &self.tables[*index];
+            let doubling = &mut self.doubling;
             if states.is_empty() {
-                let (cols, arrivals) = (cols.clone(), &mut arrivals[cols.clone()]);
-                method.arrive(self.level, steps, doubling, above, cols, arrivals, meter)?;
+                let arrivals = &mut arrivals[cols.clone()];
+                method.arrive(self.level, steps, doubling, above, cols.clone(), arrivals, meter)?;
                 continue;
             }
             let [start, end] = [cols.start, cols.end]
@@ -235,7 +237,8 @@ fn fill_stencil<'a, S: Sum>(
 
     let mut lengths = meter.with_capacity(most + 1)?;
     for index in candidates {
-        let (table, known) = (&tables[index], lengths.len());
+        let table = &tables[index];
+        let known = lengths.len();
         for length in table.first..=table.last {
             if !table.of(length).is_dead() && !lengths[..known].contains(&length) {
                 lengths.push(length);

@@ -49,7 +49,8 @@ impl<'a> SweepJob<'a> {
             Steps::Listed { first, penalties, .. } => (first, penalties),
             Steps::Quadratic { .. } => (0, &[][..]),
         };
-        let (highest, states) = (state.wrapping_add_signed(-first), self.states);
+        let highest = state.wrapping_add_signed(-first);
+        let states = self.states;
         let steps = penalties.iter().enumerate().rev();
         steps
             .map(move |(index, &penalty)| (highest.wrapping_sub(index), penalty))
@@ -66,7 +67,8 @@ impl<'a> SweepJob<'a> {
 
     /// Why no lanes are wide enough.
     pub fn out_of_range(&self, meter: &mut Meter) -> Error {
-        let (objective, terms) = (self.objective(), self.grid.rows());
+        let objective = self.objective();
+        let terms = self.grid.rows();
         Summation { objective, exact: self.exact, terms }.out_of_range(self.grid, meter)
     }
 

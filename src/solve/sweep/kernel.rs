@@ -150,11 +150,13 @@ fn in_runs_of<S: Simd, L: Lanes, const N: usize>(
     table: &mut Table<L::Sum>,
     Tile { rows, cols, first_state, side, cells, pitch, ahead }: Tile,
 ) -> bool {
-    let (width, size) = (cols.len(), size_of::<L::Cell>());
+    let width = cols.len();
+    let size = size_of::<L::Cell>();
     let mut infinite = mask32x8::splat(simd, false);
     for (index, row) in rows.enumerate() {
         let (above, sums) = table.above_and_row(row);
-        let (above, sums) = (&above[cols.start..], &mut sums[cols.start..][..width]);
+        let above = &above[cols.start..];
+        let sums = &mut sums[cols.start..][..width];
         let cells = &cells[index * pitch..][..width * size];
         let mut next = 0;
         while next < width {

@@ -118,7 +118,8 @@ signed_lanes!(Longs, i64, EXACT_LIMIT);
 
 /// The largest magnitude of a cell that keeps every total, penalties included, within `limit`.
 fn greatest_whole_cell(job: &SweepJob, limit: i64) -> Option<i64> {
-    let (rows, mut penalties) = (job.grid.rows() as i64, 0);
+    let rows = job.grid.rows() as i64;
+    let mut penalties = 0;
     for (penalty, factor) in job.steps.iter().map(|steps| steps.largest_penalty()) {
         penalties = penalties.max((penalty as i64).checked_mul(factor)?.checked_mul(rows - 1)?);
     }
@@ -176,8 +177,8 @@ fn float_costs<S: Simd>(
     infinite: &mut mask32x8<S>,
 ) {
     let sign = f32x8::splat(simd, if side == Side::Max { -0.0 } else { 0.0 }).to_bits();
-    let ((runs, last_cells), (cost_runs, last_costs)) =
-        (cells.as_chunks(), costs.as_chunks_mut::<8>());
+    let (runs, last_cells) = cells.as_chunks();
+    let (cost_runs, last_costs) = costs.as_chunks_mut::<8>();
     for (cells, costs) in runs.iter().zip(cost_runs) {
         let signed = f32x8::from_bits(f32x8::load_array_ref(simd, cells).to_bits() ^ sign);
         *infinite |= signed.simd_eq(f32::NEG_INFINITY);

@@ -6,8 +6,8 @@
 //!
 //! The matrix is cut into squares, and those that forbid every step are left out. The others are
 //! too many for the cache, and few of them matter in any one row. A source's sum plus its least
-//! penalty in a square bounds all that it can offer there. So the square with the lowest bound goes
-//! first, and a source is then tried only if its bound beats one of the arrivals so far. That
+//! penalty in a square bounds all that it can offer there. So the sources with the lowest bounds go
+//! first, and another is tried only if its bound could beat one of the arrivals so far. That
 //! changes no sum.
 
 use std::hint::select_unpredictable;
@@ -303,7 +303,8 @@ impl<L: Lanes<Sum = f64>> Kernel<L> for Matrix<'_> {
         state: usize,
         meter: &mut Meter,
     ) -> Result<usize, Stopped> {
-        let (above, first_state) = (&above[1..above.len() - 1], state - col);
+        let above = &above[1..above.len() - 1];
+        let first_state = state - col;
         let mut best = (DEAD, 0);
         for (source, penalty) in self.job.sources_of(state) {
             let source = source.wrapping_sub(first_state);

@@ -151,8 +151,10 @@ impl<S: Sum> Penalties<S> {
 /// The shape of a table, and the number of steps that it allows.
 fn survey<S: Sum>(penalties: &[f64], meter: &mut Meter) -> Result<(Shape, usize), Stopped> {
     let mut allowed = usize::from(penalties[0].is_finite());
-    let (mut flat, mut convex) = (true, true);
-    let (mut steepest_real, mut steepest_whole) = (f64::NEG_INFINITY, i128::MIN);
+    let mut flat = true;
+    let mut convex = true;
+    let mut steepest_real = f64::NEG_INFINITY;
+    let mut steepest_whole = i128::MIN;
     for (&before, &penalty) in penalties.iter().zip(&penalties[1..]) {
         allowed += usize::from(penalty.is_finite());
         flat &= penalty == before;
@@ -180,8 +182,8 @@ fn survey<S: Sum>(penalties: &[f64], meter: &mut Meter) -> Result<(Shape, usize)
 /// Keeps several running minima, since the compiler may not reorder a minimum of floats by itself.
 #[inline(always)]
 fn least_sum<S: Sum>(sums: &[S], penalties: &[S]) -> S {
-    let ((sums, last_sums), (penalties, last_penalties)) =
-        (sums.as_chunks::<LANES>(), penalties.as_chunks::<LANES>());
+    let (sums, last_sums) = sums.as_chunks::<LANES>();
+    let (penalties, last_penalties) = penalties.as_chunks::<LANES>();
     let mut least = [S::DEAD; LANES];
     for (sums, penalties) in sums.iter().zip(penalties) {
         for lane in 0..LANES {

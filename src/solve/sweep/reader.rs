@@ -40,7 +40,8 @@ impl<'a, L: Lanes> Reader<'a, L> {
         band_rows: usize,
         meter: &mut Meter,
     ) -> Result<Self, AttemptError> {
-        let (grid, band_rows) = (job.grid, band_rows.min(job.grid.rows()));
+        let grid = job.grid;
+        let band_rows = band_rows.min(job.grid.rows());
         let tile_cells = Self::TILE_CELLS.min(band_rows * job.states.max(grid.cols()));
         let gathered_cells = if job.state_cols.is_empty() { 0 } else { tile_cells };
         Ok(Self {
@@ -63,7 +64,8 @@ impl<'a, L: Lanes> Reader<'a, L> {
         let state_cols = self.job.state_cols;
         let cols = if state_cols.is_empty() { states } else { 0..self.job.grid.cols() };
         let (cells, pitch) = self.bands.read_window(rows, cols.clone(), meter)?;
-        let (converter, gathered) = (&mut self.converter, &mut self.gathered[..]);
+        let converter = &mut self.converter;
+        let gathered = &mut self.gathered[..];
         Ok(Band { cells, pitch, cols, state_cols, converter, gathered })
     }
 
@@ -117,7 +119,8 @@ impl<'a, L: Lanes> Reader<'a, L> {
         cols: Range<usize>,
         meter: &mut Meter,
     ) -> Result<(), AttemptError> {
-        let (height, width) = (rows.len(), cols.len());
+        let height = rows.len();
+        let width = cols.len();
         let (cells, pitch) = self.bands.read_window(rows, cols, meter)?;
         for rows in pieces(0..height, (self.tile_cells / width).max(1)) {
             for cols in pieces(0..width, self.tile_cells) {
@@ -138,7 +141,9 @@ impl<L: Lanes> Band<'_, L> {
         rows: Range<usize>,
         states: Range<usize>,
     ) -> Result<(&[u8], usize), AttemptError> {
-        let (height, width, pitch) = (rows.len(), states.len(), self.pitch);
+        let height = rows.len();
+        let width = states.len();
+        let pitch = self.pitch;
         if self.state_cols.is_empty() {
             let first = rows.start * pitch + states.start - self.cols.start;
             let cells = self.cells.slice(first..first + (height - 1) * pitch + width);

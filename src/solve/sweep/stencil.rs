@@ -39,8 +39,8 @@ impl<S: Sum> Stencil<S> {
         meter: &mut Meter,
     ) -> Result<Self, Error> {
         let margin = lengths.iter().map(|length| length.unsigned_abs()).max().unwrap_or(0);
-        let (mut uniform, mut varying) =
-            (meter.with_capacity(lengths.len())?, meter.with_capacity(lengths.len())?);
+        let mut uniform = meter.with_capacity(lengths.len())?;
+        let mut varying = meter.with_capacity(lengths.len())?;
         let mut by_table = meter.with_capacity(tables.len())?;
         for &length in lengths {
             let offset = margin.wrapping_add_signed(-length);

@@ -28,7 +28,8 @@ impl<S: Sum> Table<S> {
     pub fn rolling(width: usize, margin: usize, meter: &mut Meter) -> Result<Self, Error> {
         // The processor delays a load that follows a store to the same offset in another page ("4K
         // aliasing"). So long rows begin half a page apart, modulo the page size.
-        let (page, len) = (PAGE / size_of::<S>(), width + margin);
+        let page = PAGE / size_of::<S>();
+        let len = width + margin;
         let pitch = if width < page / 2 { len } else { len.next_multiple_of(page) + page / 2 };
         Ok(Self { row_mask: 1, ..Self::with_pitch(2, width, margin, pitch, meter)? })
     }
@@ -106,7 +107,8 @@ impl<S: Sum> Table<S> {
     /// The row above `row` with its margins, and `row` itself.
     #[inline(always)]
     pub fn above_and_row(&mut self, row: usize) -> (&[S], &mut [S]) {
-        let (above, here) = (self.start(row - 1) - self.margin, self.start(row));
+        let above = self.start(row - 1) - self.margin;
+        let here = self.start(row);
         let ranges = [above..above + self.width + 2 * self.margin, here..here + self.width];
         let [above, here] = self.sums.get_disjoint_mut(ranges).expect("rows do not overlap");
         (above, here)

@@ -8,7 +8,8 @@ use crate::{Error, Grid};
 
 /// `log_transitions` scores the step from each row's state to each column's.
 pub(super) fn step_tables(log_transitions: &Grid) -> Result<Vec<StepTable>, Error> {
-    let (rows, states) = (log_transitions.rows(), log_transitions.cols());
+    let rows = log_transitions.rows();
+    let states = log_transitions.cols();
     if rows != states {
         let cause = format!("is {rows} x {states}, but it must be square");
         return Err(Error::invalid_option("log_transitions", cause));

@@ -73,12 +73,14 @@ pub(super) fn usable_steps<'a>(
 
 /// From the table's first step that is allowed and at most `longest`, to its last.
 fn trim<'a>(table: &'a StepTable, longest: usize, meter: &mut Meter) -> Result<Steps<'a>, Stopped> {
-    let (mut kept, mut largest) = (None, 0f64);
+    let mut kept = None;
+    let mut largest = 0f64;
     for (index, penalty) in table.penalties.iter().enumerate() {
         let length = i64::from(table.first) + index as i64;
         if penalty.is_finite() && length.unsigned_abs() <= longest as u64 {
             let (start, first) = kept.map_or((index, length), |(start, _, first)| (start, first));
-            (kept, largest) = (Some((start, index, first)), largest.max(penalty.abs()));
+            kept = Some((start, index, first));
+            largest = largest.max(penalty.abs());
         }
         meter.tick(3)?;
     }

@@ -84,7 +84,8 @@ fn check(
     let whole = penalties.all(|penalty| !penalty.is_finite() || penalty.fract() == 0.0);
     let fits_a_float = sample.cells.iter().flatten().all(|cell| cell.abs() < 1 << 36);
     for grid in sample.encodings(rng) {
-        let (exact, with_path) = (whole && grid.is_exact(), rng.u8(..4) > 0);
+        let exact = whole && grid.is_exact();
+        let with_path = rng.u8(..4) > 0;
         if !exact && !fits_a_float {
             continue;
         }
@@ -118,8 +119,9 @@ fn random_table(rng: &mut Rng, widest: usize) -> StepTable {
     // Most tables hold the step of 0. The others only ever move one way.
     let first = if rng.u8(..5) > 0 { -rng.i32(0..width as i32) } else { rng.i32(-3..=3) };
     let unit = [0.25, 1.0, 1.0, 1.0, 100_000.0][rng.usize(..5)];
-    let (shape, mut penalty, mut slope) =
-        (rng.u8(..5), rng.i32(-2..=2), -rng.i32(0..=width as i32 / 4));
+    let shape = rng.u8(..5);
+    let mut penalty = rng.i32(-2..=2);
+    let mut slope = -rng.i32(0..=width as i32 / 4);
     let mut next = || match shape {
         0 => f64::from(penalty),
         1 | 2 => {
@@ -255,7 +257,8 @@ fn rows_wider_than_a_tile_agree_with_the_textbook() {
 #[test]
 fn fractions_are_best_up_to_rounding() {
     let rng = &mut Rng::with_seed(4);
-    let (rows, cols) = (70, 200);
+    let rows = 70;
+    let cols = 200;
     let cells: Vec<f32> = (0..rows * cols).map(|_| 9.0 * rng.f32()).collect();
     let grid = Grid::new(&cells, cols).unwrap();
     let shapes: [fn(f64) -> f64; 4] = [

@@ -14,7 +14,8 @@ pub(super) struct Region {
 
 impl Region {
     pub fn new(grid: &Grid, band: Option<u32>) -> Self {
-        let (rows, cols) = (grid.rows(), grid.cols());
+        let rows = grid.rows();
+        let cols = grid.cols();
         let band = band.map_or(usize::MAX, |band| band as usize).min(rows.max(cols));
         Self {
             left: band + rows.saturating_sub(cols),

@@ -70,7 +70,8 @@ pub(super) fn solve<T: VectorSum>(
         sums.advance(strip, meter)?;
     }
     let Some(end) = sums.best_end(meter)? else { return Ok(None) };
-    let (sum, sign) = (sums.border[end], sums.reader.sign);
+    let sum = sums.border[end];
+    let sign = sums.reader.sign;
     let total = match job.grid.is_exact() {
         true => Total::Exact(sum.to_i64() * sign.to_i64()),
         // Adding zero turns -0.0 into 0.0.
@@ -179,7 +180,8 @@ impl<'a, T: VectorSum> Sums<'a, T> {
     /// Replaces the row of sums above `strip` by the strip's last.
     fn advance(&mut self, strip: Range<usize>, meter: &mut Meter) -> Result<(), AttemptError> {
         let job = self.job;
-        let (span, fronts) = (job.region.span(&strip), job.fronts(&strip));
+        let span = job.region.span(&strip);
+        let fronts = job.fronts(&strip);
         let (window, pitch) = self.bands.read_window(strip.clone(), span.clone(), meter)?;
         let corner = span.start.checked_sub(1).map_or(T::DEAD, |col| self.border[col]);
         let mut wavefront = Wavefront::new(job.steps, self.reader.sign, strip.len(), corner);

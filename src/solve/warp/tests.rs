@@ -50,7 +50,8 @@ fn search_all_paths(
 }
 
 fn is_in_band(warp: &Warp, (rows, cols): (usize, usize), row: usize, col: usize) -> bool {
-    let (offset, last) = (col as i64 - row as i64, cols as i64 - rows as i64);
+    let offset = col as i64 - row as i64;
+    let last = cols as i64 - rows as i64;
     let within = |band: i64| (last.min(0) - band..=last.max(0) + band).contains(&offset);
     warp.band.map(i64::from).is_none_or(within)
 }
@@ -145,7 +146,8 @@ proptest! {
 #[test]
 fn fractions_sum_exactly_as_the_textbook_does() {
     let rng = &mut Rng::with_seed(1);
-    let (rows, cols) = (100, 700);
+    let rows = 100;
+    let cols = 700;
     let cells: Vec<f64> = (0..rows * cols).map(|_| rng.f64() - 0.1).collect();
     let grid = Grid::new(&cells, cols).unwrap();
     for (weight, steps) in STEPS.into_iter().enumerate() {

@@ -15,7 +15,8 @@ pub fn min_with_path<Sum: Copy + Default + PartialOrd + Add<Output = Sum>>(
     let mut sums: Vec<Option<Sum>> = vec![None; rows * cols];
     let mut came_from = vec![0; rows * cols];
     for cell in 0..rows * cols {
-        let (row, col) = (cell / cols, cell % cols);
+        let row = cell / cols;
+        let col = cell % cols;
         let Some(cost) = cost(row, col) else { continue };
         let mut best = (row == 0 && (col == 0 || subsequence)).then(Sum::default);
         came_from[cell] = cell;

@@ -153,7 +153,8 @@ impl<T: VectorSum> Wavefront<T> {
             corner[index] = T::Vector::<S>::load_array(simd, self.corner[index]);
         }
         let sign = self.sign;
-        let (bottom_vector, bottom_lane) = (self.bottom.0 % VECTORS, self.bottom.1 % LANES);
+        let bottom_vector = self.bottom.0 % VECTORS;
+        let bottom_lane = self.bottom.1 % LANES;
         for (front, (border, choices)) in (0..FRONTS).zip(border.iter_mut().zip(choices)) {
             let top = T::Vector::<S>::splat(simd, *border).slide::<3>(left[VECTORS - 1]);
             let above = [top, left[0], left[1], left[2]];

@@ -24,7 +24,8 @@ impl<G: Gain> BackArc<G> {
     /// exit above, and from there down another way or back through its cell.
     #[inline(always)]
     pub fn follow(&self, totals: &[G], pitch: usize) -> (usize, G) {
-        let (cell, first_below) = (self.cell as usize, self.cell as usize + pitch - 1);
+        let cell = self.cell as usize;
+        let first_below = self.cell as usize + pitch - 1;
         let below = &totals[first_below..][..3];
         let down = below[0].greater(below[1]).greater(below[2]);
         (first_below + usize::from(self.step), down.greater(totals[cell].plus(self.refund)))
@@ -55,7 +56,8 @@ impl<G: Gain> BackArcs<G> {
         let mut arcs = meter.filled(count as usize, BackArc::default())?;
         for visit in &flow.visits[1..] {
             let (row, col) = flow.position(visit.cell as usize);
-            let (first, mut steps) = (&mut firsts[bucket((row, col))], visit.steps());
+            let first = &mut firsts[bucket((row, col))];
+            let mut steps = visit.steps();
             while steps != 0 {
                 let step = steps.trailing_zeros() as usize;
                 steps &= steps - 1;

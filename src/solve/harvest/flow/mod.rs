@@ -50,7 +50,8 @@ pub(super) fn solve_with_budget<G: Gain>(
     budget: usize,
     meter: &mut Meter,
 ) -> Result<Option<HarvestSolution>, AttemptError> {
-    let (rows, strips) = (job.grid.rows(), strips::strips(job));
+    let rows = job.grid.rows();
+    let strips = strips::strips(job);
     let widest = strips.clone().map(|strip| strip.len()).max().unwrap_or(0);
     // The cells' space is reserved before any is touched, so that a job too large fails at once.
     let cell_bytes = 3 * size_of::<G>() + size_of::<Mark>();
@@ -82,7 +83,8 @@ fn add_strip<G: Gain>(
     solution: &mut HarvestSolution,
     meter: &mut Meter,
 ) -> Result<bool, AttemptError> {
-    let (rows, cols) = (job.grid.rows(), strip.len());
+    let rows = job.grid.rows();
+    let cols = strip.len();
     let robots = job.starts.iter().enumerate().filter(|&(_, &col)| strip.contains(&(col as usize)));
     // Three allocations would make the allocator return their pages after every job.
     let mut space = meter.filled(3 * padded_cells(rows, cols), G::DEAD)?;
@@ -116,7 +118,8 @@ impl<G: Gain> Flow<'_, G> {
         budget: usize,
         meter: &mut Meter,
     ) -> Result<(), Error> {
-        let (mut choice, mut loss) = (Choice::new(budget), G::default());
+        let mut choice = Choice::new(budget);
+        let mut loss = G::default();
         for (robot, &start) in starts.iter().enumerate() {
             if loss != G::default() {
                 dispatch!(level, _ => self.update_potentials(loss, meter))?;
@@ -134,7 +137,8 @@ impl<G: Gain> Flow<'_, G> {
                         Outcome::Abandoned { radius } => choice.abandoned_at(radius.to_f64()),
                     }
                 }
-                let (bound, budget) = (self.potentials[start], choice.budget());
+                let bound = self.potentials[start];
+                let budget = choice.budget();
                 let nanos =
                     meter.scope(|meter| dispatch!(level, _ => self.tighten(budget, meter)))?;
                 choice.tightened(nanos, bound.minus(self.potentials[start]).to_f64());

@@ -79,7 +79,8 @@ impl<'a, G: Gain> Flow<'a, G> {
         robots: usize,
         meter: &mut Meter,
     ) -> Result<Self, Error> {
-        let (pitch, len) = (cols + 1, space.len() / 3);
+        let pitch = cols + 1;
+        let len = space.len() / 3;
         let (gains, rest) = space.split_at_mut(len);
         let (potentials, distances) = rest.split_at_mut(len);
         let mut visits = meter.with_capacity(rows * robots.min(cols) * 3 / 2 + 1)?;
@@ -132,7 +133,8 @@ impl<'a, G: Gain> Flow<'a, G> {
                 .position(|&robots| robots > 0)
                 .expect("robots that enter a cell leave it");
             leaving[step] -= 1;
-            (cell, col) = (self.below(cell, step as u8), col + step as u32 - 1);
+            cell = self.below(cell, step as u8);
+            col = col + step as u32 - 1;
             path.push(col);
             meter.tick(50)?;
         }

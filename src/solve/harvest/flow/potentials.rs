@@ -13,7 +13,8 @@ impl<G: Gain> Flow<'_, G> {
     /// Finds each cell's best total to the bottom, and marks the cells that have none as dead.
     #[inline(always)]
     pub(super) fn set_first_potentials(&mut self, meter: &mut Meter) -> Result<(), AttemptError> {
-        let (pitch, cols) = (self.pitch, self.pitch - 1);
+        let pitch = self.pitch;
+        let cols = self.pitch - 1;
         meter.copy(&self.gains[self.bottom..], &mut self.potentials[self.bottom..][..cols])?;
         for row_start in (pitch + 1..self.bottom).step_by(pitch).rev() {
             for piece in pieces(row_start..row_start + cols, STRIDE) {
@@ -84,7 +85,8 @@ pub(super) fn sweep_row<G: Gain>(
     gains: &[G],
 ) -> (bool, G) {
     // Counting vectorises in every type, where the least of several reals does not.
-    let (mut dead, mut greatest) = (0u32, G::default());
+    let mut dead = 0u32;
+    let mut greatest = G::default();
     let nodes = with_best_below(totals, pitch, first..first + gains.len());
     for ((total, below), &gain) in nodes.zip(gains) {
         *total = if below.is_dead() | gain.is_dead() { G::DEAD } else { below.plus(gain) };

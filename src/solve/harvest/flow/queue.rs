@@ -90,7 +90,8 @@ impl Queue {
         self.floor = u64::MAX;
         let mut index = head;
         while let Some(entry) = self.entries.get(index as usize) {
-            (self.floor, index) = (self.floor.min(entry.key), entry.next);
+            self.floor = self.floor.min(entry.key);
+            index = entry.next;
             meter.tick(10)?;
         }
         index = head;

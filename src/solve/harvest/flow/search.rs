@@ -123,7 +123,8 @@ impl<G: Gain> Flow<'_, G> {
         if distance.key() >= visit.distance.key() {
             return Ok(());
         }
-        (visit.distance, visit.arrival) = (distance, arrival);
+        visit.distance = distance;
+        visit.arrival = arrival;
         self.queue.push(distance.key(), EXIT | index as u32, meter)
     }
 
@@ -138,7 +139,8 @@ impl<G: Gain> Flow<'_, G> {
         loop {
             meter.tick(50)?;
             let visit = &mut self.visits[exit];
-            let (cell, arrival) = (visit.cell as usize, visit.arrival);
+            let cell = visit.cell as usize;
+            let arrival = visit.arrival;
             let entrance = if arrival == WITHIN {
                 visit.robots += 1;
                 self.gains[cell] = G::default();

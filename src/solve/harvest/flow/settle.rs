@@ -40,7 +40,8 @@ impl<G: Gain> Flow<'_, G> {
             let nanos = swept.count_ones() as usize * ROW_NANOS + followed * ARC_NANOS;
             meter.tick(50 + nanos)?;
             let Some(left) = nanos_left.checked_sub(nanos) else { return Ok(false) };
-            (*nanos_left, stale) = (left, raised | tiles.take_stale_rows(tile));
+            *nanos_left = left;
+            stale = raised | tiles.take_stale_rows(tile);
         }
         tiles.remove(tile);
         if tile.top > 0 {
@@ -61,7 +62,8 @@ impl<G: Gain> Flow<'_, G> {
     /// to `risen_sides` the ones whose first or last total rose.
     #[inline(always)]
     fn sweep_tile(&mut self, tile: &Tile, mut stale: u64, risen_sides: &mut [u64; 2]) -> u64 {
-        let (corner, width) = (self.cell(tile.top, tile.cols.start), tile.cols.len());
+        let corner = self.cell(tile.top, tile.cols.start);
+        let width = tile.cols.len();
         let mut swept = 0;
         while stale != 0 {
             let row = stale.ilog2();
@@ -106,7 +108,8 @@ impl<G: Gain> Flow<'_, G> {
         tiles: &mut Tiles,
         arcs: &BackArcs<G>,
     ) -> (u64, usize) {
-        let (mut raised, mut followed) = (0, 0);
+        let mut raised = 0;
+        let mut followed = 0;
         for arc in arcs.in_tile(tile, swept.trailing_zeros() as usize) {
             if (swept | raised << 1) >> arc.row == 0 {
                 break;
@@ -118,7 +121,8 @@ impl<G: Gain> Flow<'_, G> {
             raised |= u64::from(rises) << arc.row;
             followed += 1;
             if arc.at_border && rises {
-                let ((row, col), key) = (self.position(target), self.shortfall(target, total));
+                let (row, col) = self.position(target);
+                let key = self.shortfall(target, total);
                 tiles.mark(row - 1, col.saturating_sub(1), key);
                 tiles.mark(row - 1, (col + 1).min(self.pitch - 2), key);
                 tiles.mark(row, col, key);
@@ -155,8 +159,10 @@ impl<G: Gain> Flow<'_, G> {
         while risen != 0 {
             let row = tile.top + risen.trailing_zeros() as usize;
             risen &= risen - 1;
-            let (cell, above) = (self.cell(row, col), self.cell(row, beside) - self.pitch);
-            let (total, gain) = (self.distances[cell], self.gains[above]);
+            let cell = self.cell(row, col);
+            let above = self.cell(row, beside) - self.pitch;
+            let total = self.distances[cell];
+            let gain = self.gains[above];
             // A cell with no gain may hold a robot, and then its exit can rise on its own.
             let may_hold_robot = gain == G::default();
             if !gain.is_dead() && (may_hold_robot || total.plus(gain) > self.distances[above]) {
@@ -176,7 +182,8 @@ impl<G: Gain> Flow<'_, G> {
 /// Returns whether any rose.
 #[inline(always)]
 fn raise<G: Gain>(totals: &mut [G], pitch: usize, first: usize, gains: &[G]) -> bool {
-    let (nodes, mut rose) = (with_best_below(totals, pitch, first..first + gains.len()), false);
+    let nodes = with_best_below(totals, pitch, first..first + gains.len());
+    let mut rose = false;
     for ((total, below), &gain) in nodes.zip(gains) {
         let offered = if gain.is_dead() { G::DEAD } else { below.plus(gain) };
         rose |= offered > *total;

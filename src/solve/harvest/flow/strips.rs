@@ -14,7 +14,8 @@ use crate::solve::harvest::job::HarvestJob;
 
 /// The job's strips, from left to right.
 pub(super) fn strips(job: &HarvestJob) -> impl Iterator<Item = Range<usize>> + Clone {
-    let (reach, cols) = (job.grid.rows() - 1, job.grid.cols());
+    let reach = job.grid.rows() - 1;
+    let cols = job.grid.cols();
     let starts = job.starts.iter().map(|&start| start as usize);
     let mut end = 0;
     std::iter::from_fn(move || {

@@ -64,7 +64,8 @@ impl<G: Gain> Flow<'_, G> {
     /// Finds each cell's best total by the arcs that lead down.
     #[inline(always)]
     fn sweep_grid(&mut self, meter: &mut Meter) -> Result<(), Stopped> {
-        let (pitch, cols) = (self.pitch, self.pitch - 1);
+        let pitch = self.pitch;
+        let cols = self.pitch - 1;
         meter.copy(&self.gains[self.bottom..], &mut self.distances[self.bottom..][..cols])?;
         for row_start in (pitch + 1..self.bottom).step_by(pitch).rev() {
             for piece in pieces(row_start..row_start + cols, STRIDE) {

@@ -35,7 +35,8 @@ impl Tiles {
     pub fn new(rows: usize, cols: usize, meter: &mut Meter) -> Result<Self, Error> {
         let across = cols.div_ceil(TILE_COLS);
         let count = rows.div_ceil(TILE_ROWS) * across;
-        let (stale_rows, queue) = (meter.filled(count, 0)?, meter.filled(2 * count, NOT_QUEUED)?);
+        let stale_rows = meter.filled(count, 0)?;
+        let queue = meter.filled(2 * count, NOT_QUEUED)?;
         Ok(Self { cols, across, stale_rows, queue })
     }
 
@@ -54,7 +55,8 @@ impl Tiles {
     pub fn mark(&mut self, row: usize, col: usize, key: u64) {
         let index = self.index(row, col);
         self.stale_rows[index] |= 1 << (row % TILE_ROWS);
-        let (entry, mut node) = ((key, Reverse(index)), self.count() + index);
+        let entry = (key, Reverse(index));
+        let mut node = self.count() + index;
         while node > 0 && entry < self.queue[node] {
             self.queue[node] = entry;
             node /= 2;
@@ -65,7 +67,8 @@ impl Tiles {
     #[inline(always)]
     pub fn first(&self) -> Option<Tile> {
         let (_, Reverse(index)) = Some(self.queue[1]).filter(|&entry| entry != NOT_QUEUED)?;
-        let (top, left) = (index / self.across * TILE_ROWS, index % self.across * TILE_COLS);
+        let top = index / self.across * TILE_ROWS;
+        let left = index % self.across * TILE_COLS;
         Some(Tile { index, top, cols: left..self.cols.min(left + TILE_COLS) })
     }
 
