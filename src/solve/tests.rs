@@ -3,6 +3,7 @@ use fastrand::Rng;
 use super::*;
 use crate::checkpoint::unwatched;
 use crate::solve::samples::{Sample, assert_overflows};
+use crate::{Error, Grid};
 
 /// Text of whole numbers is stored like this if it holds an infinity.
 #[test]

@@ -5,8 +5,9 @@ use fearless_simd::Level;
 use crate::Grid;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::Number;
+use crate::solve::attempt::AttemptError;
 use crate::solve::ctc::{RowReader, highest};
-use crate::solve::{AttemptError, REAL_LIMIT};
+use crate::solve::total::REAL_LIMIT;
 
 /// A score this far below its frame's highest adds nothing to a sum of `f32` probabilities.
 const NEGLIGIBLE: f32 = -25.0;

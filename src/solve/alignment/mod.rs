@@ -16,11 +16,12 @@ use fearless_simd::Level;
 use self::frames::Frames;
 pub use self::spans::{AlignmentSolution, Span};
 use self::transcript::Transcript;
+use super::attempt::AttemptError;
 use super::blame::Summation;
 use super::ctc::{FrameCosts, Search, Tuning};
 use super::no_path::too_few_frames;
+use super::objective::Objective;
 use super::scores::refuse_nan_and_probabilities;
-use super::{AttemptError, Objective};
 use crate::checkpoint::{Meter, unwatched};
 use crate::{Checkpoint, Error, Grid, Solver};
 

@@ -6,7 +6,7 @@ use super::frames::Frames;
 use super::transcript::{Transcript, token_count};
 use crate::Total;
 use crate::checkpoint::Meter;
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 use crate::solve::ctc::{Chain, State};
 use crate::solve::mask::{Visit, check_masks, may_be_masked};
 

@@ -9,7 +9,7 @@ use super::chain::{BLANK_SLOT, Chain, GAP_SLOT, NO_TOKEN_SLOT, UNSPELLED_SLOT};
 use super::row_reader::{RowReader, highest};
 use crate::checkpoint::Meter;
 use crate::grid::Number;
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 use crate::{Error, Grid};
 
 pub struct FrameCosts<'a> {

@@ -6,7 +6,7 @@ use fearless_simd::Level;
 
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Accept, Bands, Number, pieces};
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 use crate::{Error, Grid};
 
 pub struct RowReader<'a> {

@@ -11,7 +11,7 @@ use super::snapshots::Snapshots;
 use crate::Error;
 use crate::checkpoint::Meter;
 use crate::grid::Number;
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 use crate::solve::no_path::DeadEnd;
 
 /// A beam that may have lost the best path is tried again this many times as wide.

@@ -5,7 +5,7 @@ use super::three_wide;
 use super::unit_step::{self, InRegisters, InRuns};
 use crate::CellType;
 use crate::checkpoint::Meter;
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 use crate::solve::sweep::{
     Attempt, Bytes, Doubles, Floats, Integers, Kernel, Lanes, Longs, Steps, SweepJob, Swept,
     best_paths, general_attempts,

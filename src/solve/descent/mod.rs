@@ -14,10 +14,13 @@ mod unit_step;
 
 use fearless_simd::Level;
 
+use super::attempt::in_narrowest_lanes;
 use super::mask::{check_masks, may_be_masked, quadratic_visits};
 use super::no_path::DeadEnd;
+use super::objective::Objective;
+use super::options::{check_column, check_step_penalty};
 use super::sweep::{BestPaths, Side, Steps, SweepJob, dead_end};
-use super::{Objective, ScoredPath, check_column, check_step_penalty, in_narrowest_lanes};
+use super::total::ScoredPath;
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Error, Grid, Solver};
 

@@ -21,8 +21,9 @@ use fearless_simd::{Bytes as _, dispatch, prelude::*, u8x16, u16x8, u16x16};
 
 use crate::checkpoint::Meter;
 use crate::grid::{Bands, pieces, transpose};
+use crate::solve::attempt::AttemptError;
 use crate::solve::sweep::{BestPaths, Bytes, Converter, Side, SweepJob, Swept};
-use crate::solve::{AttemptError, ScoredPath, Total};
+use crate::solve::total::{ScoredPath, Total};
 
 const LANES: usize = 16;
 /// The most rows in one lane.

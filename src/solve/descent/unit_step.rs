@@ -29,8 +29,9 @@ impl<S: Sum> Run<S> for InRuns {
     #[inline(always)]
     fn arrivals<const N: usize>(&self, above: &[S], _: usize) -> [S; N] {
         let above = &above[..N + 2];
-        let (mut least, middle, right): ([S; N], [S; N], [S; N]) =
-            (first_of(above), first_of(&above[1..]), first_of(&above[2..]));
+        let mut least: [S; N] = first_of(above);
+        let middle: [S; N] = first_of(&above[1..]);
+        let right: [S; N] = first_of(&above[2..]);
         for lane in 0..N {
             least[lane] = least[lane].lesser(middle[lane]).lesser(right[lane]);
         }

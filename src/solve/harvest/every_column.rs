@@ -6,7 +6,8 @@
 use super::job::{HarvestJob, HarvestSolution};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, pieces};
-use crate::solve::{AttemptError, EXACT_LIMIT, Total};
+use crate::solve::attempt::AttemptError;
+use crate::solve::total::{EXACT_LIMIT, Total};
 
 pub(super) fn suits(job: &HarvestJob) -> bool {
     (0..job.grid.cols() as u32).all(|col| job.starts.contains(&col))

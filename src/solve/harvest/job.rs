@@ -7,8 +7,9 @@ use fearless_simd::Level;
 use crate::Grid;
 use crate::checkpoint::Meter;
 use crate::grid::{Accept, Cells, Number};
+use crate::solve::attempt::AttemptError;
 use crate::solve::blame::blame_cell;
-use crate::solve::{AttemptError, Total};
+use crate::solve::total::Total;
 
 /// The most that the robots collect, and one way to do it.
 #[derive(Clone, Debug, PartialEq)]

@@ -16,10 +16,12 @@ use fearless_simd::Level;
 
 use self::job::HarvestJob;
 pub use self::job::HarvestSolution;
+use super::attempt::{AttemptError, in_narrowest_lanes};
 use super::blame::Summation;
 use super::mask::{check_masks, may_be_masked, quadratic_visits};
 use super::no_path::DeadEnd;
-use super::{AttemptError, Objective, check_column, in_narrowest_lanes};
+use super::objective::Objective;
+use super::options::check_column;
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Descent, Error, Grid, Solver};
 

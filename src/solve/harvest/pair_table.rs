@@ -14,7 +14,8 @@ use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Number, pieces};
 use crate::hints::CACHE_LINE;
-use crate::solve::{AttemptError, EXACT_LIMIT, Total};
+use crate::solve::attempt::AttemptError;
+use crate::solve::total::{EXACT_LIMIT, Total};
 
 /// The table's cost per cell grows with the bytes in its rows, and past these the flow is quicker.
 const LONGEST_ROW: usize = 192;

@@ -6,8 +6,8 @@ use proptest::prelude::*;
 use super::*;
 use crate::Total;
 use crate::checkpoint::unwatched;
-use crate::solve::EXACT_LIMIT;
 use crate::solve::samples::{Sample, assert_overflows, at_every_level, seeded, size};
+use crate::solve::total::EXACT_LIMIT;
 
 /// What robots in these columns gain in one row, unless one stands on a wall.
 fn row_gain(sample: &Sample, row: usize, cols: impl Iterator<Item = u32>) -> Option<i64> {

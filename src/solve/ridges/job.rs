@@ -9,7 +9,7 @@ use crate::checkpoint::Meter;
 use crate::grid::Number;
 use crate::solve::blame::{Summation, check_infinities};
 use crate::solve::mask::{Visit, check_masks, may_be_masked};
-use crate::solve::{EXACT_LIMIT, REAL_LIMIT};
+use crate::solve::total::{EXACT_LIMIT, REAL_LIMIT};
 use crate::{Error, Grid, Objective, ScoredPath, Total};
 
 /// Two ridges or more, whose gaps fit in their grid.

@@ -27,8 +27,8 @@ use fearless_simd::Level;
 use self::job::RidgesJob;
 use self::limits::Limits;
 use super::blame::check_infinities;
-use super::check_step_penalty;
 use super::no_path::DeadEnd;
+use super::options::check_step_penalty;
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Descent, Error, Grid, Objective, ScoredPath, Solver, Total};
 

@@ -3,8 +3,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::checkpoint::recorder::Recorder;
-use crate::solve::EXACT_LIMIT;
 use crate::solve::samples::{Sample, assert_overflows, at_every_level, seeded, size};
+use crate::solve::total::EXACT_LIMIT;
 
 /// Each ridge's column in each row.
 type Paths = Vec<Vec<u32>>;

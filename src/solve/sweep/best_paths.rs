@@ -19,8 +19,9 @@ use super::sum::Sum;
 use super::table::Table;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{decode, pieces};
+use crate::solve::attempt::AttemptError;
 use crate::solve::no_path::DeadEnd;
-use crate::solve::{AttemptError, ScoredPath};
+use crate::solve::total::ScoredPath;
 use crate::{Error, Stopped};
 
 /// The rows that are read together. Rebased sums are lowered once a band.

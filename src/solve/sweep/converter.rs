@@ -6,7 +6,7 @@ use super::job::SweepJob;
 use super::lanes::Lanes;
 use crate::checkpoint::Meter;
 use crate::grid::{Accept, Cells, pieces};
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 
 pub struct Converter<L: Lanes> {
     level: Level,

@@ -126,8 +126,8 @@ fn walk_up<S: Sum, const STATES: usize>(
     for from_end in pieces(0..path.len(), STRIDE) {
         meter.tick(2 * STATES * from_end.len())?;
         for row in (path.len() - from_end.end..path.len() - from_end.start).rev() {
-            let (above, penalties): ([S; STATES], _) =
-                (first_of(table.row(row)), &kernel.penalties[state]);
+            let above: [S; STATES] = first_of(table.row(row));
+            let penalties = &kernel.penalties[state];
             let mut least = above[0].plus(penalties[0]);
             state = 0;
             for source in 1..STATES {

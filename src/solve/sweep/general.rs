@@ -29,8 +29,8 @@ use super::stencil::{Seeded, Stencil};
 use super::sum::Sum;
 use super::table::Table;
 use crate::checkpoint::Meter;
+use crate::solve::attempt::{AttemptError, in_narrowest_lanes};
 use crate::solve::no_path::DeadEnd;
-use crate::solve::{AttemptError, in_narrowest_lanes};
 use crate::{CellType, Error, Stopped};
 
 /// The widest tables for which trying each step beats doubling, and bisection.

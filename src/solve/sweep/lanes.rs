@@ -6,7 +6,7 @@ use super::job::{Side, SweepJob};
 use super::sum::{I32_LIMIT, Sum};
 use crate::Cell;
 use crate::grid::{Accept, Number};
-use crate::solve::{EXACT_LIMIT, REAL_LIMIT, Total};
+use crate::solve::total::{EXACT_LIMIT, REAL_LIMIT, Total};
 
 /// A type for cells, and a type for their sums.
 pub trait Lanes: Sized {

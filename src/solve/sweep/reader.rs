@@ -8,7 +8,7 @@ use super::lanes::Lanes;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Cells, pieces};
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 
 pub struct Reader<'a, L: Lanes> {
     job: &'a SweepJob<'a>,

@@ -4,9 +4,10 @@
 
 use crate::checkpoint::Meter;
 use crate::grid::GREATEST_EXACT_REAL;
+use crate::solve::attempt::AttemptError;
 use crate::solve::ctc::{Chain, FrameCosts, RowReader, Search, Tuning};
 use crate::solve::sweep::{Side, Steps, SweepJob};
-use crate::solve::{AttemptError, REAL_LIMIT, ScoredPath, Total};
+use crate::solve::total::{REAL_LIMIT, ScoredPath, Total};
 use crate::{CellType, Error};
 
 /// With fewer states, the general sweep is the quicker.

@@ -16,10 +16,11 @@ use self::region::Region;
 use self::sums::WarpJob;
 pub use self::sums::WarpSolution;
 pub use self::wavefront::WarpSteps;
+use super::attempt::in_narrowest_lanes;
 use super::blame::Summation;
 use super::mask::{Visit, check_masks, may_be_masked};
 use super::no_path::DeadEnd;
-use super::{Objective, in_narrowest_lanes};
+use super::objective::Objective;
 use crate::checkpoint::Meter;
 use crate::{Checkpoint, Error, Grid, Solver};
 

@@ -13,7 +13,8 @@ use super::wavefront::{
 };
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Accept, Bands, Cells, GREATEST_EXACT_REAL, pieces};
-use crate::solve::{AttemptError, EXACT_LIMIT, REAL_LIMIT};
+use crate::solve::attempt::AttemptError;
+use crate::solve::total::{EXACT_LIMIT, REAL_LIMIT};
 use crate::{Error, Grid, Objective, Total};
 
 /// The best total, and its path.

@@ -1,7 +1,7 @@
 //! The number types that the flow can run in.
 
 use crate::grid::Number;
-use crate::solve::{EXACT_LIMIT, REAL_LIMIT, Total};
+use crate::solve::total::{EXACT_LIMIT, REAL_LIMIT, Total};
 
 /// The largest cell, and the largest T, in `i32`. The sum of two fits.
 const I32_LIMIT: i64 = (1 << 30) - 1;

@@ -34,7 +34,7 @@ use self::search::Outcome;
 use super::job::{HarvestJob, HarvestSolution};
 use crate::Error;
 use crate::checkpoint::Meter;
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 
 pub(super) fn solve<G: Gain>(
     job: &HarvestJob,

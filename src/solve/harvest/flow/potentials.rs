@@ -7,7 +7,7 @@ use super::network::Flow;
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::pieces;
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 
 impl<G: Gain> Flow<'_, G> {
     /// Finds each cell's best total to the bottom, and marks the cells that have none as dead.

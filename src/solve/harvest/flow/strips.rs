@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::gain::Gain;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::{Bands, Cells, pieces};
-use crate::solve::AttemptError;
+use crate::solve::attempt::AttemptError;
 use crate::solve::harvest::job::HarvestJob;
 
 /// The job's strips, from left to right.
