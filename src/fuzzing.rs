@@ -5,7 +5,7 @@ use prost::Message;
 use crate::checkpoint::Meter;
 use crate::formats::{file, text};
 use crate::proto::job_result::Outcome;
-use crate::wire::{BatchScan, Job, JobError, next_job};
+use crate::wire::{self, BatchScan, CallError, Cells, JobError, next_job};
 use crate::{Checkpoint, Grid, Stopped, proto};
 
 const LONGEST_MESSAGE: usize = 500;
@@ -89,14 +89,15 @@ fn is_stricter(error: &prost::DecodeError) -> bool {
 
 /// A batch splits into the jobs and options that the generated decoder finds, or both refuse it.
 pub fn batch(bytes: &[u8]) {
-    let mut scan = BatchScan::default();
-    let scanned =
-        std::iter::repeat_with(|| scan.step(bytes, usize::MAX)).find(|step| *step != Ok(false));
     let generated = proto::Batch::decode(bytes);
-    if let Some(Err(error)) = scanned {
-        assert!(generated.is_err() || error.to_string().contains("in a row"), "{error}");
-        return assert_fit_to_show(error);
-    }
+    let scan = match metered(|meter| BatchScan::of(bytes, usize::MAX, meter)) {
+        Ok(scan) => scan,
+        Err(CallError::Stopped) => return,
+        Err(error) => {
+            assert!(generated.is_err() || error.to_string().contains("in a row"), "{error}");
+            return assert_fit_to_show(error);
+        }
+    };
     let ranges = std::iter::successors(next_job(bytes, 0), |job| next_job(bytes, job.end));
     let jobs: Vec<_> = ranges.map(|range| proto::Job::decode(&bytes[range])).collect();
     assert_eq!(jobs.len(), scan.jobs);
@@ -117,13 +118,14 @@ pub fn batch(bytes: &[u8]) {
 /// however oddly it was encoded.
 pub fn job(bytes: &[u8]) {
     let walked = solve(bytes);
-    walked.as_ref().err().into_iter().for_each(assert_fit_to_show);
+    if let Err(error) = &walked {
+        assert_fit_to_show(error);
+    }
     let message = match proto::Job::decode(bytes) {
         Ok(message) => message,
         Err(error) => return assert!(walked.is_err() || is_stricter(&error), "{error}"),
     };
-    let mut job = Job::default();
-    let generated = job.accept(message).and_then(|()| metered(|meter| job.solve(meter)));
+    let generated = metered(|meter| wire::solve(&message, Cells::InMessage, meter));
     // Reading the cells costs the two differently, so they need not run out together.
     let stopped = Err(Stopped.into());
     if walked != stopped && generated != stopped {
@@ -132,7 +134,7 @@ pub fn job(bytes: &[u8]) {
 }
 
 pub(crate) fn solve(bytes: &[u8]) -> Result<Outcome, JobError> {
-    let mut job = Job::default();
-    metered(|meter| job.decode(bytes, meter))?;
-    metered(|meter| job.solve(meter))
+    let mut job = proto::Job::default();
+    metered(|meter| wire::decode_job(&mut job, bytes, meter))?;
+    metered(|meter| wire::solve(&job, Cells::Encoded(bytes), meter))
 }

@@ -1,16 +1,8 @@
 //! Exact best paths through grids.
 //!
-//! | solver | finds |
-//! |---|---|
-//! | [`Booster`] | the fewest jumps from the top left cell to the bottom right cell |
-//! | [`Descent`] | the highest and lowest totals from the top row to the bottom row |
-//! | [`Harvest`] | the most that robots collect together on their way down |
-//! | [`Trellis`] | the best path by steps of your own: Viterbi decoding, and alignment |
-//! | [`Ridges`] | several descents that never cross, with the best sum of totals |
-//!
-//! Each is a [`Solver`]. It takes a [`Grid`], which borrows or owns your cells, and runs on the
-//! calling thread with the widest vector instructions that the processor has. A [`Checkpoint`] can
-//! pause or stop it, and cap its memory.
+//! Each problem, such as [`Descent`], is a [`Solver`], whose page lists them all. It takes a
+//! [`Grid`], which borrows or owns your cells, and runs on the calling thread with the widest vector
+//! instructions that the processor has. A [`Checkpoint`] can pause or stop it, and cap its memory.
 //!
 //! ```
 //! use gridpath::{Descent, Grid, Total};
@@ -24,12 +16,14 @@
 //! # Features
 //!
 //! With `default-features = false` the crate is the solvers alone, and needs no tokio. `service`
-//! adds the modules `proto`, `server`, `client` and `local`. `cli`, the default, also adds the
-//! binary. `ndarray` adds `Grid::from_ndarray`.
+//! adds the modules `proto`, `server`, `client` and `local`, and `transcript` the module of that
+//! name. `cli`, the default, adds both and the binary. `ndarray` adds `Grid::from_ndarray`.
 
 #[cfg(target_endian = "big")]
 compile_error!("gridpath reads cells in place, as little-endian bytes");
 
+#[cfg(feature = "service")]
+mod budget;
 mod checkpoint;
 #[cfg(feature = "service")]
 mod engine;
@@ -38,8 +32,12 @@ mod formats;
 mod grid;
 mod hints;
 #[cfg(feature = "service")]
+mod problems;
+#[cfg(feature = "service")]
 mod schedule;
 mod solve;
+#[cfg(feature = "service")]
+mod stream;
 #[cfg(feature = "service")]
 mod tls_advice;
 #[cfg(feature = "service")]
@@ -58,6 +56,8 @@ pub mod local;
 pub mod proto;
 #[cfg(feature = "service")]
 pub mod server;
+#[cfg(feature = "transcript")]
+pub mod transcript;
 
 pub use checkpoint::Checkpoint;
 pub use error::{Error, Stopped};

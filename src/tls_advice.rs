@@ -16,3 +16,11 @@ pub(crate) fn explain(error: &str) -> String {
     let advice = ADVICE.iter().find(|(name, _)| error.contains(name));
     advice.map_or(error, |(_, advice)| advice).to_owned()
 }
+
+/// The layers above it say only "transport error".
+pub(crate) fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    explain(&error.to_string())
+}

@@ -85,7 +85,7 @@ fn unsolved(index: u64, job: Job) -> JobResult {
     JobResult {
         id: job.id,
         index: Some(index),
-        outcome: Some(Outcome::NoPath(NoPath {})),
+        outcome: Some(Outcome::NoPath(NoPath::default())),
         ..Default::default()
     }
 }
@@ -106,7 +106,7 @@ fn solved(index: u64, job: Job) -> JobResult {
 fn outcome<T: gridpath::Cell + Into<i64>>(problem: &Problem, cells: &[T], cols: usize) -> Outcome {
     match problem {
         Problem::Booster(_) => match textbook::booster::fewest_jumps(cells, cols) {
-            None => Outcome::NoPath(NoPath {}),
+            None => Outcome::NoPath(NoPath::default()),
             jumps => Outcome::Booster(BoosterSolution { jumps, ..Default::default() }),
         },
         Problem::Descent(_) => {
@@ -120,7 +120,9 @@ fn outcome<T: gridpath::Cell + Into<i64>>(problem: &Problem, cells: &[T], cols: 
             let (max, min) = textbook::descent::max_and_min(cells, cols);
             Outcome::Descent(DescentSolution { max: path(max), min: path(min) })
         }
-        Problem::Trellis(_) | Problem::Ridges(_) => panic!("no workload sends one to a baseline"),
+        Problem::Trellis(_) | Problem::Ridges(_) | Problem::Alignment(_) | Problem::Warp(_) => {
+            panic!("no workload sends one to a baseline")
+        }
         Problem::Harvest(Harvest { start_cols }) => {
             // The textbook has only two robots, so with more the services differ in nothing but their queues.
             let total = if start_cols.is_empty() {

@@ -101,8 +101,9 @@ fn save(points: &[[Point; 2]]) -> Result<(), Box<dyn std::error::Error>> {
             let line =
                 LOADS.into_iter().zip(points).map(|(load, point)| (load, point[server][figure]));
             let style = colour.filled().stroke_width(2);
+            chart.draw_series(line.clone().map(|point| Circle::new(point, 4, style)))?;
             chart
-                .draw_series(LineSeries::new(line, style).point_size(4))?
+                .draw_series([PathElement::new(line.collect::<Vec<_>>(), style)])?
                 .label(name)
                 .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
         }

@@ -1,5 +1,5 @@
 //! Measures gridpath beside its contenders, checks that they agree, and prints the tables of
-//! `docs/performance.md` and `docs/operations.md`.
+//! `docs/performance.md`.
 //!
 //! `cargo bench` runs the main sections with only Rust, and `benches/run` runs them all.
 

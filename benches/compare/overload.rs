@@ -247,7 +247,7 @@ async fn tenants(job: &Job) {
         ],
     );
     let tokens = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&tokens, "ann ann-secret\nbob bob-secret\n").unwrap();
+    std::fs::write(&tokens, "ann ann-secret-0123456789\nbob bob-secret-0123456789\n").unwrap();
     let request = |jobs, headers: &[(&'static str, &str)]| {
         let mut request = Request::new(batch(jobs));
         for &(name, value) in headers {
@@ -255,8 +255,10 @@ async fn tenants(job: &Job) {
         }
         request
     };
-    let (ann, bob) =
-        (("authorization", "Bearer ann-secret"), ("authorization", "Bearer bob-secret"));
+    let (ann, bob) = (
+        ("authorization", "Bearer ann-secret-0123456789"),
+        ("authorization", "Bearer bob-secret-0123456789"),
+    );
     for (own, count) in [(job.clone(), 24), (timed_harvest(100, 4).0, 5000)] {
         for (crowd, headers) in [
             ("of another tenant", &[bob][..]),

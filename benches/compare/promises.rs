@@ -12,13 +12,15 @@ use tonic::Code;
 use tonic::transport::Channel;
 
 use crate::grids::{self, batch, job, score};
+use crate::overload::timed_harvest;
 use crate::process::ServerProcess;
-use crate::report::{computed, duration, percentile, row, table};
+use crate::report::{computed, duration, percentile, ratio, row, table};
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn measure() {
     stopping().await;
     sharing().await;
+    overtaking().await;
     memory().await;
 }
 
@@ -153,6 +155,39 @@ async fn sharing() {
             format!("{percent:.0}% and {:.0}%", 100.0 - percent)
         );
     }
+}
+
+async fn overtaking() {
+    table(
+        "A short job behind 24 of the same tenant, worst of 10",
+        &["the long jobs", "alone", "behind them", "ratio", "long jobs answered meanwhile"],
+    );
+    let (short, _) = timed_harvest(256, 48);
+    let (long, long_seconds) = timed_harvest(1500, 64);
+    let server = ServerProcess::start(&["--workers", "2"]);
+    let mut client = server.client().await;
+    let mut time_short = async |pause| {
+        let mut times = Vec::new();
+        for _ in 0..10 {
+            sleep(pause).await;
+            let began = Instant::now();
+            client.solve(short.clone()).await.unwrap();
+            times.push(began.elapsed().as_secs_f64());
+        }
+        times
+    };
+    let alone = percentile(&mut time_short(Duration::ZERO).await, 50);
+    let _busy = server.client().await.solve_batch(batch(vec![long; 24])).await.unwrap();
+    let behind =
+        percentile(&mut time_short(Duration::from_secs_f64(long_seconds / 2.0)).await, 100);
+    let answered = server.metric("gridpath_jobs_total") - 20.0;
+    row!(
+        duration(long_seconds),
+        duration(alone),
+        duration(behind),
+        ratio(behind / alone),
+        answered
+    );
 }
 
 async fn memory() {

@@ -38,12 +38,15 @@ groups:
         annotations:
           summary: "Half of the jobs of {{ $labels.tenant }} wait for over 16 s"
       - alert: GridpathBudgetFull
-        expr: avg_over_time(gridpath_memory_budget_used_bytes[10m]) / gridpath_memory_budget_bytes > 0.75
+        # Requests have a part of the budget, of which one named tenant can fill two thirds.
+        expr: |
+          avg_over_time(gridpath_request_memory_used_bytes[10m]) / gridpath_request_memory_bytes > 0.5
+          or avg_over_time(gridpath_memory_budget_used_bytes[10m]) / gridpath_memory_budget_bytes > 0.75
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: "The memory budget of {{ $labels.instance }} is nearly used up"
+          summary: "The memory budget of {{ $labels.instance }} is nearly used up, or its part for requests is"
       - alert: GridpathLogDropped
         expr: increase(gridpath_dropped_log_lines_total[10m]) > 0
         labels:

@@ -1,5 +1,6 @@
-# Replicas of gridpath, for Kubernetes 1.30 or later with the Gateway API.
-# It expects the image `gridpath`, a secret `gridpath-tokens` and a gateway `gateway`.
+# Replicas of gridpath, for Kubernetes 1.30 or later with the Gateway API 1.4.
+# It expects the image `gridpath`, a gateway `gateway`, the secrets `gridpath-tokens` and
+# `gridpath-tls`, and a config map `gridpath-ca` with the authority of that certificate.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -25,17 +26,16 @@ spec:
           type: RuntimeDefault
       containers:
         - name: gridpath
-          image: gridpath:0.1.0
+          image: gridpath:0.2.0
           args:
             - serve
             - --listen=0.0.0.0:50051
             - --metrics-listen=0.0.0.0:9090
-            - --token-file=/etc/gridpath/tokens
+            - --token-file=/etc/gridpath/tokens/tokens
+            - --tls-cert=/etc/gridpath/tls/tls.crt
+            - --tls-key=/etc/gridpath/tls/tls.key
             - --log-format=json
             - --workers=2
-            - --memory-budget=2GiB
-            # Longer than --max-job-time (60s), so that a job with a worker to itself can finish.
-            - --drain-timeout=65s
           ports:
             - name: grpc
               containerPort: 50051
@@ -46,10 +46,10 @@ spec:
             requests:
               cpu: "2"
               memory: 2560Mi
-            # The memory budget, plus a quarter for what it does not count.
+            # The default memory budget fits itself to this: here it is 2 GiB.
             limits:
               memory: 2560Mi
-          # These work with --tls-cert too, which a gRPC probe does not. A replica stops listening
+          # These work with --tls-cert, which a gRPC probe does not. A replica stops listening
           # as soon as it drains, and its metrics come from the threads that serve its calls.
           readinessProbe:
             tcpSocket:
@@ -72,13 +72,20 @@ spec:
             capabilities:
               drop: [ALL]
           volumeMounts:
+            # With no subPath, a changed secret reaches the running server.
             - name: tokens
-              mountPath: /etc/gridpath
+              mountPath: /etc/gridpath/tokens
+              readOnly: true
+            - name: tls
+              mountPath: /etc/gridpath/tls
               readOnly: true
       volumes:
         - name: tokens
           secret:
             secretName: gridpath-tokens
+        - name: tls
+          secret:
+            secretName: gridpath-tls
 ---
 apiVersion: v1
 kind: Service
@@ -90,7 +97,23 @@ spec:
   ports:
     - name: grpc
       port: 50051
-      appProtocol: kubernetes.io/h2c
+---
+# The gateway speaks TLS to the replicas, whose certificate must name this host.
+apiVersion: gateway.networking.k8s.io/v1
+kind: BackendTLSPolicy
+metadata:
+  name: gridpath
+spec:
+  targetRefs:
+    - group: ""
+      kind: Service
+      name: gridpath
+  validation:
+    hostname: gridpath
+    caCertificateRefs:
+      - group: ""
+        kind: ConfigMap
+        name: gridpath-ca
 ---
 # A Service alone balances connections, which pins a caller to one pod. A gateway balances calls.
 apiVersion: gateway.networking.k8s.io/v1

@@ -35,6 +35,11 @@ var batch = &pb.Batch{Jobs: []*pb.Job{
 		Problem: &pb.Job_Harvest{Harvest: &pb.Harvest{}},
 	},
 	{
+		Id:      "reals",
+		Grid:    &pb.Grid{Cols: 2, RealCells: []float64{0.5, 2}},
+		Problem: &pb.Job_Harvest{Harvest: &pb.Harvest{}},
+	},
+	{
 		Id:      "bad",
 		Grid:    &pb.Grid{Cols: 2, Cells: []int32{1, -1}},
 		Problem: &pb.Job_Harvest{Harvest: &pb.Harvest{}},
@@ -50,9 +55,9 @@ func describe(result *pb.JobResult) string {
 		descent := outcome.Descent
 		return fmt.Sprintf("max %g, min %g", descent.GetMax().GetTotal(), descent.GetMin().GetTotal())
 	case *pb.JobResult_Harvest:
-		return fmt.Sprintf("total %d", outcome.Harvest.GetExactTotal())
+		return fmt.Sprintf("total %g", outcome.Harvest.GetTotal())
 	case *pb.JobResult_NoPath:
-		return "no path"
+		return "no path: " + outcome.NoPath.GetReason()
 	case *pb.JobResult_Error:
 		return fmt.Sprintf("%s: %s", outcome.Error.GetCode(), outcome.Error.GetMessage())
 	default:

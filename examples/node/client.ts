@@ -13,14 +13,15 @@ const jobs: Job[] = [
   { id: "booster", grid: { cols: 3, cells: [1, 1, 1, 2, 1, 1, 1, 1, 1] }, booster: {} },
   { id: "descent", grid: { cols: 3, cells: [1, 2, 3, 4, 5, 6, 4, 9, 0] }, descent: {} },
   { id: "harvest", grid: { text: "[[3,1,1],[2,5,1],[1,5,5],[2,1,1]]" }, harvest: {} },
+  { id: "reals", grid: { cols: 2, realCells: [0.5, 2] }, harvest: {} },
   { id: "bad", grid: { cols: 2, cells: [1, -1] }, harvest: {} },
 ];
 
 function describe({ booster, descent, harvest, noPath, error }: JobResult): string {
   if (booster) return `${booster.jumps} jumps`;
   if (descent) return `max ${descent.max?.total}, min ${descent.min?.total}`;
-  if (harvest) return `total ${harvest.exactTotal}`;
-  if (noPath) return "no path";
+  if (harvest) return `total ${harvest.total}`;
+  if (noPath) return `no path: ${noPath.reason}`;
   if (error) return `${error.code}: ${error.message}`;
   return "an outcome that this client does not know";
 }

@@ -38,6 +38,7 @@ def batches() -> Iterator[pb.Batch]:
             pb.Job(id="booster", grid=grid(boosts), booster=pb.Booster()),
             pb.Job(id="descent", grid=grid(heights), descent=pb.Descent()),
             pb.Job(id="harvest", grid=grid(cherries), harvest=pb.Harvest()),
+            pb.Job(id="reals", grid=grid(np.array([[0.5, 2]])), harvest=pb.Harvest()),
             pb.Job(id="bad", grid=grid(np.array([[1, -1]])), harvest=pb.Harvest()),
         ]
     )
@@ -49,11 +50,11 @@ def describe(result: pb.JobResult) -> str:
         case "booster":
             return f"{result.booster.jumps} jumps"
         case "descent":
-            return f"max {result.descent.max.total:g}, min {result.descent.min.total:g}"
+            return f"max {result.descent.max.total:.17g}, min {result.descent.min.total:.17g}"
         case "harvest":
-            return f"total {result.harvest.exact_total}"
+            return f"total {result.harvest.total:.17g}"
         case "no_path":
-            return "no path"
+            return f"no path: {result.no_path.reason}"
         case "error":
             return f"{pb.ErrorCode.Name(result.error.code)}: {result.error.message}"
         case _:

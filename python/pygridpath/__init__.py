@@ -9,12 +9,14 @@ ScoredPath(total=6, cols=array([0, 1, 2]))
 import os as _os
 
 from . import _core
-from ._align import forced_align, monotonic_align
+from ._align import forced_align, monotonic_align, viterbi
+from ._async import AsyncClient
 from ._batch import Job, Result, solve_batch
 from ._client import Client, ServerInfo
-from ._errors import ErrorCode, JobError, ServerError
-from ._problems import Booster, Descent, Harvest, Problem, Ridges, StepTable, Trellis
+from ._errors import ErrorCode, JobError, ServerError, ServerTimeout
+from ._problems import Alignment, Booster, Descent, Harvest, Problem, Ridges, StepTable, Trellis, Warp
 from ._solutions import (
+    AlignmentSolution,
     BoosterSolution,
     DescentSolution,
     HarvestSolution,
@@ -22,8 +24,11 @@ from ._solutions import (
     RobotPath,
     ScoredPath,
     Solution,
+    Span,
     TrellisSolution,
+    WarpSolution,
 )
+from ._transcript import Timed, Timestamps, Transcript, align
 
 __version__: str = _core.VERSION
 
@@ -31,6 +36,9 @@ if hasattr(_os, "register_at_fork"):
     _os.register_at_fork(after_in_child=_core.count_fork)
 
 __all__ = [
+    "Alignment",
+    "AlignmentSolution",
+    "AsyncClient",
     "Booster",
     "BoosterSolution",
     "Client",
@@ -49,13 +57,22 @@ __all__ = [
     "ScoredPath",
     "ServerError",
     "ServerInfo",
+    "ServerTimeout",
     "Solution",
+    "Span",
     "StepTable",
+    "Timed",
+    "Timestamps",
+    "Transcript",
     "Trellis",
     "TrellisSolution",
+    "Warp",
+    "WarpSolution",
+    "align",
     "forced_align",
     "monotonic_align",
     "solve_batch",
+    "viterbi",
 ]
 
 # Pickles and tracebacks then name the package, and not a file that may move.

@@ -1,4 +1,4 @@
-"""The two common alignments of speech, on arrays as speech code holds them."""
+"""The common uses of a trellis in speech, on arrays as speech code holds them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _options
-from ._arrays import Array, to_array
-from ._batch import Job, solve_batch
+from . import _core, _options
+from ._arrays import Array, to_array, to_grid
+from ._batch import Job, local_run
 from ._errors import JobError
 from ._problems import Integers, Trellis
 from ._solutions import Path, TrellisSolution
@@ -52,7 +52,7 @@ def monotonic_align(
         jobs.append(Job(MONOTONIC, array[: tokens[item], : frames[item]].T))
 
     aligned = np.full((count, most_frames), -1, np.int64)
-    for item, states in items.solve(jobs, max_concurrency):
+    for item, states in items.solve(jobs, max_concurrency, log_probs=False):
         aligned[item, : frames[item]] = states
     return items.as_given(aligned)
 
@@ -85,7 +85,7 @@ def forced_align(
         raise JobError(f"log_probs has {count} items, but targets has {len(lists)}")
     frames = items.lengths("frame_lengths", frame_lengths, [most_frames] * count)
     lengths = items.lengths("target_lengths", target_lengths, [len(tokens) for tokens in lists])
-    blank = _options.whole("blank", blank, most=vocabulary - 1)
+    blank = _options.whole("blank", blank, -vocabulary, vocabulary - 1) % vocabulary
 
     problems = []
     for item in range(count):
@@ -110,10 +110,52 @@ def forced_align(
 
     labels = np.full((count, most_frames), -1, np.int64)
     scores = np.zeros(labels.shape, np.result_type(items.array.dtype, np.float32))
-    for item, states in items.solve(jobs, max_concurrency):
+    for item, states in items.solve(jobs, max_concurrency, log_probs=True):
         labels[item, : len(states)] = path = np.array(problems[item].state_cols)[states]
         scores[item, : len(states)] = items.array[item, np.arange(len(states)), path]
     return items.as_given(labels), items.as_given(scores)
+
+
+def viterbi(
+    log_probs: ArrayLike, log_transitions: ArrayLike, log_initial: ArrayLike | None = None
+) -> Path:
+    """A hidden Markov model's likeliest states.
+
+    `log_probs` is frames x states, and `log_transitions[a, b]` scores the step from `a` to `b`.
+    Without `log_initial`, all states are equally likely at first. A `ValueError` says why no
+    sequence of states is possible.
+
+    >>> gp.viterbi(np.log([[0.9, 0.1], [0.4, 0.6], [0.9, 0.1]]), np.log([[0.9, 0.1], [0.1, 0.9]]))
+    array([0, 0, 0])
+    """
+    scores, steps = to_array(log_probs), to_array(log_transitions)
+    model = _core.Problem.from_matrix(to_grid(steps, None))
+    if scores.ndim != 2 or scores.shape[1] != len(steps):
+        shape = scores.shape
+        raise JobError(f"log_probs must be frames x {len(steps)} states, but has the shape {shape}")
+    if log_initial is not None:
+        initial = to_array(log_initial)
+        if initial.shape != (len(steps),):
+            shape = initial.shape
+            raise JobError(f"log_initial must have {len(steps)} entries, but has the shape {shape}")
+        if len(steps) > 1 and initial.min() >= 0 and abs(initial.sum() - 1) <= 0.01:
+            raise JobError("log_initial holds probabilities, since it sums to 1; take the logarithm")
+        scores = scores.astype(np.result_type(scores, initial, np.float32))
+        scores[:1] += initial
+    found = model.solve(checked_grid(scores, log_probs=True), True)
+    if isinstance(found, str):
+        raise JobError(f"no sequence of states is possible: {found}")
+    states: Path = found[1]
+    return states
+
+
+def checked_grid(scores: Any, *, log_probs: bool) -> _core.Grid:
+    if np.ma.isMaskedArray(scores) and scores.dtype.kind == "f":
+        # A masked cell would otherwise become NaN.
+        scores = scores.filled(-np.inf)
+    grid = to_grid(scores, None)
+    _core.check_scores(grid, log_probs)
+    return grid
 
 
 class Items:
@@ -130,8 +172,16 @@ class Items:
     def lengths(self, name: str, given: ArrayLike | None, padded: list[int]) -> list[int]:
         if given is None:
             return padded
+        array = np.atleast_1d(to_array(given))
+        if array.ndim != 1:
+            raise JobError(f"{name} must have a number for each item, but has the shape {array.shape}")
+        if array.dtype.kind == "f" and array.size and array.max() <= 1:
+            raise JobError(
+                f"{name} has no float above 1, so they look like shares of the longest; "
+                f"pass counts, such as np.rint({name} * {max(padded, default=0)}).astype(int)"
+            )
         # The sum of a mask of floats is a float.
-        lengths = [int(n) if n % 1 == 0 else n for n in np.atleast_1d(to_array(given)).tolist()]
+        lengths = [int(n) if n % 1 == 0 else n for n in array.tolist()]
         if len(lengths) != len(padded):
             raise JobError(f"{name} has {len(lengths)} entries, but there are {len(padded)} items")
         return [
@@ -140,20 +190,29 @@ class Items:
         ]
 
     def solve(
-        self, jobs: list[Job[TrellisSolution]], max_concurrency: int | None
+        self, jobs: list[Job[TrellisSolution]], max_concurrency: int | None, *, log_probs: bool
     ) -> Iterator[tuple[int, Path]]:
         """Each item's number and states, in any order."""
+        checked = (self.checked(item, job, log_probs) for item, job in enumerate(jobs))
         if not self.is_batch:
-            yield 0, self.states(0, jobs[0].problem.solve(jobs[0].grid))
+            job = next(checked)
+            yield 0, self.states(0, job.problem.solve(job.grid))
             return
-        for result in solve_batch(jobs, max_concurrency=max_concurrency):
+        # The workers solve the first items while the later ones are checked.
+        for result in local_run(jobs, max_concurrency).solve(checked):
             if result.error is not None:
                 raise self.error(result.index, result.error.message, result.error.code)
             yield result.index, self.states(result.index, result.solution)
 
+    def checked(self, item: int, job: Job[TrellisSolution], log_probs: bool) -> Job[TrellisSolution]:
+        try:
+            return Job(job.problem, checked_grid(job.grid, log_probs=log_probs))
+        except JobError as error:
+            raise self.error(item, error.message, error.code) from None
+
     def states(self, item: int, solution: TrellisSolution | None) -> Path:
         if solution is None:
-            raise self.error(item, "every alignment meets a score that is infinite, NaN or masked")
+            raise self.error(item, "every alignment meets a score that is infinite or masked")
         return solution.states
 
     def error(self, item: int, message: str, *code: int) -> JobError:

@@ -16,12 +16,14 @@ MOST_CELLS = 1_000_000_000
 BLOCK_CELLS = 1 << 18
 
 Array = NDArray[Any]
-GridLike = ArrayLike | Sequence[Sequence[float]]
+GridLike = ArrayLike | Sequence[Sequence[float]] | _core.Grid
 
 
 def to_grid(grid: GridLike, wall: SupportsFloat | None) -> _core.Grid:
     if wall is None and type(grid) is np.ndarray and (borrowed := _core.borrow(grid, None)):
         return borrowed
+    if type(grid) is _core.Grid:
+        return grid
     try:
         return borrow_or_convert(grid, wall)
     except MemoryError:
@@ -76,6 +78,9 @@ def to_array(grid: Any) -> Array:
 def stack(item: Any) -> Array:
     if is_tensor(item):
         return np.asarray(detach(item))
+    if is_nullable_frame(item):
+        dtype = np.result_type(*(getattr(dtype, "numpy_dtype", dtype) for dtype in item.dtypes))
+        return np.ma.masked_array(item.to_numpy(dtype, na_value=0), item.isna().to_numpy())
     if not (isinstance(item, list | tuple) and needs_care(item)):
         array: Array = np.asanyarray(item)
         return array
@@ -90,6 +95,12 @@ def needs_care(item: Any) -> bool:
     if isinstance(item, list | tuple):
         return bool(item) and not np.isscalar(item[0]) and any(map(needs_care, item))
     return is_tensor(item) or isinstance(item, np.ma.MaskedArray)
+
+
+def is_nullable_frame(item: Any) -> bool:
+    """Whether it is a pandas frame that can hold `<NA>`, of which NumPy would make objects."""
+    is_frame = hasattr(item, "columns") and hasattr(item, "isna")
+    return is_frame and any(hasattr(dtype, "numpy_dtype") for dtype in item.dtypes)
 
 
 def is_tensor(item: object) -> bool:
@@ -133,7 +144,7 @@ def wall_cell(wall: object, dtype: np.dtype[Any]) -> Any:
                 cell = dtype.type(number)
         except OverflowError:
             return None
-        return cell if np.isfinite(cell) else None
+        return cell if np.isfinite(cell) or abs(number) == math.inf else None
     least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     return dtype.type(number) if least <= number <= most and number == int(number) else None
 

@@ -1,8 +1,10 @@
 """Jobs, their results, and the loop that keeps a batch supplied."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, SupportsFloat
+from typing import TYPE_CHECKING, Any, Generic, SupportsFloat
 
 from . import _core, _options
 from ._arrays import GridLike, to_grid
@@ -19,7 +21,8 @@ MOST_WORKERS = 4096
 class Job(Generic[S_co]):
     """One job of a batch: the arguments of `problem.solve`, and an `id` for its result.
 
-    The grid is borrowed, so leave it unchanged until the result has come.
+    `timeout` is the most seconds that it may compute. In a list or tuple of jobs the grid is
+    borrowed, so leave it unchanged until the result has come. From any other source it is copied.
     """
 
     problem: Problem[S_co]
@@ -28,34 +31,30 @@ class Job(Generic[S_co]):
     id: str = ""
     wall: SupportsFloat | None = None
     with_path: bool = True
+    timeout: float | None = None
 
 
 @dataclass(slots=True)
 class Result(Generic[S_co]):
     """What became of the job at `index` in its batch.
 
-    A job that failed has an `error`. One with no path has neither that nor a `solution`.
+    A job that failed has an `error`. One with no path has the reason in `no_path`. The times are
+    the seconds that it waited for a worker, and that it computed.
     """
 
     index: int
     id: str
     solution: S_co | None
     error: JobError | None
+    no_path: str | None = field(default=None, compare=False)
+    queue_time: float = field(default=0.0, compare=False, repr=False)
+    compute_time: float = field(default=0.0, compare=False, repr=False)
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draws the solution, as `Solution.plot` does."""
         if self.solution is None:
             raise ValueError(f"job {self.index} has no path to draw") from self.error
         return self.solution.plot(ax, **options)
-
-
-class Window(NamedTuple):
-    """How far jobs are drawn ahead of their results."""
-
-    least_jobs: int
-    """This many may be under way, however large."""
-    most_jobs: int
-    most_bytes: int
 
 
 def solve_batch(
@@ -73,9 +72,14 @@ def solve_batch(
     >>> good.id, good.solution.total, bad.id, bad.error.code.name
     ('good', 3, 'bad', 'INVALID_ARGUMENT')
     """
+    return local_run(jobs, max_concurrency).solve(iter(jobs))
+
+
+def local_run(jobs: Iterable[Job[S_co]], max_concurrency: int | None) -> "Run[S_co]":
     workers = concurrency(max_concurrency) or min(_core.cores(), MOST_WORKERS)
-    window = Window(least_jobs=2 * workers, most_jobs=16 * workers, most_bytes=workers << 22)
-    return run(_core.Batch(workers), iter(jobs), window)
+    # A generator may make or read its arrays, so few are drawn ahead. A list's are there already.
+    read_ahead = (1024 if isinstance(jobs, list | tuple) else 16) * workers
+    return Run(_core.Batch(workers, read_ahead), jobs)
 
 
 def concurrency(limit: int | None) -> int:
@@ -83,56 +87,80 @@ def concurrency(limit: int | None) -> int:
     return 0 if limit is None else _options.whole("max_concurrency", limit, 1, MOST_WORKERS)
 
 
-def run(
-    batch: _core.Batch, jobs: Iterator[Job[S_co]], window: Window
-) -> Generator[Result[S_co], None, None]:
-    """Draws jobs on the caller's thread, since their source may not be safe to use on another."""
-    least_jobs, most_jobs, most_bytes = window
-    # By the batch's own numbers, which leave out the jobs that were refused here.
-    under_way: dict[int, tuple[int, str, Problem[S_co], int]] = {}
-    drawn = submitted = held_bytes = 0
-    has_jobs = True
-    source_error = None
-    try:
-        while has_jobs or under_way:
-            count = len(under_way)
-            has_room = count < least_jobs or (count < most_jobs and held_bytes < most_bytes)
-            if draws := has_jobs and has_room:
-                try:
-                    job = next(jobs)
-                    check_job(job)
-                except Exception as error:  # noqa: BLE001
-                    # It is raised below, once the jobs before it have had their results.
-                    source_error = None if isinstance(error, StopIteration) else error
-                    has_jobs = False
-                    batch.finish()
+class Run(Generic[S_co]):
+    """A native batch, with what only Python knows of its jobs."""
+
+    def __init__(self, batch: _core.Batch, jobs: object, client: _core.Client | None = None):
+        self.batch = batch
+        # Any other source may fill one buffer again and again.
+        self.copies = not isinstance(jobs, list | tuple)
+        self.under_way: dict[int, tuple[str, Problem[S_co]]] = {}
+        self.source_error: Exception | None = None
+        self._client = client
+        self._drawn = 0
+        self._frozen: list[str] = []
+
+    def solve(self, jobs: Iterator[Job[S_co]]) -> Generator[Result[S_co], None, None]:
+        """Draws jobs on the caller's thread, since their source may not be safe on another."""
+        has_jobs = True
+        with self.ending(may_wait=True):
+            while has_jobs or self.under_way:
+                if not (has_jobs and self.batch.has_room()):
+                    yield from self.results(self.batch.wait())
                     continue
-                drawn += 1
                 try:
-                    size = batch.submit(
-                        job.problem._native, to_grid(job.grid, job.wall), bool(job.with_path)
-                    )
-                except JobError as error:
-                    yield Result(drawn - 1, job.id, None, error.with_traceback(None))
-                else:
-                    under_way[submitted] = drawn - 1, job.id, job.problem, size
-                    submitted += 1
-                    held_bytes += size
-            for number, found in batch.take(not draws):
-                index, id, problem, size = under_way.pop(number)
-                held_bytes -= size
-                if type(found) is tuple:
-                    yield Result(index, id, problem._solution(*found), None)
-                else:
-                    yield Result(index, id, None, found)
-    except ServerError as error:
-        unanswered = ((index, id) for index, id, _, _ in under_way.values())
-        raise ServerError(error.reason, unanswered) from source_error
-    finally:
-        # A traceback would keep the batch alive, and its jobs running.
-        batch.cancel()
-    if source_error is not None:
-        raise source_error
+                    self.submit(next(jobs))
+                except Exception as error:  # noqa: BLE001
+                    # It is raised once the jobs before it have had their results.
+                    self.source_error = None if isinstance(error, StopIteration) else error
+                    has_jobs = False
+                    self.batch.finish()
+                # Jobs start when results are looked for. A list's can wait for a few others.
+                if self.copies or self._drawn % 64 == 0 or self._drawn & (self._drawn - 1) == 0:
+                    yield from self.results(self.batch.take())
+
+    def submit(self, job: Job[S_co]) -> None:
+        check_job(job)
+        # Its index is known in advance, since its result may come before `submit` returns.
+        self.under_way[self._drawn] = job.id, job.problem
+        try:
+            timeout = 0.0 if job.timeout is None else _options.seconds("timeout", job.timeout)
+            grid = to_grid(job.grid, job.wall)
+            self.batch.submit(job.problem._native, grid, bool(job.with_path), timeout, self.copies)
+        except JobError as error:
+            self.batch.submit_failed(error.message.encode(errors="replace").decode(), error.code)
+        except BaseException:
+            del self.under_way[self._drawn]
+            raise
+        self._drawn += 1
+
+    def results(self, finished: list[tuple[int, Any, float, float]]) -> Iterator[Result[S_co]]:
+        if self._client and (frozen := self._client.frozen_servers()) != self._frozen:
+            for url in set(frozen) - set(self._frozen):
+                logging.getLogger("pygridpath").warning("no answer from %s; still trying", url)
+            self._frozen = frozen
+        for index, found, *times in finished:
+            id, problem = self.under_way.pop(index)
+            if type(found) is tuple:
+                yield Result(index, id, problem._solution(*found), None, None, *times)
+            elif type(found) is str:
+                yield Result(index, id, None, None, found, *times)
+            else:
+                yield Result(index, id, None, found, None, *times)
+
+    @contextmanager
+    def ending(self, *, may_wait: bool) -> Iterator[None]:
+        try:
+            yield
+        except ServerError as error:
+            unanswered = ((index, id) for index, (id, _) in list(self.under_way.items()))
+            raise type(error)(error.reason, unanswered) from self.source_error
+        finally:
+            # A traceback would keep the batch alive, and its jobs running.
+            self.batch.cancel(may_wait)
+            self._client = None
+        if self.source_error is not None:
+            raise self.source_error
 
 
 def check_job(job: object) -> None:

@@ -64,3 +64,7 @@ class ServerError(Exception):
             return self.reason
         more = f" and {len(names) - JOBS_NAMED} more" if len(names) > JOBS_NAMED else ""
         return f"{self.reason}; unanswered: {', '.join(names[:JOBS_NAMED])}{more}"
+
+
+class ServerTimeout(ServerError, TimeoutError):
+    """A client's `timeout` passed before every job had its result."""

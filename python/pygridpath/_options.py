@@ -9,6 +9,7 @@ import numpy as np
 from ._errors import JobError
 
 LEAST, MOST = -(2**31), 2**31 - 1
+LONGEST_TIME = 365 * 24 * 3600.0
 
 
 def objective(value: object, *, is_optional: bool = False) -> int:
@@ -36,8 +37,11 @@ def position(name: str, value: object) -> int | None:
 
 
 def wholes(name: str, values: Any, least: int = 0, most: int = MOST) -> tuple[int, ...]:
+    # An hour's transcript has many thousands, so a name is spelled only where it may be needed.
     return tuple(
-        whole(f"{name}[{index}]", value, least, most)
+        value
+        if type(value) is int and least <= value <= most
+        else whole(f"{name}[{index}]", value, least, most)
         for index, value in enumerate(entries(name, values))
     )
 
@@ -50,8 +54,19 @@ def real(name: str, value: Any) -> float:
         raise JobError(f"{name} must be a number, but is {value!r}") from None
 
 
+def seconds(name: str, value: object) -> float:
+    """A time limit. A very long one is none in practice, and could overflow a clock."""
+    number = real(name, value)
+    if not number > 0:
+        raise JobError(f"{name} is {value}, but must be more than 0 seconds")
+    return min(max(number, 1e-9), LONGEST_TIME)
+
+
 def penalties(values: Any) -> tuple[float, ...]:
     """Every way to forbid a step becomes infinity, so that equal tables compare equal."""
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype == np.float64:
+        # A transition matrix may have a million.
+        return tuple(np.where(np.isfinite(values), values, math.inf).tolist())
     numbers = (
         math.inf if value is None else real(f"penalties[{index}]", value)
         for index, value in enumerate(entries("penalties", values))

@@ -1,5 +1,6 @@
 """Draws paths with matplotlib, which is imported only then."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 # None of these is in the default colour map, and all show on white.
 COLOURS = ["red", "darkorange", "magenta", "deepskyblue", "saddlebrown", "hotpink", "silver"]
+# More words than this leave no room for their text.
+MOST_LABELS = 40
 
 
 class Line(NamedTuple):
@@ -30,13 +33,10 @@ def draw(
 ) -> "Axes":
     if not any(line.cols.size for line in lines):
         raise ValueError("there is no path to draw; solve with with_path=True")
-    try:
-        from matplotlib import cbook, pyplot
-        from matplotlib.lines import Line2D
-    except ImportError as error:
-        raise ImportError("plotting needs matplotlib: pip install matplotlib") from error
+    ax = axes(ax)
+    from matplotlib import cbook
+    from matplotlib.lines import Line2D
 
-    ax = ax or pyplot.gca()
     if grid is not None:
         cells = to_array(grid)
         ax.imshow(cells.T if transpose else cells, aspect="auto")
@@ -48,3 +48,28 @@ def draw(
         points = (rows, cols) if transpose else (cols, rows)
         ax.plot(*points, **own | cbook.normalize_kwargs(style, Line2D))
     return ax
+
+
+def draw_words(
+    words: Sequence[tuple[str, float | None, float | None, float]], unit: str, ax: "Axes | None"
+) -> "Axes":
+    """Takes each word's text, start, end and confidence."""
+    ax = axes(ax)
+    spoken = [(number, *word[1:]) for number, word in enumerate(words) if word[1] is not None]
+    places, starts, ends, confidences = np.array(spoken, float).reshape(-1, 4).T
+    bars = ax.hlines(places, starts, ends, linewidth=min(max(200 / (len(words) + 1), 2), 12))
+    bars.set(array=confidences, cmap="viridis", clim=(0, 1))
+    if len(words) <= MOST_LABELS:
+        ax.set_yticks(range(len(words)))
+        labels = [word[0] or str(number) for number, word in enumerate(words)]
+        ax.set_yticklabels(labels, parse_math=False)
+    ax.set(xlabel=unit, ylabel="word", ylim=(len(words), -1))
+    return ax
+
+
+def axes(given: "Axes | None") -> "Axes":
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError("plotting needs matplotlib: pip install matplotlib") from error
+    return given or pyplot.gca()

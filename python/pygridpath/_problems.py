@@ -1,8 +1,9 @@
-"""The five problems, with their options."""
+"""The problems, with their options."""
 
 import reprlib
 from collections.abc import Sequence
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import KW_ONLY, MISSING, dataclass, fields
+from functools import cached_property
 from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from ._arrays import GridLike, to_grid
 from ._errors import JobError
 from ._options import LEAST, MOST
 from ._solutions import (
+    AlignmentSolution,
     BoosterSolution,
     DescentSolution,
     HarvestSolution,
@@ -19,7 +21,9 @@ from ._solutions import (
     RobotPath,
     ScoredPath,
     Solution,
+    Span,
     TrellisSolution,
+    WarpSolution,
 )
 
 S_co = TypeVar("S_co", bound=Solution, covariant=True)
@@ -66,8 +70,9 @@ class Problem(Options, Generic[S_co]):
         """Solves `grid` on this thread, without the GIL. None means that there is no path.
 
         `grid` is any 2-D array-like of real numbers. No path stands on a wall: a cell that is NaN,
-        infinite, masked or equal to `wall`. Without `with_path`, the solution's paths are empty.
-        A bad job raises `JobError`.
+        infinite, masked or equal to `wall`. But an infinity that would be the best cell is an
+        error, unless `wall` names it. Without `with_path`, the solution's paths are empty. A bad
+        job raises `JobError`.
 
         >>> gp.Descent(objective="max").solve([[1, 9], [2, 3]], wall=9).max
         ScoredPath(total=4, cols=array([0, 1]))
@@ -75,7 +80,7 @@ class Problem(Options, Generic[S_co]):
         None
         """
         found = self._native.solve(to_grid(grid, wall), bool(with_path))
-        return None if found is None else self._solution(*found)
+        return self._solution(*found) if type(found) is tuple else None
 
     def _solution(self, *found: Any) -> S_co:
         raise NotImplementedError
@@ -246,6 +251,16 @@ class Trellis(Problem[TrellisSolution]):
             end_states=ends,
         )
 
+    @classmethod
+    def from_matrix(cls, log_transitions: GridLike) -> "Trellis":
+        """A hidden Markov model's steps. `log_transitions[a, b]` scores that from `a` to `b`.
+
+        >>> gp.Trellis.from_matrix([[0, -5], [-1, 0]]).solve([[-2, 0], [0, -3], [-1, 0]])
+        TrellisSolution(total=-2, states=array([1, 0, 0]))
+        """
+        steps = [StepTable(*table) for table in _core.matrix_steps(to_grid(log_transitions, None))]
+        return cls(objective="max", steps=steps, state_steps=range(len(steps)))
+
     def _solution(self, *found: Any) -> TrellisSolution:
         return TrellisSolution(*found)
 
@@ -286,3 +301,104 @@ class Ridges(Problem[RidgesSolution]):
     def _solution(self, *found: Any) -> RidgesSolution:
         total, ridges = found
         return RidgesSolution(total, [ScoredPath(*ridge) for ridge in ridges])
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """It stands in for phrases that are at fault, until their job is solved."""
+
+    cause: str
+
+
+@dataclass(frozen=True, repr=False)
+class Alignment(Problem[AlignmentSolution]):
+    """When each word of a transcript is spoken. Rows are frames, and cells log probabilities.
+
+    `phrases` are lists of words, and a word is a list of columns: empty if it cannot be spelled.
+    A frame of speech that the transcript lacks costs `gap_penalty`, and a phrase that was never
+    spoken `skip_penalty` for each token. A negative `blank` counts from the last column. Faulty
+    phrases fail as their job, so they do not end a generator of jobs.
+
+    >>> solution = gp.Alignment([[[1]], [[2, 2]]]).solve([[0, -99, -99], [-99, 0, -99]])
+    >>> solution.total, solution.words[0], solution.words[1].start
+    (-4.0, Span(start=1, end=2, confidence=1.0), None)
+    """
+
+    phrases: Sequence[Sequence[Integers]]
+    _: KW_ONLY
+    blank: int = 0
+    separator: int | None = None
+    gap_penalty: float = 3
+    skip_penalty: float = 2
+
+    def __post_init__(self) -> None:
+        separator = self.separator
+        self._set(
+            phrases=frozen_phrases(self.phrases),
+            blank=_options.whole("blank", self.blank, LEAST, MOST),
+            separator=None if separator is None else _options.whole("separator", separator),
+            gap_penalty=_options.real("gap_penalty", self.gap_penalty),
+            skip_penalty=_options.real("skip_penalty", self.skip_penalty),
+        )
+
+    @cached_property
+    def _native(self) -> _core.Problem:  # type: ignore[override]
+        phrases: Any = self.phrases
+        if isinstance(phrases, Unusable):
+            raise JobError(phrases.cause)
+        return _core.Problem.alignment(
+            phrases, self.blank, self.separator, self.gap_penalty, self.skip_penalty
+        )
+
+    def _solution(self, *found: Any) -> AlignmentSolution:
+        total, words, tokens = found
+        return AlignmentSolution(total, [Span(*w) for w in words], [Span(*t) for t in tokens])
+
+
+def frozen_phrases(phrases: Any) -> object:
+    if isinstance(phrases, Unusable):
+        return phrases
+    try:
+        return tuple(
+            tuple(
+                _options.wholes(f"phrases[{number}].words[{place}].tokens", word)
+                for place, word in enumerate(_options.entries(f"phrases[{number}]", words))
+            )
+            for number, words in enumerate(_options.entries("phrases", phrases))
+        )
+    except JobError as error:
+        return Unusable(error.message)
+
+
+@dataclass(frozen=True, repr=False)
+class Warp(Problem[WarpSolution]):
+    """The best path from corner to corner: minimum path sum, and dynamic time warping.
+
+    A step goes right, down or diagonally. `steps` can forbid the diagonal, or count the cell that
+    it enters twice. A `band` keeps the path near the diagonal. With `subsequence` it starts
+    anywhere in the top row, and ends anywhere in the bottom row.
+
+    >>> gp.Warp("min", steps="no_diagonal").solve([[1, 3, 1], [1, 5, 1], [4, 2, 1]])
+    WarpSolution(total=7, rows=array([0, 0, 0, 1, 2]), cols=array([0, 1, 2, 2, 2]))
+    """
+
+    objective: Objective
+    _: KW_ONLY
+    steps: Literal["no_diagonal", "double_diagonal"] | None = None
+    band: int | None = None
+    subsequence: bool = False
+
+    def __post_init__(self) -> None:
+        known = [None, "no_diagonal", "double_diagonal"]
+        if not isinstance(self.steps, str | None) or self.steps not in known:
+            raise JobError(f"steps must be one of {known}, but is {self.steps!r}")
+        self._set(
+            band=None if self.band is None else _options.whole("band", self.band),
+            subsequence=bool(self.subsequence),
+        )
+        objective = _options.objective(self.objective)
+        native = _core.Problem.warp(objective, known.index(self.steps), self.band, self.subsequence)
+        self._set(_native=native)
+
+    def _solution(self, *found: Any) -> WarpSolution:
+        return WarpSolution(*found)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._plot import Line, draw
+from ._plot import Line, draw, draw_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -138,3 +138,38 @@ class RidgesSolution(Scored):
 
     def _lines(self) -> Iterator[Line]:
         return (Line(f"ridge {number}", path.cols) for number, path in enumerate(self.ridges, 1))
+
+
+@dataclass(slots=True)
+class Span:
+    """The frames from `start` up to `end`, which are None if the phrase was left out."""
+
+    start: int | None
+    end: int | None
+    confidence: float
+
+
+@dataclass(slots=True, eq=False)
+class AlignmentSolution(Solution):
+    """The best total, a span for each word, and with the path one for each token."""
+
+    total: float
+    words: list[Span]
+    tokens: list[Span]
+
+    def plot(self, ax: "Axes | None" = None, **_: Any) -> "Axes":
+        """Draws each word as a bar against frames, coloured by confidence. It needs matplotlib."""
+        words = [("", word.start, word.end, word.confidence) for word in self.words]
+        return draw_words(words, "frame", ax)
+
+
+@dataclass(slots=True, eq=False)
+class WarpSolution(Scored):
+    """The best total, and the cells stood on from start to end."""
+
+    total: float
+    rows: Path
+    cols: Path
+
+    def _lines(self) -> Iterator[Line]:
+        yield Line("path", self.cols, self.rows)

@@ -7,6 +7,7 @@ use pyo3::{PyErr, import_exception};
 
 import_exception!(pygridpath, JobError);
 import_exception!(pygridpath, ServerError);
+import_exception!(pygridpath, ServerTimeout);
 
 pub fn job_error(error: proto::JobError) -> PyErr {
     JobError::new_err((error.message, error.code))
@@ -20,6 +21,7 @@ pub fn invalid_job(cause: impl ToString) -> PyErr {
 pub fn client_error(error: client::Error) -> PyErr {
     match error.kind() {
         ErrorKind::Config => PyValueError::new_err(error.reason()),
+        ErrorKind::TimedOut => ServerTimeout::new_err(error.reason()),
         _ => ServerError::new_err(error.reason()),
     }
 }

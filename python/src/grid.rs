@@ -14,6 +14,7 @@ use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::errors::invalid_job;
+use crate::signals::SignalWatch;
 
 /// A grid, and the array that holds its cells.
 #[pyclass(frozen, module = "pygridpath._core")]
@@ -70,10 +71,11 @@ pub fn borrow(array: &Bound<'_, PyUntypedArray>, wall: Option<f64>) -> PyResult<
         (b'f', 8) => borrow_as::<f64>(array),
         _ => None,
     };
-    Ok(cells.transpose().map_err(invalid_job)?.map(|cells| Grid {
-        cells: wall.into_iter().fold(cells, gridpath::Grid::with_wall),
-        _array: array.clone().unbind(),
-    }))
+    let Some(mut cells) = cells.transpose().map_err(invalid_job)? else { return Ok(None) };
+    if let Some(wall) = wall {
+        cells = cells.with_wall(wall);
+    }
+    Ok(Some(Grid { cells, _array: array.clone().unbind() }))
 }
 
 /// The grid is valid for as long as the array lives.
@@ -106,4 +108,14 @@ fn borrow_as<T: Cell + Element>(
         // SAFETY: every cell is aligned, as just checked, and the caller keeps the array alive.
         gridpath::Grid::from_ndarray(unsafe { array.as_raw_array().deref_into_view() })
     })
+}
+
+/// Refuses NaN among the scores of frames and, if they are `log_probs`, probabilities.
+#[pyfunction]
+pub fn check_scores(py: Python<'_>, grid: &Grid, log_probs: bool) -> PyResult<()> {
+    let check = if log_probs { gridpath::check_log_probs } else { gridpath::check_scores };
+    let mut signals = SignalWatch::default();
+    let checked = py.detach(|| check(grid.cells(), &mut signals));
+    signals.into_result()?;
+    checked.map_err(invalid_job)
 }

@@ -5,10 +5,11 @@ mod batch;
 mod errors;
 mod fork;
 mod grid;
-mod outcome;
 mod problem;
 mod remote;
 mod signals;
+mod transcript;
+mod wakeups;
 
 /// The native part of pygridpath, which is not public.
 #[pyo3::pymodule]
@@ -17,9 +18,11 @@ mod _core {
     use crate::{
         batch::{Batch, cores},
         fork::count_fork,
-        grid::{Grid, borrow},
-        problem::{Problem, ctc},
-        remote::Client,
+        grid::{Grid, borrow, check_scores},
+        problem::{Problem, ctc, matrix_steps},
+        remote::{Client, without_login},
+        transcript::{Transcript, Vocabulary, Writer},
+        wakeups::Wakeups,
     };
 
     #[pymodule_export]

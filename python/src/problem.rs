@@ -1,14 +1,18 @@
-//! A problem's message, and solving it on the calling thread.
+//! Each problem between Python and its messages: options in, and a tuple out.
 
 use std::borrow::Cow;
 
+use gridpath::local;
 use gridpath::proto::job::Problem as Message;
-use gridpath::{local, proto};
+use gridpath::proto::job_result::Outcome;
+use gridpath::proto::{self, ScoredPath};
+use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::errors::invalid_job;
+use crate::errors::{invalid_job, job_error};
 use crate::grid::Grid;
-use crate::outcome;
 use crate::signals::SignalWatch;
 
 /// A problem with its options. A column or state may be a negative `i32`, cast to `u32`.
@@ -76,9 +80,38 @@ impl Problem {
         max_step: u32,
         step_penalty: f64,
     ) -> Self {
-        let (min_gap, max_step) = (Some(min_gap), Some(max_step));
+        let min_gap = Some(min_gap);
+        let max_step = Some(max_step);
         let ridges = proto::Ridges { objective, count, min_gap, max_gap, max_step, step_penalty };
         Self::new(Message::Ridges(ridges))
+    }
+
+    #[staticmethod]
+    fn from_matrix(log_transitions: &Grid) -> PyResult<Self> {
+        let trellis = proto::Trellis::from_matrix(log_transitions.cells()).map_err(invalid_job)?;
+        Ok(Self::new(Message::Trellis(trellis)))
+    }
+
+    #[staticmethod]
+    fn alignment(
+        phrases: Vec<Vec<Vec<u32>>>,
+        blank: i32,
+        separator: Option<u32>,
+        gap_penalty: f64,
+        skip_penalty: f64,
+    ) -> Self {
+        Self::new(Message::Alignment(proto::Alignment {
+            phrases: phrases.into_iter().map(Into::into).collect(),
+            blank: blank.cast_unsigned(),
+            separator,
+            gap_penalty: Some(gap_penalty),
+            skip_penalty: Some(skip_penalty),
+        }))
+    }
+
+    #[staticmethod]
+    fn warp(objective: i32, steps: i32, band: Option<u32>, subsequence: bool) -> Self {
+        Self::new(Message::Warp(proto::Warp { objective, steps, band, subsequence }))
     }
 
     fn solve<'py>(
@@ -87,16 +120,17 @@ impl Problem {
         grid: &Grid,
         with_path: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (message, mut signals) = (self.message_for(grid)?, SignalWatch::default());
+        let message = self.message_for(grid)?;
+        let mut signals = SignalWatch::default();
         let outcome = py.detach(|| local::solve(&message, grid.cells(), with_path, &mut signals));
         signals.into_result()?;
-        outcome::to_python(py, Some(outcome))
+        to_python(py, Some(outcome))
     }
 }
 
 impl Problem {
     fn new(mut message: Message) -> Self {
-        let counts_from_end = positions(&mut message).any(|(_, index)| index.cast_signed() < 0);
+        let counts_from_end = message.counts_from_end();
         Self { message, counts_from_end }
     }
 
@@ -105,38 +139,8 @@ impl Problem {
         if !self.counts_from_end {
             return Ok(Cow::Borrowed(&self.message));
         }
-        let (count, things) = match &self.message {
-            Message::Trellis(trellis) if !trellis.state_cols.is_empty() => {
-                (trellis.state_cols.len(), "states")
-            }
-            _ => (grid.cells().cols(), "columns"),
-        };
-        let mut message = self.message.clone();
-        for (field, index) in positions(&mut message).filter(|(_, index)| index.cast_signed() < 0) {
-            let negative = index.cast_signed();
-            *index = (count as u32).checked_add_signed(negative).ok_or_else(|| {
-                invalid_job(format!("{field} has {negative}, but there are only {count} {things}"))
-            })?;
-        }
-        Ok(Cow::Owned(message))
+        self.message.resolve(grid.cells().cols()).map(Cow::Owned).map_err(invalid_job)
     }
-}
-
-/// The columns and states that may count from the end, each with the name of its field.
-fn positions(message: &mut Message) -> impl Iterator<Item = (&'static str, &mut u32)> {
-    let fields: Vec<(_, &mut [u32])> = match message {
-        Message::Descent(descent) => vec![
-            ("start_col", descent.start_col.as_mut_slice()),
-            ("end_col", descent.end_col.as_mut_slice()),
-        ],
-        Message::Harvest(harvest) => vec![("start_cols", &mut harvest.start_cols)],
-        Message::Trellis(trellis) => vec![
-            ("start_states", &mut trellis.start_states),
-            ("end_states", &mut trellis.end_states),
-        ],
-        Message::Booster(_) | Message::Ridges(_) => Vec::new(),
-    };
-    fields.into_iter().flat_map(|(field, list)| list.iter_mut().map(move |index| (field, index)))
 }
 
 fn unsigned(list: Vec<i32>) -> Vec<u32> {
@@ -151,4 +155,64 @@ pub fn ctc(tokens: Vec<u32>, blank: u32) -> PyResult<TrellisFields> {
     let ctc = proto::Trellis::ctc(&tokens, blank).map_err(invalid_job)?;
     let steps = ctc.steps.into_iter().map(|table| (table.first, table.penalties)).collect();
     Ok((ctc.state_cols, steps, ctc.state_steps, ctc.start_states, ctc.end_states))
+}
+
+/// Each state's table of steps.
+#[pyfunction]
+pub fn matrix_steps<'py>(
+    py: Python<'py>,
+    log_transitions: &Grid,
+) -> PyResult<Vec<(i32, Bound<'py, PyArray1<f64>>)>> {
+    let trellis = proto::Trellis::from_matrix(log_transitions.cells()).map_err(invalid_job)?;
+    let tables = trellis.steps.into_iter();
+    Ok(tables.map(|table| (table.first, PyArray1::from_vec(py, table.penalties))).collect())
+}
+
+/// A solution is a tuple, "no path" is its reason, and a job's error is raised.
+pub fn to_python(py: Python<'_>, outcome: Option<Outcome>) -> PyResult<Bound<'_, PyAny>> {
+    let total = |exact: Option<i64>, rounded: Option<f64>| match exact {
+        Some(exact) => exact.into_bound_py_any(py),
+        None => rounded.into_bound_py_any(py),
+    };
+    let scored = |path: ScoredPath| -> PyResult<_> {
+        Ok((total(path.exact_total, path.total)?, array(py, &path.cols)))
+    };
+    match outcome {
+        Some(Outcome::Booster(found)) => {
+            (found.jumps(), array(py, &found.rows), array(py, &found.cols)).into_bound_py_any(py)
+        }
+        Some(Outcome::Descent(found)) => {
+            (found.max.map(scored).transpose()?, found.min.map(scored).transpose()?)
+                .into_bound_py_any(py)
+        }
+        Some(Outcome::Harvest(found)) => {
+            let paths: Vec<_> = found.paths.iter().map(|path| array(py, &path.cols)).collect();
+            (total(found.exact_total, found.total)?, paths).into_bound_py_any(py)
+        }
+        Some(Outcome::Trellis(found)) => {
+            (total(found.exact_total, found.total)?, array(py, &found.states)).into_bound_py_any(py)
+        }
+        Some(Outcome::Ridges(found)) => {
+            let ridges = found.ridges.into_iter().map(scored).collect::<PyResult<Vec<_>>>()?;
+            (total(found.exact_total, found.total)?, ridges).into_bound_py_any(py)
+        }
+        Some(Outcome::Alignment(found)) => {
+            let fields = |span: &proto::Span| (span.start, span.end, span.confidence);
+            let spans = |spans: &[proto::Span]| spans.iter().map(fields).collect::<Vec<_>>();
+            (found.total, spans(&found.words), spans(&found.tokens)).into_bound_py_any(py)
+        }
+        Some(Outcome::Warp(found)) => {
+            let total = total(found.exact_total, found.total)?;
+            (total, array(py, &found.rows), array(py, &found.cols)).into_bound_py_any(py)
+        }
+        Some(Outcome::NoPath(none)) => none.reason.into_bound_py_any(py),
+        Some(Outcome::Error(error)) => Err(job_error(error)),
+        None => {
+            Err(PyRuntimeError::new_err("the result is of a kind that this version does not know"))
+        }
+    }
+}
+
+fn array<'py>(py: Python<'py>, path: &[u32]) -> Bound<'py, PyArray1<i64>> {
+    PyArray1::from_iter(py, path.iter().map(|&step| step.into()))
 }

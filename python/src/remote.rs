@@ -1,16 +1,21 @@
 //! The Rust client, on a thread of its own.
 
+use std::num::NonZeroUsize;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use gridpath::client::{self, Credentials, Options};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use tokio::runtime::{Builder, Handle, Runtime};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, seconds};
 use crate::errors::client_error;
 use crate::fork::ProcessBound;
 use crate::signals;
+
+/// The most jobs that are drawn ahead of their results.
+const READ_AHEAD: usize = 16_384;
 
 #[pyclass(frozen, module = "pygridpath._core")]
 pub struct Client(Mutex<ProcessBound<Connection>>);
@@ -25,7 +30,9 @@ struct Background(Option<Runtime>, Handle);
 
 impl Drop for Background {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
@@ -42,10 +49,14 @@ impl Client {
         tls_ca: Option<Vec<u8>>,
         tls_cert: Option<Vec<u8>>,
         tls_key: Option<Vec<u8>>,
+        insecure: bool,
     ) -> PyResult<Self> {
         let mut credentials = Credentials::default();
-        (credentials.token, credentials.tls_ca) = (token, tls_ca);
-        (credentials.tls_cert, credentials.tls_key) = (tls_cert, tls_key);
+        credentials.token = token;
+        credentials.tls_ca = tls_ca;
+        credentials.tls_cert = tls_cert;
+        credentials.tls_key = tls_key;
+        credentials.insecure = insecure;
         let mut builder = Builder::new_multi_thread();
         let runtime =
             builder.worker_threads(1).thread_name("gridpath-client").enable_all().build()?;
@@ -55,19 +66,31 @@ impl Client {
         Ok(Self(Mutex::new(ProcessBound::new(Connection { client, runtime }))))
     }
 
-    fn batch(this: Py<Self>, max_concurrency: u32, bulk: bool, patience: f64) -> PyResult<Batch> {
+    fn batch(
+        this: Py<Self>,
+        max_concurrency: u32,
+        bulk: bool,
+        patience: f64,
+        timeout: Option<f64>,
+    ) -> PyResult<Batch> {
         let (client, runtime) = this.get().handles()?;
         let mut options = Options::default();
-        (options.max_concurrency, options.bulk) = (max_concurrency, bulk);
-        options.patience = std::time::Duration::from_secs_f64(patience);
+        options.max_concurrency = max_concurrency;
+        options.bulk = bulk;
+        options.patience = Duration::from_secs_f64(patience);
+        options.timeout = timeout.map(Duration::from_secs_f64);
+        options.read_ahead = NonZeroUsize::new(READ_AHEAD);
         let _within = runtime.enter();
-        Ok(Batch::remote(&client, this.into_any(), options))
+        Ok(Batch::new(client.open(options), Some(this.into_any())))
+    }
+
+    fn frozen_servers(&self) -> PyResult<Vec<String>> {
+        Ok(self.handles()?.0.frozen_servers())
     }
 
     fn info(&self, py: Python<'_>) -> PyResult<Info> {
         let (client, runtime) = self.handles()?;
         let info = run(py, &runtime, async move { client.info().await })?;
-        let time = info.max_job_time.unwrap_or_default();
         Ok((
             info.version,
             info.simd,
@@ -75,7 +98,7 @@ impl Client {
             info.max_request_bytes,
             info.max_batch_jobs,
             info.memory_budget_bytes,
-            time.seconds as f64 + f64::from(time.nanos) * 1e-9,
+            seconds(info.max_job_time),
             info.running_jobs,
             info.queued_jobs,
         ))
@@ -97,4 +120,10 @@ fn run<T: Send + 'static>(
 ) -> PyResult<T> {
     let finished = signals::wait(py, runtime.spawn(work))?;
     finished.map_err(|error| PyRuntimeError::new_err(error.to_string()))?.map_err(client_error)
+}
+
+/// The URL with no user name or password, for which gRPC has no use.
+#[pyfunction]
+pub fn without_login(url: &str) -> String {
+    client::without_login(url)
 }

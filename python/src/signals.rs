@@ -50,7 +50,8 @@ impl Checkpoint for SignalWatch {
 
 /// Awaits `future` without the GIL. It must need no runtime of its own.
 pub fn wait<T: Send>(py: Python<'_>, future: impl Future<Output = T> + Send) -> PyResult<T> {
-    let (mut future, waker) = (pin!(future), Waker::from(Arc::new(Unpark(thread::current()))));
+    let mut future = pin!(future);
+    let waker = Waker::from(Arc::new(Unpark(thread::current())));
     loop {
         let polled = py.detach(|| {
             let mut context = Context::from_waker(&waker);

@@ -73,3 +73,39 @@ BLOCKED = np.stack([ONES[0], -np.inf * ONES[1]])
 def test_where_there_is_no_alignment_the_error_says_why_and_for_which_item(align, reason):
     with pytest.raises(ValueError, match=reason):
         align()
+
+
+PROBABILITIES = np.array([[0.2, 0.4, 0.4], [0.2, 0.5, 0.3], [0.2, 0.7, 0.1]])
+
+
+def test_probabilities_are_refused_and_their_logarithms_aligned():
+    with pytest.raises(ValueError, match="logarithm"):
+        gp.forced_align(PROBABILITIES, [1, 2])
+    assert gp.forced_align(np.log(PROBABILITIES), [1, 2])[0].tolist() == [1, 2, 0]
+    assert gp.forced_align(np.log(PROBABILITIES[:, ::-1]), [1, 0], blank=-1)[0].tolist() == [1, 0, 2]
+
+
+def test_nan_is_refused_with_its_frame_but_padding_may_hold_it():
+    batch = np.log([PROBABILITIES, PROBABILITIES])
+    batch[1, 2, 0] = np.nan
+    with pytest.raises(ValueError, match=r"item 1: .*frame 2"):
+        gp.forced_align(batch, [[1], [1]])
+    with pytest.raises(ValueError, match="frame 2"):
+        gp.monotonic_align(batch[1].T)
+    assert gp.forced_align(batch, [[1], [1]], frame_lengths=[3, 2])[0][1, 2] == -1
+    assert gp.monotonic_align(np.ma.masked_invalid(batch[1].T)).tolist() == [0, 1, 2]
+
+
+def test_lengths_are_counts_and_never_shares():
+    batch = np.log([PROBABILITIES, PROBABILITIES])
+    for lengths, cause in ([1.0, 1.0], "shares"), ([1.0, 0.5], "shares"), ([[3], [2]], "shape"):
+        with pytest.raises(ValueError, match=cause):
+            gp.forced_align(batch, [[1], [1]], frame_lengths=lengths)
+    assert gp.forced_align(batch, [[1], [1]], frame_lengths=[3.0, 1.0])[0][1].tolist() == [1, -1, -1]
+
+
+def test_a_frame_that_is_masked_by_a_huge_number_gives_no_arbitrary_path():
+    scores = np.random.default_rng(0).normal(size=(4, 12)).astype(np.float32)
+    scores[:, 5] = np.finfo(np.float32).min
+    with pytest.raises(ValueError, match="wall"):
+        gp.monotonic_align(scores)

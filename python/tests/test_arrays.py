@@ -2,6 +2,7 @@ import tracemalloc
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pygridpath as gp
 import pytest
 from scipy import sparse
@@ -179,3 +180,16 @@ def test_cells_that_no_type_holds_are_out_of_range(grid):
 def test_what_is_no_grid_gets_an_error_that_says_what_to_do(grid, advice):
     with pytest.raises(gp.JobError, match=advice):
         DESCENT.solve(grid)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_an_infinity_that_would_be_the_best_cell_is_an_error_unless_it_is_the_wall(dtype):
+    grid = np.array([[1, np.inf], [1, 2]], dtype)
+    with pytest.raises(gp.JobError, match="row 0, column 1"):
+        gp.Descent(objective="max").solve(grid)
+    assert gp.Descent(objective="max").solve(grid, wall=np.inf).max.total == 3
+
+
+def test_a_missing_value_in_a_frame_of_nullable_integers_is_a_wall():
+    frame = pd.DataFrame({"a": [1, 2**60], "b": [None, 1]}, dtype="Int64")
+    assert gp.Descent().solve(frame).max.total == 2**60 + 1

@@ -123,3 +123,48 @@ def test_a_source_that_fails_costs_no_earlier_job_its_result(solve_batch, fault)
 def test_a_bad_max_concurrency_is_refused_at_once(solve_batch):
     with pytest.raises(ValueError, match="max_concurrency is 0"):
         solve_batch([TINY], max_concurrency=0)
+
+
+@pytest.mark.parametrize("is_view", [False, True])
+def test_a_generator_may_fill_one_buffer_again_and_again(solve_batch, is_view):
+    buffer = np.zeros((150, 150), np.int32)
+    view = buffer.view()
+    view.flags.writeable = False
+
+    def jobs():
+        for value in range(200):
+            buffer[:] = value
+            yield gp.Job(gp.Descent(), view if is_view else buffer)
+
+    totals = {result.index: result.solution.max.total for result in solve_batch(jobs())}
+    assert totals == {value: 150 * value for value in range(200)}
+
+
+@pytest.mark.parametrize(("source", "is_copied"), [(list, False), (tuple, False), (iter, True)])
+def test_only_the_arrays_of_a_list_or_tuple_are_borrowed(python, source, is_copied):
+    grown = python(f"""
+        import resource
+        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        jobs = [gp.Job(gp.Descent(), np.ones((10_000, 10_000), np.uint8), with_path=False)]
+        before = peak()
+        list(gp.solve_batch({source.__name__}(jobs)))
+        print(peak() - before)
+    """)
+    assert (int(grown) > 50_000) == is_copied
+
+
+def test_a_result_has_its_times_and_says_why_there_is_no_path(solve_batch):
+    walled = np.ones((900, 3))
+    walled[617] = np.nan
+    jobs = [TINY, gp.Job(gp.Descent(), walled), gp.Job(gp.Trellis.ctc([1, 2] * 50), np.zeros((32, 3)))]
+    solved, walled_in, too_short = sorted(solve_batch(jobs), key=lambda result: result.index)
+    assert solved.no_path is None and solved.compute_time > 0 and solved.queue_time >= 0
+    assert "617" in walled_in.no_path
+    assert "100" in too_short.no_path and "32" in too_short.no_path
+
+
+def test_a_jobs_timeout_costs_only_that_job(solve_batch):
+    slow = gp.Job(gp.Descent(max_step=9), np.ones((2000, 2000)), timeout=1e-6)
+    jobs = [slow, gp.Job(TINY.problem, TINY.grid, timeout=-1), TINY]
+    codes = {result.index: result.error and result.error.code.name for result in solve_batch(jobs)}
+    assert codes == {0: "DEADLINE_EXCEEDED", 1: "INVALID_ARGUMENT", 2: None}

@@ -1,4 +1,5 @@
 import pickle
+import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -83,7 +84,7 @@ def test_mutual_tls_a_token_and_bulk_priority_reach_the_server(serve, tmp_path):
     request += " -addext basicConstraints=CA:FALSE"
     command = ["openssl", *request.split(), "-keyout", key, "-out", cert]
     subprocess.run(command, check=True, capture_output=True)
-    tokens.write_text("ann s3cret\n")
+    tokens.write_text("ann s3cret-0123456789\n")
     server = serve(
         "--tls-cert", cert, "--tls-key", key, "--tls-client-ca", cert, "--token-file", tokens
     )
@@ -92,10 +93,46 @@ def test_mutual_tls_a_token_and_bulk_priority_reach_the_server(serve, tmp_path):
 
     with pytest.raises(gp.ServerError, match="token"):
         gp.Client(url, token="wrong", **tls)
-    with gp.Client(url, token="s3cret", bulk=True, **tls) as client:
+    with gp.Client(url, token="s3cret-0123456789", bulk=True, **tls) as client:
         assert client.solve(TINY).total == 3
-        assert "s3cret" not in repr(client)
+        assert "s3cret-0123456789" not in repr(client)
     server.process.terminate()
     server.process.wait()
     [call] = server.lines("SolveStream")
     assert (call["tenant"], call["priority"]) == ("ann", "bulk")
+
+
+def test_no_pickle_or_repr_holds_a_secret(serve, tmp_path):
+    token = "s3cret-0123456789"
+    (tmp_path / "token").write_text(token + "\n")
+    url = serve("--token-file", tmp_path / "token").url.replace("//", "//ann:s3cret@")
+    given, from_file = (gp.Client(url, token=it) for it in (token, tmp_path / "token"))
+    for client in given, from_file:
+        assert b"s3cret" not in pickle.dumps(client) and "s3cret" not in repr(client)
+    assert pickle.loads(pickle.dumps(from_file)).solve(TINY).total == 3
+    with pytest.raises(ValueError, match="give them as paths"):
+        pickle.loads(pickle.dumps(given)).solve(TINY)
+
+
+def test_a_token_does_not_go_in_the_clear_to_another_machine():
+    # It is refused before any connection is made.
+    with pytest.raises(ValueError, match="insecure"):
+        gp.Client("http://server.invalid:1", token="s3cret-0123456789")
+
+
+def test_a_timeout_bounds_a_call_to_a_server_that_has_stopped(serve):
+    server = serve()
+    client = gp.Client(server.url)
+    server.process.send_signal(signal.SIGSTOP)
+    with pytest.raises(TimeoutError) as caught:
+        client.solve(TINY, timeout=0.3)
+    assert pickle.loads(pickle.dumps(caught.value)).unanswered == [(0, "")]
+
+
+def test_a_frozen_replica_is_reported_and_the_other_takes_over(serve, caplog):
+    frozen, working = serve(), serve()
+    client = gp.Client([frozen.url, working.url])
+    frozen.process.send_signal(signal.SIGSTOP)
+    job = gp.Job(gp.Harvest(start_cols=[0] * 64), np.ones((2, 2048), np.uint8))
+    assert len(list(client.solve_batch([job] * 50, timeout=25))) == 50
+    assert caplog.messages == [f"no answer from {frozen.url}; still trying"]

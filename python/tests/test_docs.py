@@ -2,7 +2,6 @@
 
 import doctest
 import re
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -53,12 +52,9 @@ def test_the_resized_photograph_equals_that_of_the_seam_carving_package(tmp_path
     assert np.array_equal(io.imread(tmp_path / "narrow.png"), expected)
 
 
-def test_the_words_are_found_where_they_were_put():
-    spoken = runpy.run_path(str(EXAMPLES / "word_timestamps.py"))["SPOKEN"]
-    lines = [line.split() for line in run_example("word_timestamps.py").splitlines()]
-    assert [line[4] for line in lines] == list(spoken)
-    for (start, _, end, *_), (word, at) in zip(lines, spoken.items(), strict=True):
-        assert [float(start), float(end)] == pytest.approx([at, at + 0.08 * len(word) - 0.02])
+def test_the_readme_shows_the_subtitles_example_as_it_is():
+    example = (EXAMPLES / "subtitles.py").read_text()
+    assert example in (ROOT / "README.md").read_text() and len(example.splitlines()) < 20
 
 
 def test_the_ridges_stay_within_a_bin_of_their_tones(tmp_path):

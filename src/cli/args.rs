@@ -1,91 +1,24 @@
-//! The commands and their flags. The doc comments are the text of `--help`.
+//! The flags that all solving commands share. The doc comments are the text of `--help`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use clap::error::ErrorKind;
 use clap::parser::ValueSource;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
+use clap::{Args, ValueHint};
 
+use super::align::{AlignArgs, TimedFormat};
 use super::format::Format;
 use super::limit_args::LimitArgs;
 use super::plot::Origin;
-use super::problems::{DescentArgs, HarvestArgs, RidgesArgs, TrellisArgs};
-use super::serve::ServeArgs;
 use crate::formats::file::{self, Channel, Columns, Decimal, Value};
 
-/// Exact best paths through grids
-#[derive(Parser)]
-#[command(name = "gridpath", version, max_term_width = 100)]
-pub(super) struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Command {
-    /// Find the fewest jumps, right or down, from the top left cell to the bottom right cell
-    Booster {
-        #[command(flatten)]
-        solving: SolveArgs,
-        #[command(flatten)]
-        reading: ReadArgs,
-    },
-    /// Find the highest and lowest totals of a path from the top row to the bottom row
-    Descent {
-        #[command(flatten)]
-        rules: DescentArgs,
-        #[command(flatten)]
-        solving: SolveArgs,
-        #[command(flatten)]
-        reading: ReadArgs,
-    },
-    /// Find the most that robots collect together from the top row to the bottom row
-    Harvest {
-        #[command(flatten)]
-        rules: HarvestArgs,
-        #[command(flatten)]
-        solving: SolveArgs,
-        #[command(flatten)]
-        reading: ReadArgs,
-    },
-    /// Find the best path by steps of your own: Viterbi decoding, and monotonic or CTC alignment
-    Trellis {
-        #[command(flatten)]
-        rules: TrellisArgs,
-        #[command(flatten)]
-        solving: SolveArgs,
-        #[command(flatten)]
-        reading: ReadArgs,
-    },
-    /// Find several paths from top to bottom that never cross, with the best sum of totals
-    Ridges {
-        #[command(flatten)]
-        rules: RidgesArgs,
-        #[command(flatten)]
-        solving: SolveArgs,
-        #[command(flatten)]
-        reading: ReadArgs,
-    },
-    /// Solve Job messages in proto3 JSON: one a line, or one Batch
-    Batch {
-        #[command(flatten)]
-        solving: SolveArgs,
-    },
-    /// Run the gRPC service
-    Serve(ServeArgs),
-    /// Print the service's proto file
-    Proto,
-    /// Print the completion script for a shell
-    Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(
     group = clap::ArgGroup::new("for_programs").args(["json", "csv"]),
     mut_arg("max_request_size", |arg| arg.help("The largest job [default: half the budget, and under 2GiB]")),
     mut_arg("memory_budget", |arg| arg.help("Jobs, scratch space and results together [default: half the memory]")),
-    mut_arg("max_job_time", |arg| arg.help("The computing time of one job [default: 24h]")),
+    mut_arg("max_job_time", |arg| arg.help("The computing time of one job, also with --server [default: 24h]")),
 )]
 pub(super) struct SolveArgs {
     /// The files and folders to read. None, or -, means standard input
@@ -113,10 +46,10 @@ pub(super) struct SolveArgs {
     /// Write the results to this file
     #[arg(long, help_heading = "Output", value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Keep the answers that --output has from the same command, and solve only the rest
-    #[arg(long, help_heading = "Output", requires_all = ["output", "for_programs"])]
+    /// Keep the answers that the same command wrote before, and solve only the rest
+    #[arg(long, help_heading = "Output")]
     pub resume: bool,
-    /// Let --output and --plot replace a file that has content, unless it is an input
+    /// Replace a file that has content, unless it is an input
     #[arg(long, help_heading = "Output")]
     pub force: bool,
     /// Draw the grid as a heat map, with the paths on it
@@ -143,9 +76,12 @@ pub(super) struct SolveArgs {
     /// The command, and the flags that were typed and bear on its results, with their values.
     #[arg(skip)]
     pub typed: BTreeMap<String, Vec<String>>,
+    /// The flags of `gridpath align`, which bear on its inputs and outputs too.
+    #[arg(skip)]
+    pub align: Option<AlignArgs>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Remote server")]
 pub(super) struct RemoteArgs {
     /// http://host:port, https://host:port or unix:PATH; several, with commas, are replicas [default: solve in this process]
@@ -154,6 +90,9 @@ pub(super) struct RemoteArgs {
     /// Give way to the other calls of the same tenant
     #[arg(long)]
     pub bulk: bool,
+    /// Give up on the jobs that have no result after this long. Servers are told, and can refuse in time
+    #[arg(long, value_name = "TIME", requires = "server", value_parser = humantime::parse_duration)]
+    pub deadline: Option<Duration>,
     /// Send the first token in this file
     #[arg(long, value_name = "FILE", requires = "server")]
     pub token_file: Option<PathBuf>,
@@ -206,39 +145,6 @@ pub(super) struct ReadArgs {
     channel: Option<Channel>,
 }
 
-impl Cli {
-    /// Exits, as clap does, if the command line is wrong or asks for help.
-    pub fn parse_and_check() -> Self {
-        let mut command = Self::command();
-        let matches = command.get_matches_mut();
-        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if let Some((solving, scores)) = cli.solving()
-            && let Some((name, matches)) = matches.subcommand()
-            && let Some(subcommand) = command.find_subcommand_mut(name)
-        {
-            if let Some(conflict) = solving.conflict(matches) {
-                subcommand.error(ErrorKind::ArgumentConflict, conflict).exit();
-            }
-            solving.scores = scores;
-            solving.typed = typed_options(subcommand, matches);
-        }
-        cli
-    }
-
-    /// The arguments of a solving command, and the names of its scores.
-    fn solving(&mut self) -> Option<(&mut SolveArgs, &'static [&'static str])> {
-        match &mut self.command {
-            Command::Booster { solving, .. } => Some((solving, &["jumps"])),
-            Command::Descent { solving, .. } => Some((solving, &["max", "min"])),
-            Command::Harvest { solving, .. }
-            | Command::Trellis { solving, .. }
-            | Command::Ridges { solving, .. } => Some((solving, &["total"])),
-            Command::Batch { solving } => Some((solving, &["jumps", "max", "min", "total"])),
-            Command::Serve(_) | Command::Proto | Command::Completions { .. } => None,
-        }
-    }
-}
-
 /// A flag that is added later counts too, unless it only says where results are solved or put.
 fn typed_options(
     command: &clap::Command,
@@ -264,6 +170,7 @@ impl SolveArgs {
             Self { json: true, .. } => Format::Json,
             Self { csv: true, .. } => Format::Csv,
             Self { judge: true, .. } => Format::Judge,
+            _ if self.timed_format().is_some() && self.output_dir().is_none() => Format::Timed,
             _ => Format::Human,
         }
     }
@@ -273,29 +180,75 @@ impl SolveArgs {
         [self.plot.clone(), self.output.clone(), run_file].into_iter().flatten().collect()
     }
 
-    /// The files that flags name as `@FILE`.
-    pub fn list_files(&self) -> impl Iterator<Item = &Path> {
-        self.typed.values().flatten().filter_map(|value| Some(Path::new(value.split_once('@')?.1)))
+    /// The files that flags name and that bear on the results.
+    pub fn flag_files(&self) -> impl Iterator<Item = &Path> {
+        let lists = self.typed.values().flatten().filter_map(|value| value.split_once('@'));
+        let texts = self
+            .align
+            .iter()
+            .flat_map(|align| [Some(&align.vocabulary), align.transcript.as_ref()]);
+        lists.map(|(_, file)| Path::new(file)).chain(texts.flatten().map(PathBuf::as_path))
     }
 
-    /// The rules that clap cannot state.
-    fn conflict(&self, matches: &clap::ArgMatches) -> Option<String> {
-        if self.plot.is_some() && self.files.len() > 1 {
-            return Some("--plot draws one grid, but several files were given".to_owned());
+    pub fn timed_format(&self) -> Option<TimedFormat> {
+        self.align.as_ref()?.format
+    }
+
+    pub fn output_dir(&self) -> Option<&Path> {
+        self.align.as_ref()?.output_dir.as_deref()
+    }
+
+    /// A server has its own `--max-job-time`, so the command's goes with each job. There, 0 is none.
+    pub fn job_timeout(&self) -> Option<Duration> {
+        let limit = self.remote.server().and(self.limits.max_job_time);
+        limit.map(|limit| limit.max(Duration::from_nanos(1)))
+    }
+
+    /// Notes what was typed, and checks the rules that clap cannot state.
+    pub fn complete(
+        &mut self,
+        command: &clap::Command,
+        matches: &clap::ArgMatches,
+    ) -> Result<(), String> {
+        self.typed = typed_options(command, matches);
+        self.check_outputs()?;
+        if self.remote.server().is_none() {
+            return Ok(());
         }
-        if self.path && self.format() == Format::Judge {
-            return Some("--judge prints no paths; for --path, add --csv or --json".to_owned());
-        }
-        self.remote.server()?;
         // Limits in the environment may be meant for `serve`.
-        let limits = LimitArgs::augment_args(clap::Command::new("limits"));
-        let is_typed = |flag: &&clap::Arg| {
-            matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
-        };
-        let flag = limits.get_arguments().find(is_typed)?.get_long()?;
-        Some(format!(
-            "--{flag} limits the embedded server, but --server or GRIDPATH_SERVER names another"
-        ))
+        let is_typed = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
+        self.limits.max_job_time.take_if(|_| !is_typed("max_job_time"));
+        match ["workers", "max_request_size", "memory_budget"].into_iter().find(|id| is_typed(id)) {
+            None => Ok(()),
+            Some(id) => {
+                let server = if is_typed("server") { "--server" } else { "GRIDPATH_SERVER" };
+                let flag = id.replace('_', "-");
+                Err(format!("--{flag} limits solving in this process, but {server} names a server"))
+            }
+        }
+    }
+
+    fn check_outputs(&self) -> Result<(), &'static str> {
+        let format = self.format();
+        let is_for_programs = matches!(format, Format::Csv | Format::Json);
+        let has_many = self.files.len() > 1 || self.files.iter().any(|file| file.is_dir());
+        let timed = self.timed_format().filter(|_| self.output_dir().is_none());
+        if self.plot.is_some() && self.files.len() > 1 {
+            Err("--plot draws one grid, but several files were given")
+        } else if self.path && format == Format::Judge {
+            Err("--judge prints no paths; for --path, add --csv or --json")
+        } else if timed.is_some() && format != Format::Timed {
+            Err("--format and --csv, --json or --judge would share one output; add --output-dir")
+        } else if has_many && timed.is_some_and(|timed| timed != TimedFormat::Ctm) {
+            Err("that --format holds one recording; for several, add --output-dir")
+        } else if self.resume
+            && self.output_dir().is_none()
+            && !(is_for_programs && self.output.is_some())
+        {
+            Err("--resume needs --output with --csv or --json, or else the --output-dir of align")
+        } else {
+            Ok(())
+        }
     }
 }
 

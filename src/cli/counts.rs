@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 pub(super) struct Counts {
     /// All that have a place in the input so far.
     pub jobs: AtomicU64,
-    pub unreadable: AtomicU64,
     /// Those whose answer the output had already.
     pub kept: AtomicU64,
     pub results: AtomicU64,
@@ -19,7 +18,7 @@ pub(super) struct Counts {
 
 impl Counts {
     pub fn finished(&self) -> u64 {
-        self.results.load(Relaxed) + self.unreadable.load(Relaxed) + self.kept.load(Relaxed)
+        self.results.load(Relaxed) + self.kept.load(Relaxed)
     }
 
     /// The jobs that were read and have no result.

@@ -3,6 +3,8 @@
 //! This thread finds the grids, a pool reads them side by side, and a third thread submits them in
 //! order. A grid takes its memory from a fixed allowance before it is read.
 
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
@@ -12,12 +14,10 @@ use tokio::runtime::{Builder, Handle};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::JoinHandle;
 
-use super::feed::Feed;
+use super::feed::{Feed, FileGrid};
 use super::input::{Input, Inputs};
 use super::output::Kept;
-use super::problems::Rules;
-use crate::check_log_probs;
-use crate::checkpoint::unwatched;
+use super::rules::Rules;
 use crate::formats::file::{self, FileError, Parts, Reading, Unread};
 use crate::proto::Job;
 
@@ -29,12 +29,17 @@ const LEAST_POOLED_BYTES: usize = 16 << 10;
 const PERMIT_BYTES: usize = 1024;
 
 type Read = Result<Reading, FileError>;
-/// A grid's id, and unless its answer is kept, its reading and its memory.
-type Pending = (String, Option<(Either<Read, JoinHandle<Read>>, OwnedSemaphorePermit)>);
+
+struct Pending {
+    id: String,
+    file: Option<PathBuf>,
+    /// Its reading and its memory, unless its answer is kept.
+    grid: Option<(Either<Read, JoinHandle<Read>>, OwnedSemaphorePermit)>,
+}
 
 pub(super) fn submit(inputs: &Inputs, rules: &dyn Rules, options: file::Options, feed: &mut Feed) {
-    let options = Arc::new(file::Options { limits: feed.limits(), ..options });
-    let pool = Builder::new_current_thread().max_blocking_threads(feed.capacity().threads).build();
+    let options = Arc::new(file::Options { limits: feed.endpoint.limits, ..options });
+    let pool = Builder::new_current_thread().max_blocking_threads(feed.endpoint.threads).build();
     let pool = pool.expect("a runtime without drivers asks nothing of the system");
     // The other half is left for solving.
     let permits = (options.limits.memory.bytes / 2 / PERMIT_BYTES).clamp(1, u32::MAX as usize >> 3);
@@ -44,31 +49,56 @@ pub(super) fn submit(inputs: &Inputs, rules: &dyn Rules, options: file::Options,
         pool: pool.handle().clone(),
         allowance: Arc::new(Semaphore::new(permits)),
         permits,
-        kept: feed.kept(),
+        kept: feed.kept.clone(),
         sender,
         input: Input::Stdin,
         index: 0,
     };
     thread::scope(|scope| {
         scope.spawn(|| {
-            for (id, grid) in pending {
-                match grid {
-                    None => feed.skip(&id),
-                    Some((Either::Left(read), permit)) => {
-                        submit_grid(id, read, permit, rules, feed)
+            for Pending { id, file, grid } in pending {
+                let Some((reading, mut permit)) = grid else {
+                    feed.skip(&id);
+                    continue;
+                };
+                let read = match reading {
+                    Either::Left(read) => read,
+                    Either::Right(task) => pool.block_on(task).unwrap_or(Err(FileError::Panic)),
+                };
+                let Reading { grid, notes } = match read {
+                    Ok(reading) => reading,
+                    Err(error) => {
+                        feed.reject(&id, error);
+                        continue;
                     }
-                    Some((Either::Right(reading), permit)) => {
-                        let read = pool.block_on(reading).unwrap_or(Err(FileError::Panic));
-                        submit_grid(id, read, permit, rules, feed);
+                };
+                // What reading took beyond the grid is free again.
+                let kept = grid.bytes().div_ceil(PERMIT_BYTES);
+                drop(permit.split(permit.num_permits().saturating_sub(kept)));
+                notes.iter().for_each(|note| feed.context.console.note_reading(&id, note));
+                let grid = if feed.context.args.transpose { grid.transposed() } else { grid };
+                match rules.problem(&grid, file.as_deref()) {
+                    Ok((problem, transcript)) => {
+                        let job = Job { id, problem: Some(problem), ..Job::default() };
+                        feed.submit(job, Some(FileGrid { grid, permit, transcript }));
                     }
+                    Err(cause) => feed.reject(&id, cause),
                 }
             }
         });
         for input in inputs.iter() {
+            let file = input.reopen().ok_or_else(|| input.open());
+            let split = |parts: &mut dyn Parts| match file {
+                Ok(file) => file::split_file(file, &options, parts),
+                Err(pipe) => file::split_pipe(pipe, &options, parts),
+            };
             finder.input = input;
-            match finder.input.reopen() {
-                Some(file) => file::split_file(file, &options, &mut finder),
-                None => file::split_pipe(finder.input.open(), &options, &mut finder),
+            if inputs.is_corpus {
+                let mut only = OnlyGrid { is_wanted: finder.wants_next(), grid: None, count: 0 };
+                split(&mut only);
+                finder.push("", only.into_grid());
+            } else {
+                split(&mut finder);
             }
         }
         drop(finder);
@@ -105,34 +135,36 @@ impl Parts for Finder {
             (reading, permit.expect("the allowance is never closed"))
         });
         // It fails only if the other thread has panicked, which the scope passes on.
-        let _ = self.sender.send((self.input.name_of_part(part), grid));
+        let file = self.input.path().map(PathBuf::from);
+        let _ = self.sender.send(Pending { id: self.input.name_of_part(part), file, grid });
         self.index += 1;
     }
 }
 
-fn submit_grid(
-    id: String,
-    read: Read,
-    mut permit: OwnedSemaphorePermit,
-    rules: &dyn Rules,
-    feed: &mut Feed,
-) {
-    let Reading { grid, notes } = match read {
-        Ok(reading) => reading,
-        Err(error) => return feed.reject(&id, error),
-    };
-    // What reading took beyond the grid is free again.
-    drop(permit.split(permit.num_permits().saturating_sub(grid.bytes().div_ceil(PERMIT_BYTES))));
-    for note in notes {
-        feed.console().note_reading(&id, &note);
+/// A file with a transcript is one job, whatever it holds.
+struct OnlyGrid {
+    is_wanted: bool,
+    grid: Option<Unread>,
+    count: usize,
+}
+
+impl Parts for OnlyGrid {
+    fn wants_next(&self) -> bool {
+        self.is_wanted && self.count == 0
     }
-    let solved = if feed.transposes() { grid.borrowed().transposed() } else { grid.borrowed() };
-    let scores =
-        if rules.is_alignment() { check_log_probs(&solved, &mut unwatched) } else { Ok(()) };
-    match scores.map_err(|error| error.to_string()).and_then(|()| rules.problem(solved.cols())) {
-        Ok(problem) => {
-            feed.submit(Job { id, problem: Some(problem), ..Job::default() }, Some((grid, permit)))
+
+    fn push(&mut self, _: &str, unread: Option<Unread>) {
+        self.grid = unread;
+        self.count += 1;
+    }
+}
+
+impl OnlyGrid {
+    fn into_grid(self) -> Option<Unread> {
+        if self.count == 1 {
+            return self.grid;
         }
-        Err(cause) => feed.reject(&id, cause),
+        let cause = format!("it holds {} grids, but a transcript goes with one", self.count);
+        Some(Unread::failed(io::Error::other(cause).into()))
     }
 }

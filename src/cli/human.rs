@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use super::answer::{Answer, Route, Score};
 use super::console::Escaped;
 use super::explain::spell_cell;
 use crate::Grid;
+use crate::problems::{Answer, Route, Score};
 use crate::proto::JobResult;
+use crate::transcript::Timed;
 
 /// A drawing fits one screen.
 pub(super) const MAX_DRAWN_ROWS: usize = 32;
@@ -28,9 +29,7 @@ pub(super) fn write(
         Some(Ok(computed)) => writeln!(out, " ({})", time(computed))?,
         _ => writeln!(out)?,
     }
-    let routes = &answer.routes;
-    let per_drawing = if answer.is_joint { usize::MAX } else { 1 };
-    for routes in routes.chunks(per_drawing) {
+    for routes in answer.solutions() {
         for route in routes {
             write_route(out, route)?;
         }
@@ -39,6 +38,27 @@ pub(super) fn write(
         }
     }
     Ok(())
+}
+
+/// A line for each word, with its start, its end and its confidence.
+pub(super) fn write_words(out: &mut impl Write, words: &[Timed]) -> io::Result<()> {
+    words.iter().try_for_each(|Timed { text, seconds, confidence }| match seconds {
+        Some(time) => {
+            writeln!(out, "{:9.3} {:9.3} {confidence:5.2}  {}", time.start, time.end, Escaped(text))
+        }
+        None => writeln!(out, "{:>9} {:>9} {:>5}  {}", "-", "-", "-", Escaped(text)),
+    })
+}
+
+/// The frames of an alignment's words, where their text is not known.
+pub(super) fn write_frames(out: &mut impl Write, answer: &Answer) -> io::Result<()> {
+    let Some(words) = &answer.words else { return Ok(()) };
+    write!(out, "  words: frames")?;
+    words.iter().try_for_each(|word| match &word.frames {
+        Some(frames) => write!(out, " {}-{}", frames.start, frames.end),
+        None => write!(out, " none"),
+    })?;
+    writeln!(out)
 }
 
 /// The job's id, or its index if it has none.

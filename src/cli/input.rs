@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::args::SolveArgs;
-use super::endpoint::Capacity;
-use crate::formats::file::{self, Limit, Limits};
+use crate::formats::file::{self, Limit};
 
 /// The limit on `Job.id`.
 pub(super) const MAX_ID_BYTES: usize = 1024;
@@ -29,35 +27,60 @@ pub(super) struct Inputs {
     written: Vec<PathBuf>,
     /// Whether 2 comes before 10 in a folder. If not, names are in the order of their bytes.
     pub is_natural: bool,
+    /// Whether a folder's inputs are only its arrays, which have transcripts beside them.
+    pub is_corpus: bool,
 }
 
 impl Inputs {
-    pub fn new(named: &[PathBuf], written: Vec<PathBuf>) -> Self {
+    pub fn new(named: &[PathBuf], written: Vec<PathBuf>, is_corpus: bool) -> Self {
         let named = if named.is_empty() { vec!["-".into()] } else { named.to_vec() };
-        Self { named, written, is_natural: true }
+        Self { named, written, is_natural: true, is_corpus }
     }
 
     pub fn has_stdin(&self) -> bool {
         self.named.iter().any(|path| path == Path::new("-"))
     }
 
+    pub fn named(&self) -> &[PathBuf] {
+        &self.named
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Input> {
-        self.named.iter().flat_map(|path| -> Box<dyn Iterator<Item = Input>> {
-            if path == Path::new("-") {
-                return Box::new(std::iter::once(Input::Stdin));
-            }
-            if !path.is_dir() {
-                return Box::new(std::iter::once(Input::File(path.clone())));
-            }
-            let mut files = self.files_in(path);
-            let empty = || Input::Unreadable(path.clone(), "the folder has no files".into());
-            Box::new(std::iter::once(files.next().unwrap_or_else(empty)).chain(files))
+        self.named.iter().flat_map(|path| self.within(path))
+    }
+
+    /// The inputs that one name on the command line stands for.
+    pub fn within<'a>(&'a self, path: &'a Path) -> Box<dyn Iterator<Item = Input> + 'a> {
+        if path == Path::new("-") {
+            return Box::new(std::iter::once(Input::Stdin));
+        }
+        if !path.is_dir() {
+            return Box::new(std::iter::once(Input::File(path.into())));
+        }
+        let mut files = self.files_in(path);
+        let kind = if self.is_corpus { ".npy or .npz " } else { "" };
+        let empty = || Input::Unreadable(path.into(), format!("the folder has no {kind}files"));
+        Box::new(std::iter::once(files.next().unwrap_or_else(empty)).chain(files))
+    }
+
+    /// Every file that is read, with the transcripts.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.iter().flat_map(|input| {
+            let path = input.path().unwrap_or("/dev/stdin".as_ref());
+            [Some(path.into()), self.is_corpus.then(|| transcript_beside(path))]
+                .into_iter()
+                .flatten()
         })
     }
 
     fn files_in(&self, folder: &Path) -> impl Iterator<Item = Input> {
         let is_hidden = |path: &Path| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        let is_array = |path: &Path| {
+            path.extension().is_some_and(|end| {
+                ["npy", "npz"].iter().any(|known| end.eq_ignore_ascii_case(known))
+            })
         };
         let is_natural = self.is_natural;
         let walk = WalkDir::new(folder).follow_links(true).sort_by(move |a, b| {
@@ -70,6 +93,7 @@ impl Inputs {
             .filter_entry(move |entry| entry.depth() == 0 || !is_hidden(entry.path()));
         entries.filter_map(move |entry| match entry {
             Ok(entry) if entry.file_type().is_dir() || self.is_written(entry.path()) => None,
+            Ok(entry) if self.is_corpus && !is_array(entry.path()) => None,
             Ok(entry) if entry.file_type().is_file() => Some(Input::File(entry.into_path())),
             // Opening a named pipe could wait for ever.
             Ok(entry) => {
@@ -118,24 +142,8 @@ pub(super) fn read_text(path: &Path) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// What reading may take, and what a job may, each with the flag that changes it.
-pub(super) fn limits(args: &SolveArgs, capacity: Capacity) -> Limits {
-    let (budget_flag, job_flag) = (args.limits.memory_budget, args.limits.max_request_size);
-    let two_jobs = capacity.largest_job.saturating_mul(2);
-    let budget = match budget_flag {
-        Some(budget) if capacity.is_local => budget.0.try_into().unwrap_or(usize::MAX),
-        None if capacity.is_local && job_flag.is_none() => two_jobs,
-        _ => two_jobs.max(2 << 30),
-    };
-    let (for_reading, for_a_job) = match job_flag {
-        _ if !capacity.is_local => ("for reading one input", "that the server sets for one job"),
-        Some(_) => ("that --memory-budget sets", "that --max-request-size sets"),
-        None => ("that --memory-budget sets", "that --memory-budget sets for one job"),
-    };
-    Limits {
-        memory: Limit { bytes: budget, what: for_reading },
-        job: Limit { bytes: capacity.largest_job, what: for_a_job },
-    }
+pub(super) fn transcript_beside(scores: &Path) -> PathBuf {
+    scores.with_extension("txt")
 }
 
 impl Input {

@@ -1,8 +1,9 @@
 //! The `gridpath` command. Results go to stdout, and everything else to stderr.
 
-mod answer;
+mod align;
 mod args;
 mod batch;
+mod command;
 mod console;
 mod counts;
 mod endpoint;
@@ -15,10 +16,12 @@ mod human;
 mod input;
 mod interrupt;
 mod limit_args;
+mod list;
 mod output;
 mod plot;
 mod problems;
 mod report;
+mod rules;
 mod serve;
 mod silence;
 mod solve;
@@ -30,10 +33,9 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 
-use args::{Cli, Command};
+use command::{Cli, Command};
 use console::Console;
 use failure::USAGE;
-use problems::{BoosterArgs, Rules};
 
 use crate::formats::file;
 
@@ -41,36 +43,32 @@ const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let (rules, reading, solving): (Box<dyn Rules>, _, _) = match Cli::parse_and_check().command {
-        Command::Booster { reading, solving } => (Box::new(BoosterArgs), reading, solving),
-        Command::Descent { rules, reading, solving } => (Box::new(rules), reading, solving),
-        Command::Harvest { rules, reading, solving } => (Box::new(rules), reading, solving),
-        Command::Trellis { rules, reading, solving } => match rules.check() {
-            Ok(()) => (Box::new(rules), reading, solving),
-            Err(cause) => return refuse(&cause),
-        },
-        Command::Ridges { rules, reading, solving } => match rules.check() {
-            Ok(()) => (Box::new(rules), reading, solving),
-            Err(cause) => return refuse(&cause),
-        },
-        Command::Batch { solving } => {
-            let wall = match solving.wall.map(batch::exact_wall).transpose() {
-                Ok(wall) => wall,
+    match Cli::parse_and_check().command {
+        Command::Problem(mut command) => {
+            let (flags, solving, reading) = command.parts();
+            let rules = match flags.rules() {
+                Ok(rules) => rules,
                 Err(cause) => return refuse(&cause),
             };
-            return solve::run(solving, move |inputs, feed| batch::submit(inputs, wall, feed));
+            let options =
+                file::Options { keeps_nan: rules.takes_log_probs(), ..reading.options(solving) };
+            solve::run(solving.clone(), move |inputs, feed| {
+                grid_files::submit(inputs, &*rules, options, feed)
+            })
         }
-        Command::Serve(args) => return serve::run(args),
-        Command::Proto => return print(PROTO_FILE.as_bytes()),
+        Command::Batch(solving) => match solving.wall.map(batch::exact_wall).transpose() {
+            Ok(wall) => solve::run(solving, move |inputs, feed| batch::submit(inputs, wall, feed)),
+            Err(cause) => refuse(&cause),
+        },
+        Command::Serve(args) => serve::run(args),
+        Command::Proto => print(PROTO_FILE.as_bytes()),
         Command::Completions { shell } => {
             // clap panics if it cannot write, so it does not get the pipe itself.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "gridpath", &mut script);
-            return print(&script);
+            print(&script)
         }
-    };
-    let options = file::Options { keeps_nan: rules.is_alignment(), ..reading.options(&solving) };
-    solve::run(solving, move |inputs, feed| grid_files::submit(inputs, &*rules, options, feed))
+    }
 }
 
 fn refuse(cause: &str) -> ExitCode {

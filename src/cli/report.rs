@@ -3,20 +3,20 @@
 use std::fmt::Display;
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
-use super::answer::{self, Answer, Route};
-use super::feed::{Context, Unsolved};
+use super::feed::Context;
 use super::format::Format;
 use super::output::Output;
 use super::ticket::Ticket;
 use super::{explain, human, plot};
+use crate::problems::Answer;
 use crate::proto::JobResult;
+use crate::proto::job_result::Outcome;
+use crate::transcript::Timestamps;
 
 pub(super) struct Report<'a> {
     context: &'a Context,
     output: Output,
-    began: Instant,
     solved: u64,
     without_path: u64,
     failed: u64,
@@ -24,73 +24,138 @@ pub(super) struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(context: &'a Context, output: Output, began: Instant) -> Self {
-        Self { context, output, began, solved: 0, without_path: 0, failed: 0, plot_failed: false }
+    pub fn new(context: &'a Context, output: Output) -> Self {
+        Self { context, output, solved: 0, without_path: 0, failed: 0, plot_failed: false }
     }
 
     pub fn result(&mut self, mut result: JobResult, ticket: Ticket) -> io::Result<()> {
         result.index = Some(ticket.index);
-        let mut answer = Answer::of(&result, &ticket.state_cols);
         self.context.counts.results.fetch_add(1, Relaxed);
-        match &answer {
-            Err(_) => self.failed += 1,
-            Ok(answer) if answer.scores.is_empty() => self.without_path += 1,
-            Ok(_) => self.solved += 1,
-        }
-        let notes = match (&ticket.explained, &ticket.grid, &answer) {
-            (Some(problem), Some(grid), Ok(answer)) => explain::notes(problem, grid, answer),
+        let format = self.context.args.format();
+        let (mut answer, timed) = match self.read(&result, &ticket) {
+            Ok(read) => read,
+            Err(message) => return self.fail(&result, &ticket, message),
+        };
+        let mut notes = match &ticket.grid {
+            Some(grid) if ticket.explained => explain::notes(grid, &answer),
             _ => Vec::new(),
         };
+        if let Some(Outcome::NoPath(none)) = &result.outcome {
+            self.without_path += 1;
+            let is_for_people = matches!(format, Format::Human | Format::Timed);
+            notes
+                .extend(is_for_people.then(|| none.reason.clone()).filter(|text| !text.is_empty()));
+        } else {
+            self.solved += 1;
+        }
         // A job without a path is plotted too: the picture shows what blocks it.
-        let plotted =
-            answer.as_ref().ok().filter(|_| ticket.plotted).map(|answer| answer.routes.clone());
+        let plot = ticket.plotted.then(|| self.plot(&ticket, &answer, timed.as_ref())).flatten();
         if !ticket.wants_path {
-            answer::clear_paths(&mut result);
-            answer.iter_mut().for_each(|answer| answer.routes.clear());
+            result.outcome.iter_mut().for_each(Outcome::clear_paths);
+            answer.routes.clear();
         }
 
-        self.write(&result, &answer, &ticket)?;
-        for note in notes {
+        let text = self.text(&result, &answer, timed.as_ref(), &ticket)?;
+        self.push(ticket.index, text)?;
+        let notes = notes.iter().map(|note| format!("note: {}: {note}", human::name(&result)));
+        for message in notes.chain(plot) {
             self.flush()?;
-            self.context.console.note(format_args!("{}: {note}", human::name(&result)));
+            self.context.console.say(message);
         }
-        plotted.map_or(Ok(()), |routes| self.plot(&ticket, &routes))
+        Ok(())
     }
 
-    fn write(
-        &mut self,
+    /// The answer, and the times of its transcript, which are saved if the job has a file of its own.
+    fn read(
+        &self,
         result: &JobResult,
-        answer: &Result<Answer, String>,
         ticket: &Ticket,
-    ) -> io::Result<()> {
-        let (format, mut text) = (self.context.args.format(), Vec::new());
-        match (format, answer) {
-            (Format::Json, _) => {
-                serde_json::to_writer(&mut text, result)?;
-                text.push(b'\n');
+    ) -> Result<(Answer, Option<Timestamps>), String> {
+        let answer = match &result.outcome {
+            Some(Outcome::Error(error)) => return Err(error.message.clone()),
+            Some(Outcome::NoPath(_)) => return Ok((Answer::default(), None)),
+            outcome => {
+                outcome.as_ref().and_then(|outcome| ticket.problem.as_ref()?.answer(outcome))
             }
-            (Format::Csv, _) => text = self.output.table().row(result, answer),
-            (Format::Judge, _) => text = judge_line(answer).into(),
-            (Format::Human, Ok(answer)) => {
-                let grid = ticket.grid.as_deref().filter(|_| ticket.drawn);
-                human::write(&mut text, result, answer, grid)?;
-            }
-            (Format::Human, Err(_)) => {}
+        };
+        let answer = answer.ok_or("the result is of a kind that this version does not know")?;
+        let (Some(transcript), Some(words), Some(align)) =
+            (&ticket.transcript, &answer.words, &self.context.args.align)
+        else {
+            return Ok((answer, None));
+        };
+        let timed =
+            transcript.timestamps(words, align.frame_seconds).map_err(|error| error.to_string())?;
+        if let Some(format) = align.format.filter(|_| align.output_dir.is_some()) {
+            self.output.save(ticket.index, &ticket.id, &format.write(&timed, &ticket.id))?;
         }
-        if let (Err(message), false) = (answer, format == Format::Json) {
-            self.error(format_args!("{}: {message}", human::name(result)))?;
-        }
-        self.push(ticket.index, text)
+        Ok((answer, Some(timed)))
     }
 
-    /// In a format with an order, a job that has no result still has its line.
-    pub fn unsolved(&mut self, Unsolved { index, id, cause }: Unsolved) -> io::Result<()> {
-        let result = JobResult { id, index: Some(index), ..JobResult::default() };
-        match self.context.args.format() {
-            Format::Csv => self.push(index, self.output.table().row(&result, &Err(cause))),
-            Format::Judge => self.push(index, judge_line(&Err(cause)).into()),
-            Format::Human | Format::Json => Ok(()),
+    fn text(
+        &self,
+        result: &JobResult,
+        answer: &Answer,
+        timed: Option<&Timestamps>,
+        ticket: &Ticket,
+    ) -> io::Result<Vec<u8>> {
+        let args = &self.context.args;
+        let mut text = Vec::new();
+        match args.format() {
+            Format::Json => text = json_line(result)?,
+            Format::Csv => text = self.output.table().row(result, Ok(answer)),
+            Format::Judge => text = judge_line(answer).into(),
+            Format::Timed => {
+                let file = args
+                    .timed_format()
+                    .zip(timed)
+                    .map(|(format, timed)| format.write(timed, &ticket.id));
+                text = file.unwrap_or_default().into();
+            }
+            Format::Human => {
+                human::write(
+                    &mut text,
+                    result,
+                    answer,
+                    ticket.grid.as_deref().filter(|_| ticket.drawn),
+                )?;
+                match timed {
+                    Some(timed) if args.output_dir().is_none() => {
+                        human::write_words(&mut text, &timed.words)?
+                    }
+                    Some(_) => {}
+                    None => human::write_frames(&mut text, answer)?,
+                }
+            }
         }
+        Ok(text)
+    }
+
+    fn fail(&mut self, result: &JobResult, ticket: &Ticket, message: String) -> io::Result<()> {
+        self.failed += 1;
+        let has_own_error =
+            !ticket.is_unreadable && matches!(result.outcome, Some(Outcome::Error(_)));
+        if has_own_error && self.context.args.format() == Format::Json {
+            return self.push(ticket.index, json_line(result)?);
+        }
+        self.error(format_args!("{}: {message}", human::name(result)))?;
+        self.push_failure(result, &message)
+    }
+
+    /// A job that `stopOnError` has passed over.
+    pub fn stopped(&mut self, Ticket { index, id, .. }: Ticket) -> io::Result<()> {
+        let result = JobResult { id, index: Some(index), ..JobResult::default() };
+        self.push_failure(&result, "not solved, since another job of its batch failed")
+    }
+
+    /// A job without an answer still has its place, so that later ones do not shift.
+    fn push_failure(&mut self, result: &JobResult, message: &str) -> io::Result<()> {
+        let text = match self.context.args.format() {
+            Format::Csv => self.output.table().row(result, Err(message)),
+            Format::Judge => b"error\n".into(),
+            Format::Human | Format::Json | Format::Timed => Vec::new(),
+        };
+        self.push(result.index(), text)
     }
 
     fn push(&mut self, index: u64, text: Vec<u8>) -> io::Result<()> {
@@ -99,17 +164,29 @@ impl<'a> Report<'a> {
         if self.output.is_full() { self.flush() } else { Ok(()) }
     }
 
-    fn plot(&mut self, ticket: &Ticket, routes: &[Route]) -> io::Result<()> {
-        let Context { args, console, .. } = self.context;
-        let (Some(grid), Some(file)) = (&ticket.grid, &args.plot) else { return Ok(()) };
-        let plot = plot::save(grid, ticket.is_transposed, routes, args.plot_origin, file);
+    /// Returns what to tell the user.
+    fn plot(
+        &mut self,
+        ticket: &Ticket,
+        answer: &Answer,
+        timed: Option<&Timestamps>,
+    ) -> Option<String> {
+        let args = &self.context.args;
+        let (grid, file) = ticket.grid.as_ref().zip(args.plot.as_ref())?;
+        let plot = match (&answer.words, timed.zip(args.align.as_ref())) {
+            (_, Some((timed, align))) => {
+                plot::save_words(&timed.words, grid.rows() as f64 * align.frame_seconds, file)
+            }
+            (Some(words), None) => plot::save_spans(words, grid.rows(), file),
+            (None, None) => {
+                plot::save(grid, ticket.is_transposed, &answer.routes, args.plot_origin, file)
+            }
+        };
         self.plot_failed = plot.is_err();
-        let flushed = self.flush();
-        match plot {
-            Ok(legend) => console.say(format_args!("wrote {}: {legend}", file.display())),
-            Err(error) => console.error(format_args!("cannot write {}: {error}", file.display())),
-        }
-        flushed
+        Some(match plot {
+            Ok(legend) => format!("wrote {}: {legend}", file.display()),
+            Err(error) => format!("error: cannot write {}: {error}", file.display()),
+        })
     }
 
     /// Says `message` after the results so far.
@@ -133,20 +210,16 @@ impl<'a> Report<'a> {
         console.show_progress(counts.finished(), counts.jobs.load(Relaxed));
     }
 
-    fn failures(&self) -> u64 {
-        self.failed + self.context.counts.unreadable.load(Relaxed)
-    }
-
     pub fn has_failures(&self) -> bool {
-        self.failures() > 0 || self.plot_failed
+        self.failed > 0 || self.plot_failed
     }
 
     /// A program that reads stdout gets no summary, unless something could pass unseen.
     pub fn summarize(&self, is_interrupted: bool) {
-        let Context { args, console, counts } = self.context;
+        let Context { args, console, counts, began } = self.context;
         let is_wanted = match args.format() {
             Format::Human => true,
-            Format::Json | Format::Csv => self.failures() > 0 || args.output.is_some(),
+            Format::Json | Format::Csv | Format::Timed => self.failed > 0 || args.output.is_some(),
             Format::Judge => false,
         };
         if !is_wanted && !is_interrupted {
@@ -156,13 +229,13 @@ impl<'a> Report<'a> {
             "{}{} in {}: {} solved",
             if is_interrupted { "interrupted after reading " } else { "" },
             human::count(counts.jobs.load(Relaxed), "job"),
-            human::time(self.began.elapsed()),
+            human::time(began.elapsed()),
             self.solved
         );
         for (count, what) in [
             (self.without_path, "without a path"),
             (counts.kept.load(Relaxed), "kept from before"),
-            (self.failures(), "failed"),
+            (self.failed, "failed"),
             (counts.unanswered(), "stopped"),
         ] {
             if count > 0 {
@@ -186,10 +259,15 @@ impl<'a> Report<'a> {
     }
 }
 
-fn judge_line(answer: &Result<Answer, String>) -> String {
-    match answer.as_ref().map(|answer| &answer.scores[..]) {
-        Err(_) => "error\n".to_owned(),
-        Ok([]) => "-1\n".to_owned(),
-        Ok(scores) => scores.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ") + "\n",
+fn json_line(result: &JobResult) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(result)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+fn judge_line(answer: &Answer) -> String {
+    match &answer.scores[..] {
+        [] => "-1\n".to_owned(),
+        scores => scores.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ") + "\n",
     }
 }

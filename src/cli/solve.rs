@@ -1,5 +1,6 @@
 //! Runs a solving command: other threads read jobs, while this one prints their results.
 
+use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::io::{self, IsTerminal};
 use std::pin::pin;
@@ -18,7 +19,7 @@ use super::args::SolveArgs;
 use super::console::Console;
 use super::endpoint::Endpoint;
 use super::failure::{Failure, USAGE};
-use super::feed::{Context, Feed, JobSeries, STOPPED, Unsolved};
+use super::feed::{Context, Feed, Series};
 use super::input::Inputs;
 use super::interrupt::Interrupt;
 use super::output::{self, Output};
@@ -34,9 +35,10 @@ pub(super) fn run(
     args: SolveArgs,
     submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
 ) -> ExitCode {
-    let inputs = Inputs::new(&args.files, args.written_files());
+    let inputs = Inputs::new(&args.files, args.written_files(), args.align.is_some());
     let console = Console::new(!(io::stdin().is_terminal() && inputs.has_stdin()));
-    let context = Arc::new(Context { args, console, counts: Default::default() });
+    let began = std::time::Instant::now();
+    let context = Arc::new(Context { args, console, counts: Default::default(), began });
 
     // A client needs a thread that goes on while this one is stuck writing.
     let mut builder = match context.args.remote.server() {
@@ -66,24 +68,21 @@ async fn read_and_solve(
     mut inputs: Inputs,
     submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
 ) -> Result<ExitCode, Failure> {
-    let began = std::time::Instant::now();
     output::check_files(&context.args).map_err(Failure::Usage)?;
     let endpoint = Endpoint::connect(&context.args).await?;
-    if let Endpoint::Remote(client) = &endpoint {
+    if let Some(client) = endpoint.client() {
         tokio::spawn(silence::watch(client.clone(), context.clone()));
     }
     let output = Output::open(&context.args, &mut inputs)?;
-    let (mut feed, series, unsolved) =
-        Feed::new(context.clone(), endpoint.capacity(), output.kept());
+    let (mut feed, series) = Feed::new(context.clone(), endpoint, output.kept());
     let mut ticks = interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let interrupt = Interrupt::catch().map_err(Failure::Start)?;
-    let mut printer =
-        Printer { report: Report::new(context, output, began), unsolved, ticks, interrupt };
+    let mut printer = Printer { report: Report::new(context, output), ticks, interrupt };
 
     let reader = thread::Builder::new().spawn(move || submit(&inputs, &mut feed));
     let reader = reader.map_err(Failure::Start)?;
-    let solved = printer.solve_all(&endpoint, series, context.args.remote.bulk).await;
+    let solved = printer.print_all(series).await;
     let solved = solved.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked));
     let solved = solved.and_then(|()| match context.counts.misplaced.get() {
         Some(id) => Err(Failure::Usage(format!(
@@ -117,51 +116,47 @@ async fn read_and_solve(
 
 struct Printer<'a> {
     report: Report<'a>,
-    unsolved: mpsc::Receiver<Unsolved>,
     ticks: Interval,
     interrupt: Interrupt,
 }
 
 impl Printer<'_> {
-    async fn solve_all(
-        &mut self,
-        endpoint: &Endpoint,
-        mut all_series: mpsc::Receiver<JobSeries>,
-        is_bulk: bool,
-    ) -> Result<(), Failure> {
-        while let Some(mut series) = self.wait(all_series.recv()).await? {
-            series.options.bulk = is_bulk;
-            self.solve_series(endpoint, series).await?;
+    async fn print_all(&mut self, mut all_series: mpsc::Receiver<Series>) -> Result<(), Failure> {
+        while let Some(series) = self.wait(all_series.recv()).await? {
+            self.print_series(series).await?;
         }
-        // The feed is gone, so nothing more can be left unsolved.
-        self.wait(async {}).await
+        Ok(())
     }
 
-    async fn solve_series(
+    async fn print_series(
         &mut self,
-        endpoint: &Endpoint,
-        series: JobSeries,
+        Series { mut results, mut tickets }: Series,
     ) -> Result<(), Failure> {
-        let JobSeries { options, jobs, tickets } = series;
-        let mut results = endpoint.solve(jobs, options);
+        // By the stream's index, which is the count of tickets before each.
+        let mut waiting = BTreeMap::new();
+        let mut received = 0;
         while let Some(result) = self.wait(results.next()).await? {
-            match result {
-                Ok(result) => {
-                    let ticket = tickets.lock().remove(&result.index());
-                    // Each index comes once. Otherwise the summary shows a job without a result.
-                    ticket.map_or(Ok(()), |ticket| self.report.result(result, ticket))?;
+            let result = match result {
+                Ok(result) => result,
+                Err(error) if error.kind() == ErrorKind::Stopped => {
+                    self.report.error(error)?;
+                    break;
                 }
-                Err(error) if error.kind() == ErrorKind::Stopped => self.report.error(error)?,
                 Err(error) => return Err(error.into()),
+            };
+            while received <= result.index()
+                && let Ok(Some(ticket)) = tickets.try_recv()
+            {
+                waiting.insert(received, ticket);
+                received += 1;
             }
+            let ticket =
+                waiting.remove(&result.index()).expect("a job has one ticket and one result");
+            self.report.result(result, ticket)?;
         }
-        drop(results);
-        for (_, ticket) in std::mem::take(&mut *tickets.lock()) {
-            self.report.unsolved(Unsolved {
-                index: ticket.index,
-                id: ticket.id,
-                cause: STOPPED.into(),
-            })?;
+        waiting.into_values().try_for_each(|ticket| self.report.stopped(ticket))?;
+        while let Some(Some(ticket)) = self.wait(tickets.recv()).await? {
+            self.report.stopped(ticket)?;
         }
         Ok(())
     }
@@ -174,14 +169,8 @@ impl Printer<'_> {
             if self.interrupt.has_come() {
                 return Poll::Ready(Err(Failure::Interrupted));
             }
-            while let Ok(unsolved) = self.unsolved.try_recv() {
-                self.report.unsolved(unsolved)?;
-            }
             if let Poll::Ready(output) = next.as_mut().poll(context) {
                 return Poll::Ready(Ok(output));
-            }
-            while let Poll::Ready(Some(unsolved)) = self.unsolved.poll_recv(context) {
-                self.report.unsolved(unsolved)?;
             }
             self.report.flush()?;
             while self.ticks.poll_tick(context).is_ready() {

@@ -4,35 +4,37 @@ use std::sync::Arc;
 
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::answer::state_cols;
 use super::args::SolveArgs;
-use super::explain;
 use super::format::Format;
 use super::human::{MAX_DRAWN_BYTES, MAX_DRAWN_ROWS};
 use crate::checkpoint::{Meter, unwatched};
 use crate::proto::job::Problem;
+use crate::transcript::Transcript;
 use crate::{Grid, proto, wire};
 
 /// More explanations than this would bury the results.
 const MOST_EXPLAINED: u64 = 20;
 
+#[derive(Default)]
 pub(super) struct Ticket {
-    /// The position in the input. Unlike the client's index, it counts unreadable jobs too.
+    /// The position in the input. Unlike the stream's index, it counts the jobs that `--resume` skips.
     pub index: u64,
     pub id: String,
+    pub problem: Option<Problem>,
+    pub transcript: Option<Transcript>,
+    /// There was no job to solve, so JSON has no result for it.
+    pub is_unreadable: bool,
     /// Whether the user asked for the paths, and not only a plot or a note.
     pub wants_path: bool,
     pub plotted: bool,
     pub drawn: bool,
-    /// The problem, if its answer gets a note.
-    pub explained: Option<Box<Problem>>,
+    pub explained: bool,
     /// The grid as it is solved, if any of those three needs it.
     pub grid: Option<Arc<Grid<'static>>>,
     /// Whether that is the transpose of the grid as the user gave it.
     pub is_transposed: bool,
-    /// The columns of a trellis's states, if its path will be shown and they are not the states.
-    pub state_cols: Vec<u32>,
     /// The memory of its grid, which is not free for reading further files until the job has ended.
+    #[expect(dead_code, reason = "it is held, and never read")]
     pub permit: Option<OwnedSemaphorePermit>,
 }
 
@@ -44,36 +46,29 @@ impl Ticket {
         grid: Option<&Arc<Grid<'static>>>,
         args: &SolveArgs,
     ) -> Self {
-        let (wants_path, plotted) = (job.with_path || args.path, args.plot.is_some() && index == 0);
-        let is_for_people = args.format() == Format::Human;
-        let is_small =
-            grid.map_or_else(|| message_bytes(job), |grid| grid.bytes()) <= MAX_DRAWN_BYTES;
-        let drawn = wants_path && is_for_people && is_small;
-        let problem = job.problem.as_ref();
-        let explained = problem.filter(|problem| {
-            is_for_people
-                && is_small
-                && index < MOST_EXPLAINED
-                && problem.encoded_len() <= MAX_DRAWN_BYTES
-        });
-        let grid = (plotted || drawn || explained.is_some())
+        let wants_path = job.with_path || args.path;
+        let plotted = args.plot.is_some() && index == 0;
+        let bytes = || grid.map_or_else(|| prost::Message::encoded_len(job), |grid| grid.bytes());
+        let fits_screen = args.format() == Format::Human && bytes() <= MAX_DRAWN_BYTES;
+        let drawn = fits_screen && wants_path;
+        let may_explain = fits_screen && index < MOST_EXPLAINED;
+        let grid = (plotted || drawn || may_explain)
             .then(|| grid.cloned().or_else(|| decode(job.grid.as_ref()?)))
             .flatten();
         let explained =
-            explained.filter(|_| grid.as_ref().is_some_and(|grid| grid.rows() <= MAX_DRAWN_ROWS));
-        job.with_path = wants_path || plotted || explained.is_some_and(explain::has_penalties);
-        let is_shown = plotted || (job.with_path && is_for_people);
+            may_explain && grid.as_ref().is_some_and(|grid| grid.rows() <= MAX_DRAWN_ROWS);
+        job.with_path = wants_path || plotted || explained;
         Self {
             index,
             id: job.id.clone(),
+            problem: job.problem.clone(),
             wants_path,
             plotted,
             drawn,
-            explained: explained.cloned().map(Box::new),
+            explained,
             grid,
             is_transposed: args.transpose || job.grid.as_ref().is_some_and(|grid| grid.transpose),
-            state_cols: problem.filter(|_| is_shown).map_or(&[][..], state_cols).to_vec(),
-            permit: None,
+            ..Self::default()
         }
     }
 }
@@ -82,14 +77,4 @@ impl Ticket {
 fn decode(message: &proto::Grid) -> Option<Arc<Grid<'static>>> {
     let grid = wire::read_decoded(message, &mut Meter::new(&mut unwatched)).ok()?;
     Some(grid.into_owned().into())
-}
-
-/// What the grid in a job's message takes.
-pub(super) fn message_bytes(job: &proto::Job) -> usize {
-    job.grid.as_ref().map_or(0, |grid| {
-        grid.packed.len()
-            + grid.text.len()
-            + size_of_val(&grid.cells[..])
-            + size_of_val(&grid.real_cells[..])
-    })
 }

@@ -1,62 +1,52 @@
 //! Reads `--token-file`, whose lines are `TOKEN`, `NAME TOKEN` or `NAME TOKEN WEIGHT`.
 
-use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
+use crate::formats::file;
 use crate::server::Token;
 
-/// At least one token. No error quotes the file.
-pub(super) fn read(path: &Path) -> Result<Vec<Token>, String> {
-    let bytes = std::fs::read(path)
-        .map_err(|cause| format!("cannot read --token-file {path:?}: {cause}"))?;
-    match parse(&String::from_utf8_lossy(&bytes)) {
-        Ok(tokens) if tokens.is_empty() => Err(format!("--token-file {path:?} holds no token")),
-        Ok(tokens) => Ok(tokens),
-        Err((line, fault)) => Err(format!("line {line} of --token-file {path:?} {fault}")),
-    }
-}
+const LARGEST_FILE: u64 = 4 << 20;
 
-fn parse(text: &str) -> Result<Vec<Token>, (usize, &'static str)> {
+/// The tokens of a file's lines, and what is wrong with the first bad line. No error quotes the file.
+pub(super) fn parse(bytes: &[u8], path: &Path) -> (Vec<Token>, Result<(), String>) {
+    let text = String::from_utf8_lossy(bytes);
     let mut tokens = Vec::new();
-    // For each secret its name, if it has one, and for each name whether it is a bare token's.
-    let (mut names, mut are_bare) = (HashMap::new(), HashMap::new());
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-        let words: Vec<_> = line.split_whitespace().collect();
-        let (token, name, secret) = match words[..] {
-            [] | ["#"] => continue,
-            _ if line.trim_start().starts_with('#')
-                && line.trim_start().contains(char::is_whitespace) =>
-            {
+    let mut lines = Vec::new();
+    let mut faults = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+        tokens.push(match words.collect::<Vec<_>>()[..] {
+            [] => continue,
+            [secret] => secret.into(),
+            [name, secret] => Token::new(name, secret),
+            [name, secret, weight] => {
+                Token::new(name, secret).with_weight(weight.parse().unwrap_or(0))
+            }
+            _ => {
+                faults.push((number, "is not TOKEN, NAME TOKEN or NAME TOKEN WEIGHT"));
                 continue;
             }
-            _ if !words
-                .iter()
-                .flat_map(|word| word.bytes())
-                .all(|byte| byte.is_ascii_graphic()) =>
-            {
-                return Err((number, "is not printable ASCII"));
-            }
-            [secret] => (Token::bare(tokens.len() + 1, secret), None, secret),
-            // It is far more likely a bare token with a weight, and names are shown in metrics.
-            [_, word] if matches!(word.parse(), Ok(1..=1000)) => {
-                return Err((number, "has a weight but no name; write NAME TOKEN WEIGHT"));
-            }
-            [name, secret] => (Token::new(name, secret), Some(name), secret),
-            [name, secret, weight] => match weight.parse() {
-                Ok(weight @ 1..=1000) => {
-                    (Token::new(name, secret).with_weight(weight), Some(name), secret)
-                }
-                _ => return Err((number, "has a third word that is not a weight of 1 to 1000")),
-            },
-            _ => return Err((number, "is not TOKEN, NAME TOKEN or NAME TOKEN WEIGHT")),
-        };
-        if *names.entry(secret).or_insert(name) != name {
-            return Err((number, "gives an earlier line's token to another tenant"));
-        }
-        if *are_bare.entry(token.name.clone()).or_insert(name.is_none()) != name.is_none() {
-            return Err((number, "makes a named token and a bare one share the name token-N"));
-        }
-        tokens.push(token);
+        });
+        lines.push(number);
     }
-    Ok(tokens)
+    faults.extend(Token::sift(&tokens).1.into_iter().map(|(index, fault)| (lines[index], fault)));
+    let verdict = match faults.into_iter().min() {
+        Some((line, fault)) => Err(format!("line {line} of --token-file {path:?} {fault}")),
+        None if tokens.is_empty() => Err(format!("--token-file {path:?} holds no token")),
+        None => Ok(()),
+    };
+    (tokens, verdict)
+}
+
+/// Reads a token or TLS file. It stops at a size that none has, since `path` may be endless.
+pub(super) fn read_secret(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file::decode(File::open(path)?).take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > LARGEST_FILE {
+        Err(io::Error::other("it is over 4 MiB"))
+    } else {
+        Ok(bytes)
+    }
 }

@@ -2,11 +2,12 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_TYPE, TE};
-use http::{HeaderValue, Method, Request, StatusCode, Uri};
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode, Uri};
 use http_body::Frame;
 use http_body_util::StreamBody;
 use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
@@ -17,7 +18,8 @@ use tonic::{Code, Status, Streaming};
 use tonic_prost::ProstDecoder;
 use tower::ServiceExt;
 
-use super::error::{Error, ErrorKind, root_cause};
+use crate::stream::{Error, ErrorKind};
+use crate::tls_advice::root_cause;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 /// A long job is silent, and so is a dead peer. Pings tell them apart.
@@ -36,6 +38,8 @@ pub struct Credentials {
     pub tls_key: Option<Vec<u8>>,
     /// A bearer token, sent with every call.
     pub token: Option<String>,
+    /// Lets the token go without TLS to a server beyond loopback, where others could read it.
+    pub insecure: bool,
 }
 
 impl fmt::Debug for Credentials {
@@ -54,6 +58,7 @@ pub(super) struct Connection {
 impl Connection {
     /// Checks the settings. The first call connects.
     pub(super) fn new(url: &str, credentials: Credentials) -> Result<Self, Error> {
+        let url = &without_login(url);
         let authorization = credentials.token.as_deref().map(bearer).transpose()?;
         let socket_path = url.strip_prefix("unix:");
         let has_tls_files = credentials.tls_ca.is_some() || credentials.tls_cert.is_some();
@@ -85,19 +90,17 @@ impl Connection {
         path: &'static str,
         chunks: Vec<Bytes>,
         max_reply_bytes: usize,
-        is_bulk: bool,
+        headers: HeaderMap,
     ) -> Result<Streaming<Reply>, Status> {
         let frames = chunks.into_iter().map(|chunk| Ok::<_, Infallible>(Frame::data(chunk)));
         let mut request = Request::new(Body::new(StreamBody::new(tokio_stream::iter(frames))));
         *request.method_mut() = Method::POST;
         *request.uri_mut() = Uri::from_static(path);
+        *request.headers_mut() = headers;
         let headers = request.headers_mut();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
         headers.insert(TE, HeaderValue::from_static("trailers"));
         headers.extend(self.authorization.clone().map(|value| (AUTHORIZATION, value)));
-        if is_bulk {
-            headers.insert("gridpath-priority", HeaderValue::from_static("bulk"));
-        }
 
         let response = self.channel.clone().oneshot(request).await;
         let (head, body) = response.map_err(|error| Status::from_error(error.into()))?.into_parts();
@@ -140,15 +143,20 @@ fn endpoint(url: &str, credentials: Credentials) -> Result<Endpoint, Error> {
         ))
     };
     let uri: Uri = url.parse().map_err(|_| malformed())?;
-    let Credentials { tls_ca, tls_cert, tls_key, .. } = credentials;
+    let Credentials { tls_ca, tls_cert, tls_key, token, insecure } = credentials;
+    // An IPv6 address is bracketed in a URL, and bare in a certificate.
+    let host = uri.host().ok_or_else(malformed)?.trim_matches(['[', ']']);
     match uri.scheme_str() {
         Some("http") if tls_ca.is_some() || tls_cert.is_some() || tls_key.is_some() => {
             Err(misconfigured(format!("TLS files were given, but {url} is not an https:// URL")))
         }
+        Some("http") if token.is_some() && !insecure && !is_loopback(host) => {
+            Err(misconfigured(format!(
+                "the token would go to {url} in the clear; use https://, or allow that with the option `insecure`"
+            )))
+        }
         Some("http") => Ok(Endpoint::from(uri)),
         Some("https") => {
-            // An IPv6 address is bracketed in a URL, and bare in a certificate.
-            let host = uri.host().ok_or_else(malformed)?.trim_matches(['[', ']']);
             let tls = ClientTlsConfig::new().domain_name(host).timeout(CONNECT_TIMEOUT);
             let tls = match tls_ca {
                 Some(pem) if CertificateDer::from_pem_slice(&pem).is_err() => {
@@ -167,6 +175,21 @@ fn endpoint(url: &str, credentials: Credentials) -> Result<Endpoint, Error> {
             })
         }
         _ => Err(malformed()),
+    }
+}
+
+fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.parse().is_ok_and(|address: IpAddr| address.to_canonical().is_loopback())
+}
+
+/// gRPC has no use for a URL's `user:password@`, and errors quote the URL.
+pub fn without_login(url: &str) -> String {
+    match url.rsplit_once('@').filter(|_| !url.starts_with("unix:")) {
+        Some((login, place)) => login
+            .split_once("://")
+            .map_or(place.into(), |(scheme, _)| format!("{scheme}://{place}")),
+        None => url.into(),
     }
 }
 

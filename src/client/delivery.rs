@@ -4,91 +4,73 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
 use tonic::Status;
 
-use super::call::{self, Remedy};
-use super::connection::Connection;
-use super::encoded::EncodedJob;
-use super::error::{Error, explain};
+use super::encoded::{self, EncodedJob};
 use super::limits::Limits;
 use super::progress::Progress;
-use super::replicas::Replicas;
-use super::results_channel::{InFlight, ResultSender};
-use crate::proto::{ErrorCode, JobError, JobResult, job_result::Outcome};
-use crate::wire::JobTooLarge;
+use super::remedy::{Remedy, explain, refusal, remedy};
+use super::replicas::{Picked, Replicas};
+use crate::proto::{ErrorCode, JobError, JobResult, Results};
+use crate::stream::{Error, Options, Tally};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(25);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
 /// Bytes a second on the slowest link that should not be taken for a hung call.
 const SLOW_LINK: usize = 64 << 10;
+/// A slow link can make every replica look frozen, so a lot leaves only so many of them.
+const MOST_TAKEOVERS: usize = 3;
+const DEFAULT_RESULT_BYTES: u32 = 4 << 20;
+/// Enough for the `Results` around a result of the largest size.
+const ENVELOPE_BYTES: usize = 1024;
 
-/// What the deliveries of one `Client::solve` share.
-pub(super) struct RunState {
-    pub(super) replicas: Replicas,
-    pub(super) limits: Limits,
-    pub(super) is_bulk: bool,
-    pub(super) progress: Progress,
-    pub(super) sender: ResultSender,
+/// What the deliveries of one stream share.
+pub(super) struct Run {
+    pub replicas: Replicas,
+    pub limits: Limits,
+    pub options: Options,
+    pub deadline: Option<Instant>,
+    pub progress: Progress,
+    pub tally: Arc<Tally>,
 }
 
 pub(super) struct Delivery {
-    run: Arc<RunState>,
-    /// The open call carries the first of these. Answered jobs stay in place until it ends.
-    jobs: Vec<EncodedJob>,
-    answered: Vec<bool>,
+    /// The open call carries the first of these. One that is answered leaves a hole until it ends.
+    jobs: Vec<Option<EncodedJob>>,
     waiting: usize,
-    permits: Arc<InFlight>,
-    /// This lot's share of `max_concurrency`, if there is one.
-    slots: Option<OwnedSemaphorePermit>,
+    takeovers: usize,
+    /// This lot's share of `max_concurrency`. None at all sets no limit.
+    slots: OwnedSemaphorePermit,
 }
 
 impl Delivery {
-    pub(super) fn new(
-        run: Arc<RunState>,
-        jobs: Vec<EncodedJob>,
-        permits: InFlight,
-        slots: Option<OwnedSemaphorePermit>,
-    ) -> Self {
-        let waiting = jobs.len();
+    pub fn new(jobs: Vec<EncodedJob>, slots: OwnedSemaphorePermit) -> Self {
         Self {
-            run,
-            jobs,
-            answered: vec![false; waiting],
-            waiting,
-            permits: Arc::new(permits),
+            waiting: jobs.len(),
+            jobs: jobs.into_iter().map(Some).collect(),
+            takeovers: 0,
             slots,
         }
     }
 
-    /// Returns the jobs left unanswered, of which there are none unless the run ended early.
-    pub(super) async fn run(mut self) -> Vec<EncodedJob> {
-        let run = Arc::clone(&self.run);
-        if let Some(Err(error)) = run.sender.until_ended(self.deliver(&run)).await {
-            run.sender.end(error);
+    pub async fn run(mut self, run: &Run) {
+        if let Err(error) = self.deliver(run).await {
+            run.tally.end(error);
         }
-        self.forget_answered();
-        self.jobs
     }
 
-    async fn deliver(&mut self, run: &RunState) -> Result<(), Error> {
-        let limit = run.limits.request_bytes;
-        if let [job] = &self.jobs[..]
-            && job.len() > limit
-        {
-            self.fail_first(JobTooLarge { bytes: job.len(), limit }.to_string());
-            return Ok(());
-        }
-
+    async fn deliver(&mut self, run: &Run) -> Result<(), Error> {
         let mut jobs_per_call = self.jobs.len();
         let mut backoff = FIRST_BACKOFF;
         let mut delay = Duration::ZERO;
         while self.waiting > 0 {
-            self.forget_answered();
+            self.jobs.retain(Option::is_some);
             let _open = run.progress.begin_call(std::mem::take(&mut delay)).await?;
             let sent = jobs_per_call.min(self.jobs.len());
             let ending = self.call_until_silent(run, sent).await;
 
-            let missing = self.answered[..sent].iter().filter(|answered| !**answered).count();
+            let missing = self.jobs[..sent].iter().flatten().count();
             if missing < sent {
                 backoff = FIRST_BACKOFF;
             }
@@ -96,10 +78,10 @@ impl Delivery {
                 jobs_per_call = sent * 2;
                 continue;
             }
-            let status = ending
-                .err()
-                .unwrap_or_else(|| Status::unknown("a call ended with results missing"));
-            match call::remedy(&status) {
+            let status = ending.err();
+            let status =
+                status.unwrap_or_else(|| Status::unknown("a call ended with results missing"));
+            match remedy(&status) {
                 Remedy::Retry { hint } => {
                     tracing::debug!(jobs = missing, cause = ?explain(&status), "resubmitting");
                     run.progress.note_break(explain(&status));
@@ -109,8 +91,14 @@ impl Delivery {
                     backoff = (backoff * 2).min(LONGEST_BACKOFF);
                 }
                 Remedy::Split if sent > 1 => jobs_per_call = sent / 2,
-                Remedy::Split => self.fail_first(status.message().to_owned()),
-                Remedy::GiveUp => return Err(Error::refused(&status)),
+                // The job is too large by itself, so no retry can help.
+                Remedy::Split => {
+                    let index = self.jobs[0].take().expect("it is missing").index;
+                    let code = ErrorCode::ResourceExhausted.into();
+                    run.tally.fail(index, JobError { code, message: status.message().into() });
+                    self.count_answers(1, run);
+                }
+                Remedy::GiveUp => return Err(refusal(&status)),
             }
         }
         Ok(())
@@ -118,19 +106,24 @@ impl Delivery {
 
     /// Pings reach no further than a proxy, so a replica that hangs behind one looks alive. It is
     /// given away by its silence, since a live one sends empty messages while its jobs are slow.
-    async fn call_until_silent(&mut self, run: &RunState, sent: usize) -> Result<(), Status> {
-        let bytes: usize = self.jobs[..sent].iter().map(EncodedJob::len).sum();
+    async fn call_until_silent(&mut self, run: &Run, sent: usize) -> Result<(), Status> {
+        let bytes: usize = self.jobs[..sent].iter().flatten().map(EncodedJob::len).sum();
         let upload = Duration::from_secs((bytes / SLOW_LINK) as u64);
         let allowance = run.limits.job_time.saturating_mul(2).saturating_add(upload);
         let replica = run.replicas.pick();
+        let may_leave = self.takeovers < MOST_TAKEOVERS;
         let ending = tokio::select! {
             biased;
-            ending = self.call(run, replica.connection(), sent) => ending,
+            ending = self.call(run, &replica, sent) => ending,
+            () = run.replicas.until_replaceable(&replica), if may_leave => {
+                self.takeovers += 1;
+                Err(Status::unavailable("the server has frozen"))
+            }
             () = run.progress.silence(allowance) => {
                 Err(Status::deadline_exceeded("the server was silent for longer than a job may take"))
             }
         };
-        match ending.as_ref().err().map(call::remedy) {
+        match ending.as_ref().err().map(remedy) {
             Some(Remedy::Retry { hint }) => replica.avoid(hint),
             None => replica.trust(),
             Some(Remedy::Split | Remedy::GiveUp) => {}
@@ -138,64 +131,57 @@ impl Delivery {
         ending
     }
 
-    async fn call(
-        &mut self,
-        run: &RunState,
-        connection: &Connection,
-        sent: usize,
-    ) -> Result<(), Status> {
-        let slots = self.slots.as_ref().map_or(0, |slots| slots.num_permits() as u32);
-        let mut replies = call::open(connection, &self.jobs[..sent], slots, run.is_bulk).await?;
-        while let Some(reply) = replies.message().await? {
+    /// `stop_on_error` stays off on the wire, so that a call's status is never one job's error.
+    /// Results are read as they come, however slow their reader is: a server cuts off a reader that
+    /// stalls, and h2 ends a connection that buffers many small frames.
+    async fn call(&mut self, run: &Run, replica: &Picked<'_>, sent: usize) -> Result<(), Status> {
+        let jobs: Vec<_> = self.jobs[..sent].iter().flatten().collect();
+        let largest =
+            jobs.iter().map(|job| job.max_result_bytes).fold(DEFAULT_RESULT_BYTES, u32::max);
+        let max_reply_bytes = (largest as usize).saturating_add(ENVELOPE_BYTES);
+        let batch = encoded::batch(&jobs, self.slots.num_permits() as u32);
+        let path = "/gridpath.v1.Solver/SolveStream";
+        let call =
+            replica.connection().call::<Results>(path, batch, max_reply_bytes, run.headers());
+        let mut replies = call.await?;
+        while let Some(Results { mut results }) = replies.message().await? {
             run.progress.note_message();
-            self.accept(reply.results, sent);
+            replica.note_message();
+            results.retain_mut(|result| self.claim(result, sent));
+            let count = results.len();
+            run.tally.post(results);
+            self.count_answers(count, run);
         }
         Ok(())
     }
 
-    /// Passes results on under their jobs' own indices. One that answers no waiting job among the
-    /// first `sent` is dropped, so whatever a server sends, no job is answered twice.
-    fn accept(&mut self, mut results: Vec<JobResult>, sent: usize) {
-        let mut positions = Vec::with_capacity(results.len());
-        results.retain_mut(|result| {
-            let position = result.index.and_then(|index| usize::try_from(index).ok());
-            let Some(position) = position.filter(|&at| at < sent && !self.answered[at]) else {
-                return false;
-            };
-            self.answered[position] = true;
-            positions.push(position);
-            result.index = Some(self.jobs[position].index);
-            true
-        });
-        let posted = self.run.sender.post(results, &self.permits);
-        for &withheld in &positions[posted..] {
-            self.answered[withheld] = false;
-        }
-        if posted > 0 {
-            self.waiting -= posted;
-            self.run.progress.note_result();
-        }
-        if let Some(slots) = &mut self.slots {
-            drop(slots.split(slots.num_permits().saturating_sub(self.waiting)));
-        }
+    /// Gives a result its job's own index. False if it answers no waiting job of the first `sent`.
+    fn claim(&mut self, result: &mut JobResult, sent: usize) -> bool {
+        let position = result.index.and_then(|index| usize::try_from(index).ok());
+        let job = position.and_then(|position| self.jobs[..sent].get_mut(position)?.take());
+        result.index = job.map(|job| job.index);
+        result.index.is_some()
     }
 
-    /// Answers the first job on the server's behalf: it is too large, and no retry can help.
-    fn fail_first(&mut self, message: String) {
-        let error = JobError { code: ErrorCode::ResourceExhausted.into(), message };
-        let result = JobResult {
-            id: self.jobs[0].id(),
-            index: Some(0),
-            outcome: Some(Outcome::Error(error)),
-            ..Default::default()
-        };
-        self.accept(vec![result], 1);
+    fn count_answers(&mut self, count: usize, run: &Run) {
+        if count > 0 {
+            self.waiting -= count;
+            run.progress.note_result();
+            drop(self.slots.split(self.slots.num_permits().saturating_sub(self.waiting)));
+        }
     }
+}
 
-    fn forget_answered(&mut self) {
-        let mut answered = self.answered.drain(..);
-        self.jobs.retain(|_| answered.next() == Some(false));
-        drop(answered);
-        self.answered.resize(self.jobs.len(), false);
+impl Run {
+    fn headers(&self) -> http::HeaderMap {
+        let mut request = tonic::Request::new(());
+        if let Some(deadline) = self.deadline {
+            request.set_timeout(deadline.saturating_duration_since(Instant::now()));
+        }
+        let mut headers = request.into_parts().0.into_headers();
+        if self.options.bulk {
+            headers.insert("gridpath-priority", http::HeaderValue::from_static("bulk"));
+        }
+        headers
     }
 }

@@ -1,120 +1,97 @@
-//! Starts a delivery for each lot of jobs, in order, as permits become free.
+//! Cuts a stream's jobs into the lots that travel in one call each, and starts their deliveries.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
-use tokio::task::{JoinError, JoinSet};
-use tokio_stream::Stream;
-use tokio_util::task::AbortOnDropHandle;
+use bytes::BytesMut;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
 
-use super::cutter::Cutter;
-use super::delivery::{Delivery, RunState};
+use super::delivery::{Delivery, Run};
 use super::encoded::EncodedJob;
-use super::error::Error;
 use super::limits::Limits;
-use super::options::Options;
-use super::progress::Progress;
-use super::replicas::Replicas;
-use super::results::Results;
-use super::results_channel::{InFlight, ResultSender};
-use crate::proto::Job;
+use crate::proto::job::Problem;
+use crate::stream::Numbered;
 
-pub(super) fn start(
-    replicas: Replicas,
-    limits: Limits,
-    jobs: impl Stream<Item = Job> + Send + 'static,
-    options: Options,
-) -> Results {
-    let calls = limits.calls(options.max_concurrency);
-    let most_jobs = calls * limits.call_jobs();
-    let (sender, arrivals) = mpsc::channel(most_jobs);
-    let slots = (options.max_concurrency as usize).min(most_jobs);
-    let dispatcher = Dispatcher {
-        cutter: Cutter::new(jobs, limits),
-        calls: Arc::new(Semaphore::new(calls)),
-        bytes: Arc::new(Semaphore::new(limits.held_bytes())),
-        slots: (slots > 0).then(|| Arc::new(Semaphore::new(slots))),
-        deliveries: JoinSet::new(),
-        unanswered: Vec::new(),
-        run: Arc::new(RunState {
-            replicas,
-            limits,
-            is_bulk: options.bulk,
-            progress: Progress::new(options.patience),
-            sender: ResultSender::new(sender, options.stop_on_error),
-        }),
-    };
-    Results::new(arrivals, AbortOnDropHandle::new(tokio::spawn(dispatcher.run())))
-}
+/// Enough work to dwarf the cost of a call. A job with more travels alone, so that slow jobs
+/// spread over replicas and hold no small one up.
+const CALL_NANOS: u64 = 10_000_000;
+/// How long a lot waits for company. A parser on another thread is often not ready for a moment; a
+/// person at a keyboard will not notice.
+const LINGER: Duration = Duration::from_millis(2);
+/// While jobs keep coming, a lot waits up to this many times, so that its call is worth its cost.
+const MOST_LINGERS: usize = 10;
 
-struct Dispatcher<S> {
-    run: Arc<RunState>,
-    cutter: Cutter<S>,
-    calls: Arc<Semaphore>,
-    bytes: Arc<Semaphore>,
-    /// `max_concurrency`, shared out among the calls.
-    slots: Option<Arc<Semaphore>>,
-    deliveries: JoinSet<Vec<EncodedJob>>,
-    unanswered: Vec<EncodedJob>,
-}
-
-impl<S: Stream<Item = Job>> Dispatcher<S> {
-    async fn run(mut self) -> Result<(), Error> {
-        while self.dispatch_next().await.is_some() {
-            while let Some(finished) = self.deliveries.try_join_next() {
-                self.collect(finished);
-            }
+/// Returns once every job has its result.
+pub(super) async fn run(run: Arc<Run>) {
+    let max_concurrency = run.options.max_concurrency;
+    let calls = Arc::new(Semaphore::new(run.limits.calls(max_concurrency)));
+    // These share `max_concurrency` out among the calls.
+    let slots = Arc::new(Semaphore::new(max_concurrency as usize));
+    let mut deliveries = JoinSet::new();
+    let mut arena = BytesMut::new();
+    loop {
+        // Permits come first, so that jobs pile up and then travel together.
+        let call = calls.clone().acquire_owned().await.expect("it is never closed");
+        let first_slot = slots.clone().acquire_many_owned(max_concurrency.min(1));
+        let mut own_slots = first_slot.await.expect("it is never closed");
+        let Some(lot) = next_lot(&run).await else { break };
+        let more_slots = slots.available_permits().min(lot.len() - 1);
+        if let Ok(more) = slots.clone().try_acquire_many_owned(more_slots as u32) {
+            own_slots.merge(more);
         }
-        while let Some(finished) = self.deliveries.join_next().await {
-            self.collect(finished);
-        }
-        let Some(error) = self.run.sender.ending() else { return Ok(()) };
-        self.unanswered.extend(self.cutter.into_leftovers());
-        Err(error.leaving(self.unanswered.iter().map(EncodedJob::unanswered).collect()))
-    }
-
-    /// Returns `None` when the jobs or the run have ended.
-    async fn dispatch_next(&mut self) -> Option<()> {
-        let sender = &self.run.sender;
-        // Permits come first, so that jobs pile up in their source and then travel together.
-        let call = acquire(sender, &self.calls, 1).await?;
-        let mut slots = match &self.slots {
-            Some(slots) => Some(acquire(sender, slots, 1).await?),
-            None => None,
-        };
-        let lot = sender.until_ended(self.cutter.next()).await??;
-
-        // However large jobs are, two may be under way, and small ones beside them.
-        let charge = lot.bytes.min(self.run.limits.held_bytes() * 2 / 5);
-        let Some(bytes) = acquire(sender, &self.bytes, charge).await else {
-            self.unanswered.extend(lot.jobs);
-            return None;
-        };
-        if let Some(slots) = &mut slots {
-            let free = Arc::clone(slots.semaphore());
-            let more = free.available_permits().min(lot.jobs.len() - 1);
-            if let Ok(more) = free.try_acquire_many_owned(more as u32) {
-                slots.merge(more);
-            }
-        }
-        let permits = InFlight { _call: call, _bytes: bytes };
-        self.deliveries.spawn(Delivery::new(Arc::clone(&self.run), lot.jobs, permits, slots).run());
-        Some(())
-    }
-
-    fn collect(&mut self, finished: Result<Vec<EncodedJob>, JoinError>) {
-        match finished.map_err(JoinError::try_into_panic) {
-            Ok(unanswered) => self.unanswered.extend(unanswered),
-            Err(Ok(panic)) => std::panic::resume_unwind(panic),
-            Err(Err(_)) => self.run.sender.end(Error::runtime_gone()),
+        let encode = |job: Numbered| EncodedJob::new(job.index, job.job.into(), &mut arena);
+        let delivery = Delivery::new(lot.into_iter().map(encode).collect(), own_slots);
+        let run = run.clone();
+        deliveries.spawn(async move {
+            delivery.run(&run).await;
+            drop(call);
+        });
+        while let Some(delivered) = deliveries.try_join_next() {
+            delivered.expect("a delivery does not panic");
         }
     }
+    deliveries.join_all().await;
 }
 
-async fn acquire(
-    sender: &ResultSender,
-    semaphore: &Arc<Semaphore>,
-    permits: usize,
-) -> Option<OwnedSemaphorePermit> {
-    sender.until_ended(Arc::clone(semaphore).acquire_many_owned(permits as u32)).await?.ok()
+/// The first jobs that wait, as many as suit one call. `None` after the last.
+async fn next_lot(run: &Run) -> Option<Vec<Numbered>> {
+    let mut size = LotSize::default();
+    let mut lot = run.tally.take(|job| size.add(job, run.limits)).await?;
+    for _ in 0..MOST_LINGERS {
+        if size.is_full || run.tally.is_closed() {
+            break;
+        }
+        sleep(LINGER).await;
+        let more = run.tally.take_ready(|job| size.add(job, run.limits));
+        if more.is_empty() {
+            break;
+        }
+        lot.extend(more);
+    }
+    Some(lot)
+}
+
+#[derive(Default)]
+struct LotSize {
+    jobs: usize,
+    bytes: usize,
+    nanos: u64,
+    is_full: bool,
+}
+
+impl LotSize {
+    /// Returns whether the job fits, as the first always does.
+    fn add(&mut self, Numbered { job, bytes, .. }: &Numbered, limits: Limits) -> bool {
+        let cost_per_cell = job.message.problem.as_ref().map_or(0, Problem::cost_per_cell);
+        self.nanos = self.nanos.saturating_add(cost_per_cell.saturating_mul(job.cells()));
+        self.bytes += bytes;
+        self.jobs += 1;
+        let fits = self.jobs <= limits.call_jobs()
+            && self.bytes <= limits.call_bytes()
+            && self.nanos <= CALL_NANOS;
+        self.is_full = !fits || self.jobs == limits.call_jobs();
+        fits || self.jobs == 1
+    }
 }

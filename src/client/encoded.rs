@@ -3,7 +3,6 @@
 use bytes::{BufMut, Bytes, BytesMut};
 use prost::Message;
 
-use super::error::Unanswered;
 use crate::proto::{Batch, Grid, Job};
 use crate::wire::numbers::batch::JOBS;
 use crate::wire::numbers::grid::PACKED;
@@ -59,29 +58,14 @@ impl EncodedJob {
     pub(super) fn len(&self) -> usize {
         self.head.len() + self.packed.len()
     }
-
-    /// Read back from the bytes, because only a job that fails needs it.
-    pub(super) fn id(&self) -> String {
-        // Without its packed cells the job is cut short, but its id comes first and is kept.
-        let mut job = Job::default();
-        let mut fields = &self.head[field_len(JOBS, 0) - 1..];
-        if prost::decode_length_delimiter(&mut fields).is_ok() {
-            let _cut_short = job.merge(&fields[..fields.len().min(ARENA_BYTES)]);
-        }
-        job.id
-    }
-
-    pub(super) fn unanswered(&self) -> Unanswered {
-        Unanswered { index: self.index, id: self.id() }
-    }
 }
 
 /// A length-prefixed `Batch` of `jobs`, in chunks. The jobs must be under 4 GiB together.
-pub(super) fn batch(jobs: &[EncodedJob], max_concurrency: u32) -> Vec<Bytes> {
+pub(super) fn batch(jobs: &[&EncodedJob], max_concurrency: u32) -> Vec<Bytes> {
     // It means nothing to a lone job, which may need every byte of the server's limit.
     let max_concurrency = if jobs.len() > 1 { max_concurrency } else { 0 };
     let options = Batch { jobs: Vec::new(), max_concurrency, stop_on_error: false }.encode_to_vec();
-    let len = options.len() + jobs.iter().map(EncodedJob::len).sum::<usize>();
+    let len = options.len() + jobs.iter().map(|job| job.len()).sum::<usize>();
 
     let mut chunks = Vec::new();
     let mut gathered = BytesMut::with_capacity(len.min(ARENA_BYTES) + 5);
@@ -124,9 +108,8 @@ mod tests {
         let mut arena = BytesMut::new();
         let encoded: Vec<_> =
             jobs.iter().map(|job| EncodedJob::new(0, job.clone(), &mut arena)).collect();
-        let bytes = batch(&encoded, 3).concat();
+        let bytes = batch(&Vec::from_iter(&encoded), 3).concat();
 
-        assert!(encoded.iter().zip(&jobs).all(|(encoded, job)| encoded.id() == job.id));
         assert_eq!(bytes[1..5], (bytes.len() as u32 - 5).to_be_bytes());
         let expected = Batch { jobs, max_concurrency: 3, stop_on_error: false };
         assert_eq!(Batch::decode(&bytes[5..]), Ok(expected));
@@ -137,6 +120,6 @@ mod tests {
         let grid = packed(1 << 20);
         let cells = grid.packed.as_ptr();
         let encoded = EncodedJob::new(0, job("large", Some(grid)), &mut BytesMut::new());
-        assert!(batch(&[encoded], 0).iter().any(|chunk| chunk.as_ptr() == cells));
+        assert!(batch(&[&encoded], 0).iter().any(|chunk| chunk.as_ptr() == cells));
     }
 }

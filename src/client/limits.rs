@@ -7,11 +7,11 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 use tonic::Status;
 
-use super::call::{Remedy, remedy};
 use super::connection::Connection;
-use super::error::{Error, ErrorKind, explain};
+use super::remedy::{Remedy, explain, refusal, remedy};
 use super::replicas::Replicas;
 use crate::proto::ServerInfo;
+use crate::stream::{Error, ErrorKind, Window};
 
 /// Long enough for a server that was started a moment ago, or a balancer that is switching over.
 const KEEP_ASKING: Duration = Duration::from_secs(2);
@@ -42,10 +42,11 @@ impl Limits {
     pub(super) async fn ask_all(replicas: &Replicas) -> Result<Self, Error> {
         let ask = |connection: Connection| async move { Self::ask(&connection).await };
         let mut answers: JoinSet<_> = replicas.connections().cloned().map(ask).collect();
-        let (mut limits, mut complaints) = (None::<Self>, Vec::new());
+        let mut limits = None::<Self>;
+        let mut complaints = Vec::new();
         let mut deadline = Instant::now() + 2 * ASK_TIMEOUT;
         while let Ok(Some(answer)) = timeout_at(deadline, answers.join_next()).await {
-            match answer.unwrap_or_else(|_| Err(Error::runtime_gone())) {
+            match answer.expect("asking does not panic") {
                 Ok(answer) => {
                     limits = Some(limits.map_or(answer, |limits| limits.together_with(answer)));
                     deadline = deadline.min(Instant::now() + STRAGGLER_WAIT);
@@ -88,7 +89,7 @@ impl Limits {
                 // A server that is too busy to say is there all the same.
                 Remedy::Retry { hint: Some(_) } => return Ok(Self::from(ServerInfo::default())),
                 Remedy::Retry { hint: None } => return Err(unreachable(explain(&status))),
-                Remedy::Split | Remedy::GiveUp => return Err(Error::refused(&status)),
+                Remedy::Split | Remedy::GiveUp => return Err(refusal(&status)),
             }
         }
     }
@@ -103,14 +104,19 @@ impl Limits {
         self.request_bytes.saturating_sub(OPTIONS_BYTES).min(CALL_BYTES)
     }
 
-    /// The most calls whose results have not all been taken.
+    /// The most calls that are open at once.
     pub(super) fn calls(&self, max_concurrency: u32) -> usize {
         self.workers.saturating_mul(2).max(max_concurrency as usize).clamp(FEWEST_CALLS, MOST_CALLS)
     }
 
-    /// The most bytes of jobs in those calls. More would only be refused as overload.
-    pub(super) fn held_bytes(&self) -> usize {
-        (self.memory_budget / 2).clamp(CALL_BYTES, HELD_BYTES)
+    /// More bytes than half a server's budget would only be refused as overload.
+    pub(super) fn window(&self, max_concurrency: u32) -> Window {
+        Window {
+            most_jobs: self.calls(max_concurrency) * self.call_jobs(),
+            most_bytes: (self.memory_budget / 2).clamp(CALL_BYTES, HELD_BYTES),
+            least_jobs: 3,
+            largest_job: self.request_bytes,
+        }
     }
 }
 
@@ -136,7 +142,7 @@ impl From<ServerInfo> for Limits {
 pub(super) async fn server_info(connection: &Connection) -> Result<ServerInfo, Status> {
     let empty_message = vec![Bytes::from_static(&[0; 5])];
     let path = "/gridpath.v1.Solver/GetServerInfo";
-    let mut replies = connection.call(path, empty_message, 1 << 20, false).await?;
+    let mut replies = connection.call(path, empty_message, 1 << 20, http::HeaderMap::new()).await?;
     let info = replies.message().await?;
     replies.trailers().await?;
     info.ok_or_else(|| Status::unknown("the server's reply was empty"))

@@ -23,32 +23,37 @@
 //! # }
 //! ```
 
-mod call;
 mod connection;
-mod cutter;
 mod delivery;
 mod dispatch;
 mod encoded;
-mod error;
 mod limits;
-mod options;
 mod progress;
+mod remedy;
 mod replicas;
-mod results;
-mod results_channel;
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::OptionFuture;
 use tokio::task::JoinSet;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_stream::Stream;
+use tokio_util::task::AbortOnDropHandle;
 
+pub use self::connection::Credentials;
+#[doc(hidden)]
+pub use self::connection::without_login;
+use self::delivery::Run;
+use self::limits::{ASK_TIMEOUT, Limits, server_info};
+use self::progress::Progress;
+use self::replicas::Replicas;
 use crate::proto::{Job, ServerInfo};
-use limits::{ASK_TIMEOUT, Limits, server_info};
-use replicas::Replicas;
+use crate::stream::{self, Tally};
+pub use crate::stream::{Error, ErrorKind, JobSender, Options, Results, Unanswered};
 
-pub use connection::Credentials;
-pub use error::{Error, ErrorKind, Unanswered};
-pub use options::Options;
-pub use results::Results;
+/// A longer timeout is none in practice, and could overflow a clock.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// A connection to a server or a load balancer, or one to each of several replicas.
 ///
@@ -94,7 +99,7 @@ impl Client {
         let ask = async |connection: connection::Connection| {
             let cause = match timeout(ASK_TIMEOUT, server_info(&connection)).await {
                 Ok(Ok(info)) => return Ok(info),
-                Ok(Err(status)) => error::explain(&status),
+                Ok(Err(status)) => remedy::explain(&status),
                 Err(_) => format!("no answer in {ASK_TIMEOUT:?}"),
             };
             Err(format!("cannot ask {}: {cause}", connection.url))
@@ -102,12 +107,18 @@ impl Client {
         let mut answers: JoinSet<_> = self.replicas.connections().cloned().map(ask).collect();
         let mut complaints = Vec::new();
         while let Some(answer) = answers.join_next().await {
-            match answer.map_err(|_| Error::runtime_gone())? {
+            match answer.expect("asking does not panic") {
                 Ok(info) => return Ok(info),
                 Err(complaint) => complaints.push(complaint),
             }
         }
         Err(Error::new(ErrorKind::Unreachable, complaints.join("; ")))
+    }
+
+    /// The URLs of the servers that have jobs under way, and have answered nothing for some seconds.
+    /// Other replicas take over those jobs, if there are any.
+    pub fn frozen_servers(&self) -> Vec<String> {
+        self.replicas.frozen().map(String::from).collect()
     }
 
     /// In bytes.
@@ -129,6 +140,57 @@ impl Client {
         jobs: impl Stream<Item = Job> + Send + 'static,
         options: Options,
     ) -> Results {
-        dispatch::start(self.replicas.clone(), self.limits, jobs, options)
+        let (sender, results) = self.open(options);
+        // The sender outlives a source that panics, so that the panic comes before the stream's end.
+        let sender = Arc::new(sender);
+        let lent = sender.clone();
+        let reading = in_background(async move { lent.send_all(jobs).await });
+        results.with(async move {
+            reading.await;
+            sender.abandon();
+        })
+    }
+
+    /// As [`solve`](Self::solve), for jobs that are handed over one at a time, and may hold their
+    /// grids outside their messages.
+    pub fn open(&self, options: Options) -> (JobSender, Results) {
+        let window = self.limits.window(options.max_concurrency);
+        stream::open(window, &options, |tally| {
+            let work = in_background(self.clone().deliver(tally.clone(), options.clone()));
+            async move {
+                work.await;
+                // If jobs are left, it is because the task was cancelled.
+                tally.end_if_unanswered(Error::new(ErrorKind::NoProgress, "the runtime shut down"));
+            }
+        })
+    }
+
+    fn deliver(self, tally: Arc<Tally>, options: Options) -> impl Future<Output = ()> {
+        let Self { replicas, limits } = self;
+        let deadline = options.timeout.map(|timeout| Instant::now() + timeout.min(LONGEST_TIMEOUT));
+        let progress = Progress::new(options.patience);
+        let run = Arc::new(Run { replicas, limits, options, deadline, progress, tally });
+        async move {
+            tokio::select! {
+                () = dispatch::run(run.clone()) => {}
+                () = run.replicas.watch() => {}
+                () = run.tally.until_ended() => {}
+                Some(()) = OptionFuture::from(deadline.map(sleep_until)) => {
+                    let timeout = run.options.timeout.unwrap_or_default();
+                    let message = format!("no result within the timeout of {timeout:.1?}");
+                    run.tally.end(Error::new(ErrorKind::TimedOut, message));
+                }
+            }
+        }
+    }
+}
+
+/// Starts `work` as a task, which ends when the future is dropped. Its panic becomes the future's.
+fn in_background(work: impl Future<Output = ()> + Send + 'static) -> impl Future<Output = ()> {
+    let task = AbortOnDropHandle::new(tokio::spawn(work));
+    async {
+        if let Some(panic) = task.await.err().and_then(|error| error.try_into_panic().ok()) {
+            std::panic::resume_unwind(panic);
+        }
     }
 }

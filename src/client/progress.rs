@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
-use super::error::{Error, ErrorKind};
+use crate::stream::{Error, ErrorKind};
 
 pub(super) struct Progress {
     limit: Duration,

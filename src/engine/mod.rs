@@ -1,114 +1,86 @@
 //! Jobs in, results out, on a bounded number of workers and within one memory budget.
 //!
-//! It takes and gives protobuf messages, and knows nothing of HTTP or sockets.
+//! A job is whatever a [`Batch`] can run, so this knows nothing of grids, protobuf or sockets.
 
+mod batch;
 mod call;
-#[cfg(test)]
-mod gate;
-mod gzip;
+mod exchange;
 mod inbox;
-mod job_checkpoint;
-mod limits;
-mod memory;
-mod observer;
-mod outbox;
-mod pipeline;
-mod runner;
-mod source;
+mod job_run;
+mod single;
+mod task;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
-use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use parking_lot::Mutex;
+pub(crate) use batch::{Batch, Extent};
+pub(crate) use call::Call;
+pub(crate) use exchange::Ending;
+pub(crate) use job_run::{Exceeded, JobRun, Stop};
 
-pub(crate) use call::{Call, Output};
-#[cfg(test)]
-pub(crate) use gate::Gate;
-pub(crate) use inbox::Message;
-pub(crate) use limits::Limits;
-pub(crate) use memory::Memory;
-use memory::{Holdings, Resources};
-pub(crate) use observer::{JobSample, Observer};
-pub(crate) use outbox::Mode;
-use pipeline::Pipeline;
-
-use crate::schedule::{Caller, Deadline, Load, Scheduler};
+use crate::budget::{Account, Allowance, Budget};
+use crate::schedule::{Caller, Load, Owner, Scheduler};
 
 /// The tenant of callers who are not told apart.
 pub(crate) const ANONYMOUS: &str = "anonymous";
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub workers: usize,
+    /// At most half of the budget.
+    pub max_request_bytes: usize,
+    pub memory_budget_bytes: usize,
+    pub max_job_time: Duration,
+}
+
 /// Its threads end when it is dropped.
 pub(crate) struct Engine {
-    resources: Arc<Resources>,
-    scheduler: Scheduler<Pipeline>,
-    /// What each tenant holds of the budget.
-    holdings: Mutex<HashMap<Arc<str>, Weak<TenantHoldings>>>,
+    pub limits: Limits,
+    pub budget: Budget,
+    scheduler: Scheduler,
 }
 
-/// Of its ordinary calls, and of its bulk calls.
-type TenantHoldings = [Arc<Holdings>; 2];
-
-/// Callers who count as one in the sharing of workers and memory.
-pub(crate) struct Tenant {
-    pub name: Arc<str>,
-    weight: u32,
-    holdings: Arc<TenantHoldings>,
-    observer: Arc<dyn Observer>,
+/// Tenants of one name are the same tenant.
+pub(crate) fn tenant_id(name: &str) -> u64 {
+    if name == ANONYMOUS { 0 } else { hash(name) }
 }
 
-pub(crate) struct CallOptions {
-    pub mode: Mode,
-    /// Whether results with long paths are compressed.
-    pub gzip: bool,
-    pub is_bulk: bool,
-    pub deadline: Option<Deadline>,
+fn hash(value: impl std::hash::Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 impl Engine {
     pub fn new(limits: Limits) -> io::Result<Self> {
-        Ok(Self {
-            scheduler: Scheduler::new(limits.workers)?,
-            resources: Arc::new(Resources::new(limits)),
-            holdings: Mutex::default(),
-        })
+        let budget = Budget::new(limits.memory_budget_bytes, limits.max_request_bytes);
+        Ok(Self { limits, budget, scheduler: Scheduler::new(limits.workers)? })
     }
 
-    /// Tenants of one name are the same tenant. `observer` hears of its jobs.
-    pub fn tenant(&self, name: &str, weight: u32, observer: Arc<dyn Observer>) -> Tenant {
-        let (name, mut known) = (Arc::<str>::from(name), self.holdings.lock());
-        let holdings = known.get(&name).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let have_neighbours = [&*name != ANONYMOUS, true];
-            let holdings = Arc::new(have_neighbours.map(|has| Holdings::new(&self.resources, has)));
-            known.retain(|_, holdings| holdings.strong_count() > 0);
-            known.insert(name.clone(), Arc::downgrade(&holdings));
-            holdings
-        });
-        Tenant { name, weight, holdings, observer }
+    /// A new call's access to the budget. Bulk calls count as a tenant of their own.
+    pub fn allowance(&self, owner: Owner) -> Allowance {
+        self.budget.allowance(Account::new(hash(owner), owner != Owner::default()))
     }
 
-    /// A new call's access to the budget.
-    pub fn memory(&self, tenant: &Tenant, is_bulk: bool) -> Memory {
-        Memory::new(self.resources.clone(), tenant.holdings[usize::from(is_bulk)].clone())
+    pub fn open<B: Batch>(&self, caller: Caller, allowance: Allowance) -> Call<B> {
+        Call::new(&self.scheduler, caller, allowance, self.limits.workers)
     }
 
-    pub fn open(&self, tenant: &Tenant, options: CallOptions) -> Call {
-        let CallOptions { mode, gzip, is_bulk, deadline } = options;
-        let pipeline =
-            Pipeline::new(self.memory(tenant, is_bulk), tenant.observer.clone(), mode, gzip);
-        let pipeline = Arc::new(pipeline);
-        let caller =
-            Caller { tenant: tenant.name.clone(), weight: tenant.weight, is_bulk, deadline };
-        Call::new(self.scheduler.open(pipeline.clone(), &caller), pipeline)
+    /// Does `work` on a worker, as one job of `caller`. If it is stopped it returns `None`, and begins again.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        caller: Caller,
+        bytes: usize,
+        work: impl FnMut(&mut JobRun) -> Option<T> + Send + 'static,
+    ) -> Result<T, Ending> {
+        let call = self.open(caller, self.allowance(caller.owner));
+        call.submit(single::Single::new(bytes, work), 1);
+        let results = call.next().await?.into_iter().flatten();
+        results.flatten().next().ok_or(Ending::Panic)
     }
 
     pub fn load(&self) -> Load {
         self.scheduler.load()
-    }
-
-    pub fn budget_in_use(&self) -> usize {
-        self.resources.budget.in_use()
     }
 }

@@ -23,26 +23,27 @@
 //! # }
 //! ```
 
-mod feeder;
-mod job;
+mod backend;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::Poll;
 
+use futures_util::FutureExt;
 use tokio_stream::Stream;
 
-use self::feeder::Feeder;
-pub use self::job::Job;
 use crate::checkpoint::Meter;
-use crate::client::{Error, Options};
 use crate::engine::Engine;
 pub use crate::grid::AsGrid;
 use crate::proto::JobResult;
 use crate::proto::job::Problem;
 use crate::proto::job_result::Outcome;
 use crate::server::{Config, ConfigError};
-use crate::wire::{self, JobError};
+pub use crate::stream::Job;
+use crate::stream::{self, Error, JobSender, Options, Results, Window};
+use crate::wire::JobError;
 use crate::{Checkpoint, Grid};
 
 /// Solves one problem on the calling thread, as a server would.
@@ -54,7 +55,7 @@ pub fn solve(
     with_path: bool,
     checkpoint: &mut dyn Checkpoint,
 ) -> Outcome {
-    let solve = || wire::solve(problem, grid, with_path, &mut Meter::new(checkpoint));
+    let solve = || Ok(problem.solve(grid, with_path, &mut Meter::new(checkpoint))?);
     let solved = catch_unwind(AssertUnwindSafe(solve)).unwrap_or(Err(JobError::Panic));
     solved.unwrap_or_else(|error| Outcome::Error(error.to_proto()))
 }
@@ -86,9 +87,30 @@ impl Workers {
         jobs: S,
         options: Options,
     ) -> impl Stream<Item = Result<JobResult, Error>> + Send + use<S> {
-        let feeder = Feeder::new(self.engine.clone(), self.largest_job, jobs, &options);
-        futures_util::stream::unfold(feeder, async |mut feeder| {
-            Some((feeder.next().await?, feeder))
+        let (sender, mut results) = self.open(options);
+        let mut reading = Box::pin(async move { sender.send_all(jobs).await }).fuse();
+        futures_util::stream::poll_fn(move |context| {
+            // Reading only when the results run out lets jobs travel to the workers together.
+            if let Some(result) = results.pop() {
+                return Poll::Ready(Some(Ok(result)));
+            }
+            let _ = reading.poll_unpin(context);
+            Pin::new(&mut results).poll_next(context)
+        })
+    }
+
+    /// As [`solve`](Self::solve), for jobs that are handed over one at a time. They start only
+    /// while the results are polled.
+    pub fn open(&self, options: Options) -> (JobSender, Results) {
+        let workers = self.engine.limits.workers;
+        let window = Window {
+            most_jobs: 4096.max(2 * workers),
+            most_bytes: workers << 22,
+            least_jobs: 2 * workers,
+            largest_job: self.largest_job,
+        };
+        stream::open(window, &options, |tally| {
+            backend::run(self.engine.clone(), tally, options.clone())
         })
     }
 }

@@ -1,62 +1,62 @@
-//! Expects a job to cost what the latest ones of its shape did.
+//! Expects a job to cost what its tenant's latest ones of about the same shape did.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-/// How long a job may compute without a permit.
-pub(super) const TRIAL: Duration = Duration::from_millis(2);
-/// Real jobs have a few hundred shapes at most, but a caller could make up more.
-const MOST_SHAPES: usize = 1024;
-/// An estimate sheds jobs for this long, or for its own length if that is more. Shed jobs never
+use fnv::FnvHashMap;
+
+use super::terms::{Cost, Shape};
+
+/// Real jobs have a few hundred shapes at most, but callers could make up more.
+const MOST_SHAPES: usize = 4096;
+/// An estimate holds for this long, or for its own length if that is more. Jobs that are shed never
 /// correct it, so without a limit one slow job could keep all of its shape out for good.
 const TRUSTED_FOR: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub(super) struct Costs {
-    /// Each estimate, and when it was last measured.
-    by_shape: HashMap<u64, (Duration, Instant)>,
-    /// A moving average over the jobs that took longer than a trial.
-    pub of_long_jobs: Duration,
+pub(super) struct Costs(FnvHashMap<Key, Rate>);
+
+/// A tenant, a kind of job, and the logarithm of its work.
+type Key = (u64, u32, u32);
+
+struct Rate {
+    seconds_per_work: f64,
+    expires: Instant,
 }
 
 impl Costs {
     /// Zero for a shape that is new.
-    pub fn estimate(&self, shape: Option<u64>) -> Duration {
-        self.get(shape).map_or(Duration::ZERO, |(cost, _)| cost)
-    }
-
-    /// The same, but zero also where it is too old to refuse a job by.
-    pub fn recent_estimate(&self, shape: Option<u64>) -> Duration {
-        let recent = self.get(shape).filter(|&(cost, at)| at.elapsed() < TRUSTED_FOR.max(cost));
-        recent.map_or(Duration::ZERO, |(cost, _)| cost)
-    }
-
-    /// Notes a job that ended. An estimate rises at once and falls in steps, since one that is too
-    /// low wastes a whole job.
-    pub fn record(&mut self, shape: u64, cost: Duration) {
-        let halfway = (self.estimate(Some(shape)) + cost) / 2;
-        self.set(shape, halfway.clamp(cost, 4 * cost));
-        if cost >= TRIAL {
-            let before = if self.of_long_jobs.is_zero() { cost } else { self.of_long_jobs };
-            self.of_long_jobs = (3 * before + cost) / 4;
+    pub fn estimate(&self, now: Instant, tenant: u64, shape: Shape) -> Duration {
+        match self.0.get(&key(tenant, shape)) {
+            Some(rate) if now < rate.expires => {
+                Duration::from_secs_f64(rate.seconds_per_work * work(shape))
+            }
+            _ => Duration::ZERO,
         }
     }
 
-    /// Notes a job that has not ended after `cost`.
-    pub fn record_at_least(&mut self, shape: u64, cost: Duration) {
-        if cost > self.recent_estimate(Some(shape)) {
-            self.set(shape, cost);
+    /// An estimate rises at once and falls in steps, since one that is too low can waste a job.
+    pub fn record(&mut self, now: Instant, tenant: u64, cost: Cost) {
+        let Cost { shape, time, is_finished } = cost;
+        let before = self.estimate(now, tenant, shape);
+        if !is_finished && time <= before {
+            return;
         }
-    }
-
-    fn get(&self, shape: Option<u64>) -> Option<(Duration, Instant)> {
-        self.by_shape.get(&shape?).copied()
-    }
-
-    fn set(&mut self, shape: u64, cost: Duration) {
-        if self.by_shape.len() >= MOST_SHAPES {
-            self.by_shape.clear();
+        if self.0.len() >= MOST_SHAPES {
+            self.0.clear();
         }
-        self.by_shape.insert(shape, (cost, Instant::now()));
+        let estimate = ((before + time) / 2).clamp(time, 4 * time);
+        let rate = Rate {
+            seconds_per_work: estimate.as_secs_f64() / work(shape),
+            expires: now + TRUSTED_FOR.max(estimate),
+        };
+        self.0.insert(key(tenant, shape), rate);
     }
+}
+
+fn key(tenant: u64, shape: Shape) -> Key {
+    (tenant, shape.kind, shape.work.max(1).ilog2())
+}
+
+fn work(shape: Shape) -> f64 {
+    shape.work.max(1) as f64
 }

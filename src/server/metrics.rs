@@ -9,20 +9,25 @@ use parking_lot::Mutex;
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use tonic::Code;
 
-use super::config::Config;
-use crate::engine::{Engine, JobSample, Observer};
-use crate::proto::ErrorCode;
-use crate::wire::{CallError, PROBLEM_NAMES};
+use crate::budget::Pool;
+use crate::engine::Engine;
+use crate::problems::NAMES;
+use crate::proto::job::Problem;
+use crate::proto::job_result::Outcome;
+use crate::proto::{self, ErrorCode, JobResult};
+use crate::wire::CallError;
 
 /// Later tenants share one label, which no token's name can be.
 const MOST_TENANT_LABELS: usize = 100;
 const OTHER_TENANTS: &str = "other tenants";
 
+/// The last is for a job whose problem is not known.
+const PROBLEMS: usize = NAMES.len() + 1;
 const OUTCOMES: [&str; 7] = [
     "solved",
     "no_path",
@@ -34,51 +39,108 @@ const OUTCOMES: [&str; 7] = [
 ];
 const SHED_REASONS: [&str; 3] = ["deadline", "memory", "stalled_reader"];
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
-type TenantLabel = [(&'static str, Arc<str>); 1];
-type ByTenant<const N: usize> = Family<(Labels<N>, TenantLabel), Counter>;
-type Histograms = Family<TenantLabel, Histogram>;
+/// Some labels, and then the tenant's.
+type Labels = (Vec<(&'static str, &'static str)>, [(&'static str, Arc<str>); 1]);
 
-pub(super) struct Metrics {
-    calls: ByTenant<2>,
-    shed_calls: ByTenant<1>,
-    jobs: ByTenant<2>,
-    queue_time: Histograms,
-    compute_time: Histograms,
-    wasted_time: Family<TenantLabel, Counter<f64, AtomicU64>>,
-    by_tenant: Mutex<HashMap<Arc<str>, Arc<TenantMetrics>>>,
-    pub dropped_log_lines: OnceLock<Box<dyn Fn() -> u64 + Send + Sync>>,
+#[derive(Clone)]
+struct Families {
+    calls: Family<Labels, Counter>,
+    shed_calls: Family<Labels, Counter>,
+    jobs: Family<Labels, Counter>,
+    call_time: Family<Labels, Histogram>,
+    queue_time: Family<Labels, Histogram>,
+    compute_time: Family<Labels, Histogram>,
+    wasted_time: Family<Labels, Counter<f64, AtomicU64>>,
 }
 
-/// One tenant's members of the families, which spares each job a look-up.
-pub(super) struct TenantMetrics {
-    label: TenantLabel,
-    calls: ByTenant<2>,
-    shed_calls: [Counter; SHED_REASONS.len()],
-    jobs: [[Counter; OUTCOMES.len()]; PROBLEM_NAMES.len()],
-    queue_time: Histogram,
-    compute_time: Histogram,
-    wasted_time: Counter<f64, AtomicU64>,
-}
-
-impl Default for Metrics {
+impl Default for Families {
     fn default() -> Self {
         let seconds = || {
-            Histograms::new_with_constructor(|| {
-                Histogram::new(exponential_buckets(1.0 / 65536.0, 4.0, 12))
-            })
+            let histogram = || Histogram::new(exponential_buckets(1.0 / 65536.0, 2.0, 25));
+            Family::<Labels, Histogram>::new_with_constructor(histogram)
         };
         Self {
             calls: Family::default(),
             shed_calls: Family::default(),
             jobs: Family::default(),
+            call_time: seconds(),
             queue_time: seconds(),
             compute_time: seconds(),
             wasted_time: Family::default(),
-            by_tenant: Mutex::default(),
-            dropped_log_lines: OnceLock::new(),
         }
     }
+}
+
+#[derive(Default)]
+pub(super) struct Metrics {
+    families: Families,
+    by_tenant: Mutex<HashMap<Arc<str>, Arc<TenantMetrics>>>,
+    pub open_calls: Gauge,
+    pub open_connections: Gauge,
+    pub received_bytes: Counter,
+    pub sent_bytes: Counter,
+    pub dropped_log_lines: OnceLock<Box<dyn Fn() -> u64 + Send + Sync>>,
+}
+
+/// Counts as one in a gauge until it is dropped.
+pub(super) struct Open(Gauge);
+
+impl Open {
+    pub fn new(gauge: &Gauge) -> Self {
+        gauge.inc();
+        Self(gauge.clone())
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.0.dec();
+    }
+}
+
+/// One tenant's members of the families, which spares each job a look-up.
+pub(super) struct TenantMetrics {
+    name: Arc<str>,
+    families: Families,
+    shed_calls: [Counter; SHED_REASONS.len()],
+    jobs: [[Counter; OUTCOMES.len()]; PROBLEMS],
+    /// Queue and compute times. They have many series, so they appear with a problem's first job.
+    job_times: [OnceLock<[Histogram; 2]>; PROBLEMS],
+    wasted_time: Counter<f64, AtomicU64>,
+}
+
+pub(super) struct JobSample {
+    problem: usize,
+    outcome: usize,
+    seconds: [f64; 2],
+}
+
+impl JobSample {
+    pub fn of(problem: Option<&Problem>, result: &JobResult) -> Self {
+        let outcome = match &result.outcome {
+            Some(Outcome::NoPath(_)) => 1,
+            Some(Outcome::Error(error)) => match error.code() {
+                ErrorCode::InvalidArgument => 2,
+                ErrorCode::DeadlineExceeded => 3,
+                ErrorCode::ResourceExhausted => 4,
+                ErrorCode::OutOfRange => 5,
+                ErrorCode::Internal | ErrorCode::Unspecified => 6,
+            },
+            _ => 0,
+        };
+        let seconds = |time: proto::Duration| time.seconds as f64 + 1e-9 * f64::from(time.nanos);
+        let seconds =
+            [result.queue_time, result.compute_time].map(|time| time.map_or(0.0, seconds));
+        Self { problem: problem.map_or(NAMES.len(), Problem::kind), outcome, seconds }
+    }
+}
+
+fn labels(labels: &[(&'static str, &'static str)], tenant: &Arc<str>) -> Labels {
+    (labels.to_vec(), [("tenant", tenant.clone())])
+}
+
+fn problem_label(problem: usize) -> (&'static str, &'static str) {
+    ("problem", NAMES.get(problem).unwrap_or(&"unknown"))
 }
 
 impl Metrics {
@@ -86,86 +148,92 @@ impl Metrics {
         let mut by_tenant = self.by_tenant.lock();
         let has_label = by_tenant.len() < MOST_TENANT_LABELS || by_tenant.contains_key(name);
         let name = Arc::<str>::from(if has_label { name } else { OTHER_TENANTS });
-        let label = [("tenant", name.clone())];
-        let job_counter = |problem, outcome| {
-            self.jobs
-                .get_or_create_owned(&([("problem", problem), ("outcome", outcome)], label.clone()))
+        let Families { jobs, shed_calls, wasted_time, .. } = &self.families;
+        let shed = |reason| shed_calls.get_or_create_owned(&labels(&[("reason", reason)], &name));
+        let job = |problem, outcome| {
+            jobs.get_or_create_owned(&labels(
+                &[problem_label(problem), ("outcome", outcome)],
+                &name,
+            ))
         };
-        let shed_counter =
-            |reason| self.shed_calls.get_or_create_owned(&([("reason", reason)], label.clone()));
         let new = || TenantMetrics {
-            calls: self.calls.clone(),
-            shed_calls: SHED_REASONS.map(shed_counter),
-            jobs: PROBLEM_NAMES
-                .map(|problem| OUTCOMES.map(|outcome| job_counter(problem, outcome))),
-            queue_time: self.queue_time.get_or_create_owned(&label),
-            compute_time: self.compute_time.get_or_create_owned(&label),
-            wasted_time: self.wasted_time.get_or_create_owned(&label),
-            label: label.clone(),
+            name: name.clone(),
+            families: self.families.clone(),
+            shed_calls: SHED_REASONS.map(shed),
+            jobs: std::array::from_fn(|problem| OUTCOMES.map(|outcome| job(problem, outcome))),
+            job_times: Default::default(),
+            wasted_time: wasted_time.get_or_create_owned(&labels(&[], &name)),
         };
-        by_tenant.entry(name).or_insert_with(|| Arc::new(new())).clone()
+        by_tenant.entry(name.clone()).or_insert_with(|| Arc::new(new())).clone()
     }
 
-    pub fn render(&self, engine: &Engine, config: &Config) -> String {
-        let mut registry = Registry::with_prefix("gridpath");
-        registry.register("calls", "Calls that have ended", self.calls.clone());
-        registry.register(
-            "shed_calls",
-            "Calls that were ended because of overload",
-            self.shed_calls.clone(),
+    pub fn render(&self, engine: &Engine) -> String {
+        let Families { calls, shed_calls, jobs, call_time, queue_time, compute_time, wasted_time } =
+            self.families.clone();
+        let mut all = Registry::default();
+        all.register(
+            "grpc_server_handling_seconds",
+            "From a call's headers to its status",
+            call_time,
         );
-        registry.register("jobs", "Jobs that got a result", self.jobs.clone());
-        registry.register(
-            "job_queue_seconds",
-            "From a job's arrival until a worker began it",
-            self.queue_time.clone(),
-        );
-        registry.register(
-            "job_compute_seconds",
-            "What a worker spent on a job",
-            self.compute_time.clone(),
-        );
-        registry.register(
-            "wasted_compute_seconds",
-            "What workers spent on jobs that were cancelled, late or set back",
-            self.wasted_time.clone(),
-        );
-        if let Some(count) = self.dropped_log_lines.get() {
-            registry.register(
-                "dropped_log_lines",
-                "Log lines that stderr did not take in time",
-                ConstCounter::new(count()),
+        if let Some(bytes) = resident_bytes() {
+            all.register(
+                "process_resident_memory_bytes",
+                "Resident memory",
+                ConstGauge::new(bytes),
             );
         }
+        let own = all.sub_registry_with_prefix("gridpath");
+        let version = Family::<[(&str, &str); 1], Gauge>::default();
+        version.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
+        own.register("build_info", "The version, as a label", version);
+        own.register("calls", "Calls that have ended", calls);
+        own.register("shed_calls", "Calls that were ended because of overload", shed_calls);
+        own.register("jobs", "Jobs that got a result", jobs);
+        own.register("job_queue_seconds", "From a job's arrival until it began", queue_time);
+        own.register("job_compute_seconds", "What a worker spent on a job", compute_time);
+        own.register("wasted_compute_seconds", "Work that ended in no result", wasted_time);
+        own.register("received_bytes", "The bytes of requests", self.received_bytes.clone());
+        own.register("sent_bytes", "The bytes of responses", self.sent_bytes.clone());
+        own.register("open_calls", "Calls that have not ended", self.open_calls.clone());
+        own.register("open_connections", "Connections of callers", self.open_connections.clone());
+        if let Some(count) = self.dropped_log_lines.get() {
+            own.register("dropped_log_lines", "Lines that stderr lost", ConstCounter::new(count()));
+        }
+        let Engine { limits, budget, .. } = engine;
         let load = engine.load();
         for (name, help, value) in [
-            ("workers", "The most jobs that compute at once", config.workers),
+            ("workers", "The most jobs that compute at once", limits.workers),
             ("running_jobs", "Jobs that are computing", load.running),
             ("started_jobs", "Jobs that have a thread and scratch space", load.started),
-            (
-                "queued_jobs",
-                "Jobs that wait for a worker, for memory or for their reader",
-                load.queued,
-            ),
-            ("memory_budget_bytes", "The memory budget", config.memory_budget_bytes),
-            (
-                "memory_budget_used_bytes",
-                "The part of the budget that is reserved",
-                engine.budget_in_use(),
-            ),
+            ("queued_jobs", "Jobs that wait for a worker, memory or their reader", load.queued),
+            ("memory_budget_bytes", "The memory budget", limits.memory_budget_bytes),
+            ("memory_budget_used_bytes", "What is reserved of it", budget.in_use()),
+            ("request_memory_bytes", "The part for requests", budget.capacity(Pool::Requests)),
+            ("request_memory_used_bytes", "What is reserved of that", budget.used(Pool::Requests)),
         ] {
-            registry.register(name, help, ConstGauge::new(value as i64));
+            own.register(name, help, ConstGauge::new(value as i64));
         }
         let mut text = String::new();
-        prometheus_text::encode(&mut text, &registry).expect("writing to a string does not fail");
+        prometheus_text::encode(&mut text, &all).expect("writing to a string does not fail");
         text
     }
 }
 
+/// Only Linux says.
+fn resident_bytes() -> Option<i64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.split_once("VmRSS:")?.1.split_whitespace().next()?;
+    Some(1024 * kibibytes.parse::<i64>().ok()?)
+}
+
 impl TenantMetrics {
-    pub fn count_call(&self, method: &'static str, code: Code) {
-        let labels = [("method", method), ("status", code_name(code))];
-        self.calls.get_or_create(&(labels, self.label.clone())).inc();
+    pub fn count_call(&self, method: &'static str, code: Code, duration: Duration) {
+        let Families { calls, call_time, .. } = &self.families;
+        let by_status = labels(&[("method", method), ("status", code_name(code))], &self.name);
+        calls.get_or_create(&by_status).inc();
+        let by_method = labels(&[("grpc_method", method)], &self.name);
+        call_time.get_or_create(&by_method).observe(duration.as_secs_f64());
     }
 
     pub fn count_if_shed(&self, error: &CallError) {
@@ -177,27 +245,21 @@ impl TenantMetrics {
             _ => return,
         };
     }
-}
 
-impl Observer for TenantMetrics {
-    fn count_jobs(&self, jobs: &[JobSample]) {
-        for &JobSample { problem, outcome, queued, computed } in jobs {
-            let outcome = match outcome {
-                Ok(true) => 0,
-                Ok(false) => 1,
-                Err(ErrorCode::InvalidArgument) => 2,
-                Err(ErrorCode::DeadlineExceeded) => 3,
-                Err(ErrorCode::ResourceExhausted) => 4,
-                Err(ErrorCode::OutOfRange) => 5,
-                Err(ErrorCode::Internal | ErrorCode::Unspecified) => 6,
-            };
+    pub fn count_jobs(&self, jobs: &[JobSample]) {
+        for &JobSample { problem, outcome, seconds: [queued, computed] } in jobs {
             self.jobs[problem][outcome].inc();
-            self.queue_time.observe(queued.as_secs_f64());
-            self.compute_time.observe(computed.as_secs_f64());
+            let [queue_time, compute_time] = self.job_times[problem].get_or_init(|| {
+                let labels = labels(&[problem_label(problem)], &self.name);
+                let Families { queue_time, compute_time, .. } = &self.families;
+                [queue_time, compute_time].map(|family| family.get_or_create_owned(&labels))
+            });
+            queue_time.observe(queued);
+            compute_time.observe(computed);
         }
     }
 
-    fn count_waste(&self, computed: Duration) {
+    pub fn count_waste(&self, computed: Duration) {
         self.wasted_time.inc_by(computed.as_secs_f64());
     }
 }

@@ -6,45 +6,40 @@
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
 //! # let shutdown = async {};
-//! Server::new(Config::default())?.serve(listener, shutdown).await;
+//! Server::new(Config::default())?.serve(listener, shutdown).await?;
 //! # Ok(()) }
 //! ```
 //!
 //! To run the service in a tonic server of your own, see [`SolverService`].
 
+mod auth;
 mod call;
-mod certificate;
 mod config;
-mod connection;
-mod headers;
-mod listener;
-mod method;
 mod metrics;
-mod peer;
-mod record;
-mod reply;
-mod request;
-mod rpc;
-mod scrape;
+mod printable;
 mod service;
 mod shared;
-mod standard;
-mod tenants;
 #[cfg(test)]
 mod tests;
-mod tls;
+mod transport;
 
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use config::{Config, ConfigError, Tls, Token};
+pub use auth::{Tls, Token};
+pub use config::{Config, ConfigError};
+#[cfg(feature = "cli")]
+pub(crate) use config::{DRAIN_MARGIN, LEAST_BUDGET};
 pub use service::SolverService;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use self::listener::Listener;
 use self::shared::Shared;
+use self::transport::listener::Listener;
+use self::transport::{connection, scrape};
+use crate::solve::vector_levels;
+use crate::wire;
 
 /// The most connections that [`Server::serve`] has open at once.
 pub(crate) const MOST_CONNECTIONS: usize = 4096;
@@ -60,7 +55,8 @@ pub struct Server {
 impl Server {
     /// Checks the configuration, and starts the workers' threads.
     pub fn new(config: Config) -> Result<Self, ConfigError> {
-        Ok(Self { shared: Arc::new(Shared::new(config)?), metrics_listener: None })
+        let shared = Arc::new(Shared::new(config, Arc::new(wire::solve))?);
+        Ok(Self { shared, metrics_listener: None })
     }
 
     /// Also answers `GET /metrics` on `listener`, in Prometheus's text format.
@@ -87,10 +83,20 @@ impl Server {
     }
 
     /// Serves until `shutdown` completes, then lets open calls finish for up to the drain timeout.
-    pub async fn serve(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        let address = listener.local_addr().ok();
-        let is_open = address.is_some_and(|address| self.shared.config.is_open_at(address.ip()));
-        self.run(Listener::tcp(listener, MOST_CONNECTIONS), is_open, shutdown).await;
+    ///
+    /// # Errors
+    ///
+    /// At once, if `listener` is beyond loopback and the server is not safe there: see
+    /// [`Config::insecure`].
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        shutdown: impl Future<Output = ()>,
+    ) -> Result<(), ConfigError> {
+        let address = listener.local_addr().map_err(|cause| ConfigError(cause.to_string()))?;
+        self.shared.config.check_address(address.ip())?;
+        self.run(Listener::tcp(listener, MOST_CONNECTIONS), shutdown).await;
+        Ok(())
     }
 
     /// As [`serve`](Self::serve), on a Unix socket.
@@ -100,10 +106,10 @@ impl Server {
         listener: tokio::net::UnixListener,
         shutdown: impl Future<Output = ()>,
     ) {
-        self.run(Listener::unix(listener, MOST_CONNECTIONS), false, shutdown).await;
+        self.run(Listener::unix(listener, MOST_CONNECTIONS), shutdown).await;
     }
 
-    async fn run(self, listener: Listener, is_open: bool, shutdown: impl Future<Output = ()>) {
+    async fn run(self, listener: Listener, shutdown: impl Future<Output = ()>) {
         let Self { shared, metrics_listener } = self;
         // Dropping the set ends the task.
         let mut scrapes = JoinSet::new();
@@ -111,15 +117,12 @@ impl Server {
             scrapes.spawn(scrape::serve(listener, SolverService::new(shared.clone())));
         }
         shared.standard.set_serving(true).await;
-        let (address, workers) = (listener.address(), shared.config.workers);
-        tracing::info!(%address, workers, simd = rpc::simd_name(), "listening");
-        if is_open {
-            tracing::warn!(
-                "anybody who can reach this address may call; consider --token-file or --tls-client-ca"
-            );
-        }
+        let Config { workers, memory_budget_bytes, .. } = shared.config;
+        let simd = vector_levels()[0].0;
+        tracing::info!(address = %listener.address(), workers, simd, memory_budget_bytes, "listening");
 
-        let (mut connections, mut shutdown) = (JoinSet::new(), pin!(shutdown));
+        let mut connections = JoinSet::new();
+        let mut shutdown = pin!(shutdown);
         loop {
             tokio::select! {
                 () = &mut shutdown => break,
@@ -145,23 +148,29 @@ impl Server {
     }
 }
 
-/// Changes a running server's tokens and certificates. Open calls go on, and after an error the
-/// old setting stays.
+/// Changes a running server's tokens and certificates. A caller who is no longer let in starts no
+/// call on any connection, and its streams take no new batch. Jobs that were accepted go on.
 #[derive(Clone)]
 pub struct Reloader(Arc<Shared>);
 
 impl Reloader {
-    /// From now on, a new call needs one of these tokens.
+    /// From now on, a call needs one of these tokens. With none, nobody gets in.
+    ///
+    /// # Errors
+    ///
+    /// If a token breaks the rules of [`Token`]. It admits nobody, and the others hold all the same.
     pub fn set_tokens(&self, tokens: &[Token]) -> Result<(), ConfigError> {
-        self.0.set_tokens(tokens)
+        self.0.access.set_tokens(tokens).map_err(ConfigError)
     }
 
-    /// From now on, new connections use these certificates. The server must have begun with TLS.
+    /// From now on, new connections get this certificate, and every call needs a client certificate
+    /// from these authorities, if the server began with some. It must have begun with TLS.
+    ///
+    /// # Errors
+    ///
+    /// If a part cannot be used. A bad certificate or key keeps the old ones, and a bad authority
+    /// admits nobody. The other parts hold all the same.
     pub fn set_tls(&self, tls: &Tls) -> Result<(), ConfigError> {
-        if self.0.config.tls.is_none() {
-            return Err(ConfigError("the server was started without TLS".into()));
-        }
-        *self.0.tls.write() = Some(tls::acceptor(tls)?);
-        Ok(())
+        self.0.access.set_tls(tls).map_err(ConfigError)
     }
 }

@@ -11,8 +11,7 @@ use tonic::body::Body;
 use tonic::codegen::{BoxFuture, StdError};
 use tonic::server::NamedService;
 
-use super::call;
-use super::method::Method;
+use super::call::respond::respond;
 use super::shared::Shared;
 use crate::proto::solver_server::SERVICE_NAME;
 
@@ -48,7 +47,7 @@ impl SolverService {
 
     /// The service's metrics, in Prometheus's text format.
     pub fn metrics(&self) -> String {
-        self.shared.metrics.render(&self.shared.engine, &self.shared.config)
+        self.shared.metrics.render(&self.shared.engine)
     }
 }
 
@@ -71,8 +70,7 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let method = Method::of_solver(request.uri().path());
-        let response = call::respond(method, request.map(Body::new), self.shared.clone());
+        let response = respond(request.map(Body::new), self.shared.clone());
         Box::pin(async { Ok(response.await) })
     }
 }

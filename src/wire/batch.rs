@@ -7,51 +7,43 @@ use prost::Message;
 use super::failure::{CallError, Malformed};
 use super::fields::{Fields, Value};
 use super::numbers::batch::JOBS;
+use crate::checkpoint::Meter;
 use crate::proto;
 
 /// Finding the next job must be quick, because the scheduler waits for it.
 const MOST_FIELDS_BETWEEN_JOBS: usize = 1000;
-/// The fields that one step reads, in a few tenths of a millisecond.
-const FIELDS_PER_STEP: usize = 30_000;
 
-/// What has been found in a batch so far. It goes in steps, so that a worker can set it aside.
 #[derive(Debug, Default)]
 pub(crate) struct BatchScan {
     pub jobs: usize,
     /// The batch without its jobs.
     pub options: proto::Batch,
-    offset: usize,
 }
 
 impl BatchScan {
-    /// Reads on in `message`, and returns whether it has come to the end.
-    pub fn step(&mut self, message: &[u8], most_jobs: usize) -> Result<bool, CallError> {
-        let (mut fields, mut since_job) = (Fields::new(&message[self.offset..]), 0);
-        for read in 0.. {
-            let others = &message[self.offset..message.len() - fields.rest.len()];
+    pub fn of(message: &[u8], most_jobs: usize, meter: &mut Meter) -> Result<Self, CallError> {
+        let mut scan = Self::default();
+        let mut fields = Fields::new(message);
+        let mut after_job = message;
+        let mut fields_since_job = 0;
+        loop {
+            meter.tick(10)?;
+            let others = &after_job[..after_job.len() - fields.rest.len()];
             match fields.next()? {
-                None => return self.merge_options(others).map(|()| true),
-                Some((JOBS, Value::Bytes(_))) => self.merge_options(others)?,
-                Some(_) if since_job == MOST_FIELDS_BETWEEN_JOBS => {
-                    return Err(
-                        Malformed::Protobuf("over 1000 fields in a row are not jobs").into()
-                    );
+                None => return scan.merge_options(others).map(|()| scan),
+                Some((JOBS, Value::Bytes(_))) if scan.jobs == most_jobs => {
+                    return Err(CallError::TooManyJobs { limit: most_jobs });
                 }
-                Some(_) => {
-                    since_job += 1;
-                    continue;
+                Some((JOBS, Value::Bytes(_))) => {
+                    scan.merge_options(others)?;
+                    scan.jobs += 1;
+                    after_job = fields.rest;
+                    fields_since_job = 0;
                 }
-            }
-            (self.jobs, self.offset, since_job) =
-                (self.jobs + 1, message.len() - fields.rest.len(), 0);
-            if self.jobs > most_jobs {
-                return Err(CallError::TooManyJobs { limit: most_jobs });
-            }
-            if read >= FIELDS_PER_STEP {
-                break;
+                Some(_) if fields_since_job < MOST_FIELDS_BETWEEN_JOBS => fields_since_job += 1,
+                Some(_) => Err(Malformed::Protobuf("over 1000 fields in a row are not jobs"))?,
             }
         }
-        Ok(false)
     }
 
     #[inline]

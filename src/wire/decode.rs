@@ -21,7 +21,8 @@ pub(super) fn merge_except<'a>(
     meter: &mut Meter,
     mut read_by_hand: impl FnMut(u32, Value<'a>, &mut Meter) -> Result<bool, JobError>,
 ) -> Result<(), JobError> {
-    let (mut fields, mut undecoded) = (Fields::new(encoded), encoded);
+    let mut fields = Fields::new(encoded);
+    let mut undecoded = encoded;
     loop {
         meter.tick(100)?;
         let passed = &undecoded[..undecoded.len() - fields.rest.len()];

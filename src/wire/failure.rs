@@ -7,6 +7,8 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use tonic::{Code, Status};
 
+use crate::engine::Ending;
+use crate::problems::NAMES;
 use crate::{Error, Stopped, proto};
 
 /// A message that breaks the rules of the proto file.
@@ -18,9 +20,7 @@ pub(crate) enum Malformed {
     Decode(prost::DecodeError),
     #[error("the id has {0} bytes, but at most 1024 are allowed")]
     LongId(usize),
-    #[error(
-        "the job has no problem that this server knows; set one of booster, descent, harvest, trellis and ridges"
-    )]
+    #[error("the job has no problem that this version knows; set one of {}", NAMES.join(", "))]
     NoProblem,
     #[error(
         "the job has no grid; set one of grid.cells, grid.real_cells, grid.packed and grid.text"
@@ -36,8 +36,8 @@ pub(crate) enum Malformed {
     StrayCellType(&'static str),
     #[error("grid.{dimension} is {given}, but the cells have {found}")]
     Shape { dimension: &'static str, given: u32, found: usize },
-    #[error("{field} is {value}, which this server does not know; it knows 0 to {last}")]
-    UnknownEnum { field: &'static str, value: i32, last: i32 },
+    #[error("grid.packed_type is {0}, which this version does not know; it knows 0 to {last}", last = proto::CellType::Float64 as i32)]
+    UnknownCellType(i32),
     #[error(
         "timeout is {seconds} s and {nanos} ns, but neither may be negative, and the nanoseconds must be under a second"
     )]
@@ -53,10 +53,10 @@ pub(crate) enum JobError {
     Solver(#[from] Error),
     #[error("the job computed for longer than its timeout of {0:?}")]
     Timeout(Duration),
-    #[error("the job computed for longer than the server's --max-job-time of {0:?}")]
+    #[error("the job computed for longer than the --max-job-time of {0:?}")]
     MaxJobTime(Duration),
     #[error(
-        "the job needs at least {} of memory, but the server's --memory-budget leaves one job at most {}; it takes a budget of {} or more, or {smaller_job}",
+        "the job needs at least {} of memory, but the --memory-budget leaves one job at most {}; it takes a budget of {} or more, or {smaller_job}",
         size(*needs), size(*limit), size(needs.saturating_mul(8) / 3 + (1 << 20))
     )]
     NeverFits { needs: usize, limit: usize, smaller_job: &'static str },
@@ -64,7 +64,9 @@ pub(crate) enum JobError {
         "the result takes at least {bytes} bytes, but max_result_bytes allows {limit}; raise it along with the client's receive limit, or drop with_path"
     )]
     ResultTooLarge { bytes: usize, limit: usize },
-    #[error("the solver panicked, which is a bug in the server; its log has the details")]
+    #[error("the job takes {bytes} bytes, but --max-request-size is {limit} bytes")]
+    TooLarge { bytes: usize, limit: usize },
+    #[error("the solver panicked, which is a bug in gridpath; its log has the details")]
     Panic,
 }
 
@@ -81,6 +83,7 @@ impl JobError {
             Self::Solver(Error::Overflow { .. }) => OutOfRange,
             Self::Solver(Error::OutOfMemory { .. })
             | Self::NeverFits { .. }
+            | Self::TooLarge { .. }
             | Self::ResultTooLarge { .. } => ResourceExhausted,
             Self::Timeout(_) | Self::MaxJobTime(_) => DeadlineExceeded,
             Self::Solver(Error::Stopped) | Self::Panic => Internal,
@@ -97,14 +100,16 @@ impl JobError {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum CallError {
     /// The error of a unary call's job.
-    #[error(transparent)]
-    Job(JobError),
-    #[error("stopped on the error of job {index}: {error}")]
-    StoppedOnError { index: u64, error: JobError },
+    #[error("{}", .0.message)]
+    Job(proto::JobError),
+    #[error("stopped on the error of job {index}: {}", error.message)]
+    StoppedOnError { index: u64, error: proto::JobError },
     #[error(transparent)]
     Malformed(#[from] Malformed),
     #[error("the request is not valid gRPC: {0}")]
     Framing(&'static str),
+    #[error("gridpath-priority must be bulk, or left out")]
+    UnknownPriority,
     #[error("the server has no such method")]
     UnknownMethod,
     #[error("the server accepts gzip and no other compression")]
@@ -113,6 +118,8 @@ pub(crate) enum CallError {
         "the call needs the header `authorization: Bearer TOKEN`, with a token that the server knows"
     )]
     Unauthenticated,
+    #[error("the server no longer trusts the authority of this connection's certificate")]
+    Revoked,
     #[error(transparent)]
     MessageTooLarge(Oversized),
     #[error(
@@ -137,18 +144,12 @@ pub(crate) enum CallError {
     Evicted(Duration),
     #[error("the call's deadline has passed")]
     Deadline,
+    #[error("the call was stopped at a checkpoint")]
+    Stopped,
     #[error("the caller hung up")]
     HungUp,
     #[error("the server panicked, which is a bug; its log has the details")]
     Panic,
-}
-
-/// A job that its sender knows to be past the limit, and so does not send.
-#[derive(Debug, thiserror::Error)]
-#[error("the job takes {bytes} bytes, but the server's --max-request-size is {limit} bytes")]
-pub(crate) struct JobTooLarge {
-    pub bytes: usize,
-    pub limit: usize,
 }
 
 /// A message past the server's limit.
@@ -166,15 +167,28 @@ pub(crate) struct Oversized {
     pub is_one_job: bool,
 }
 
+impl From<Stopped> for CallError {
+    fn from(Stopped: Stopped) -> Self {
+        Self::Stopped
+    }
+}
+
+impl From<Ending> for CallError {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Shed => Self::Shed,
+            Ending::Panic => Self::Panic,
+        }
+    }
+}
+
 impl CallError {
     pub fn code(&self) -> Code {
         match self {
-            Self::Job(error) | Self::StoppedOnError { error, .. } => {
-                Code::from_i32(error.code().into())
-            }
-            Self::Malformed(_) | Self::Framing(_) => Code::InvalidArgument,
+            Self::Job(error) | Self::StoppedOnError { error, .. } => Code::from_i32(error.code),
+            Self::Malformed(_) | Self::Framing(_) | Self::UnknownPriority => Code::InvalidArgument,
             Self::UnknownMethod | Self::UnknownEncoding => Code::Unimplemented,
-            Self::Unauthenticated => Code::Unauthenticated,
+            Self::Unauthenticated | Self::Revoked => Code::Unauthenticated,
             Self::MessageTooLarge(_) | Self::CannotExpand | Self::TooManyJobs { .. } => {
                 Code::ResourceExhausted
             }
@@ -186,7 +200,7 @@ impl CallError {
             | Self::Evicted(_) => Code::Unavailable,
             Self::Deadline => Code::DeadlineExceeded,
             Self::HungUp => Code::Cancelled,
-            Self::Panic => Code::Internal,
+            Self::Stopped | Self::Panic => Code::Internal,
         }
     }
 

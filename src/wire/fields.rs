@@ -1,4 +1,4 @@
-//! Walks the fields of an encoded protobuf message without copying them, and frames long ones.
+//! Walks the fields of an encoded protobuf message without copying them.
 
 use bytes::BufMut;
 
@@ -9,7 +9,7 @@ const DEEPEST_GROUP: u32 = 100;
 const LENGTH_DELIMITED: u32 = 2;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Value<'a> {
+pub(crate) enum Value<'a> {
     Varint(u64),
     Fixed64([u8; 8]),
     Bytes(&'a [u8]),
@@ -18,7 +18,7 @@ pub(super) enum Value<'a> {
 }
 
 /// The fields of a message that have not been read yet.
-pub(super) struct Fields<'a> {
+pub(crate) struct Fields<'a> {
     pub rest: &'a [u8],
     open_groups: u32,
 }
@@ -101,7 +101,7 @@ pub(crate) fn begin_field(number: u32, len: usize, output: &mut impl BufMut) {
 
 /// A length delimiter is a plain varint.
 #[inline]
-pub(super) fn put_varint(value: usize, output: &mut impl BufMut) {
+fn put_varint(value: usize, output: &mut impl BufMut) {
     prost::encode_length_delimiter(value, output).expect("the output grows as needed");
 }
 

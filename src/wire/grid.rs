@@ -13,14 +13,14 @@ use crate::{CellType, Grid, formats, proto};
 /// A `Grid` message whose cells are read by hand.
 #[derive(Default)]
 pub(super) struct GridFields<'a> {
-    cells: Cells<'a>,
+    cells: Forms<'a>,
     /// All but the cells.
     rest: proto::Grid,
 }
 
 /// The four forms of a grid's cells, the numbers as little-endian bytes.
 #[derive(Default)]
-struct Cells<'a> {
+struct Forms<'a> {
     whole: Cow<'a, [[u8; 4]]>,
     real: Cow<'a, [[u8; 8]]>,
     packed: &'a [u8],
@@ -56,7 +56,7 @@ pub(crate) fn read_decoded<'a>(
     message: &'a proto::Grid,
     meter: &mut Meter,
 ) -> Result<Grid<'a>, JobError> {
-    let cells = Cells {
+    let cells = Forms {
         whole: bytemuck::cast_slice(&message.cells).into(),
         real: bytemuck::cast_slice(&message.real_cells).into(),
         packed: &message.packed,
@@ -65,7 +65,7 @@ pub(crate) fn read_decoded<'a>(
     cells.into_grid(message, meter)
 }
 
-impl<'a> Cells<'a> {
+impl<'a> Forms<'a> {
     fn add_whole(&mut self, packed: &[u8], meter: &mut Meter) -> Result<(), JobError> {
         let cells = self.whole.to_mut();
         if cells.capacity() == 0 {
@@ -180,11 +180,7 @@ fn flatten<const SIZE: usize>(cells: Cow<'_, [[u8; SIZE]]>) -> Cow<'_, [u8]> {
 
 fn cell_type(packed_type: i32) -> Result<Option<CellType>, Malformed> {
     use proto::CellType::*;
-    let unknown = Malformed::UnknownEnum {
-        field: "grid.packed_type",
-        value: packed_type,
-        last: Float64 as i32,
-    };
+    let unknown = Malformed::UnknownCellType(packed_type);
     Ok(Some(match proto::CellType::try_from(packed_type).map_err(|_| unknown)? {
         Unspecified => return Ok(None),
         Uint8 => CellType::U8,

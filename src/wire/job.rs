@@ -1,124 +1,171 @@
-//! Decodes a `Job`, and solves it.
+//! A `Job` from its message to its `JobResult`, whether it came encoded or typed.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
+
+use prost::Message;
 
 use super::decode::merge_except;
 use super::failure::{JobError, Malformed};
-use super::fields::{Fields, Value};
+use super::fields::{Fields, Value, field_len};
 use super::grid::{GridFields, read_decoded};
 use super::numbers::job::{GRID, ID, TIMEOUT};
-use super::problems;
+use super::numbers::results::RESULTS;
 use crate::checkpoint::Meter;
+use crate::engine::{Exceeded, JobRun, Stop};
 use crate::proto::job::Problem;
 use crate::proto::job_result::Outcome;
-use crate::{Grid, proto};
+use crate::proto::{Job, JobResult};
+use crate::schedule::Shape;
+use crate::{Error, Grid};
 
 const LONGEST_ID: usize = 1024;
 /// The receive limit of gRPC clients, unless they raise it.
 const DEFAULT_MAX_RESULT_BYTES: usize = 4 << 20;
+/// Longer options are not decoded for a job's shape, since the scheduler waits for it.
+const LONGEST_PEEKED_OPTIONS: usize = 256;
 
-/// A job whose grid is not read until its limits are known.
-#[derive(Debug, Default)]
-pub(crate) struct Job<'a> {
-    pub id: String,
-    pub timeout: Option<Duration>,
-    pub max_result_bytes: usize,
-    problem: Option<Problem>,
-    with_path: bool,
-    /// A grid of this process, which stands in for the message's.
-    pub held_grid: Option<Grid<'a>>,
-    /// The grid of a job that came decoded. Otherwise it lies in `encoded`.
-    grid: Option<proto::Grid>,
-    encoded: &'a [u8],
+/// Where a job's cells are.
+pub(crate) enum Cells<'a> {
+    InMessage,
+    /// In the encoded job, where [`decode_job`] has left them.
+    Encoded(&'a [u8]),
+    Held(Grid<'a>),
 }
 
-impl<'a> Job<'a> {
-    /// Reads `encoded` into an empty job, which keeps what came before an error.
-    pub fn decode(&mut self, encoded: &'a [u8], meter: &mut Meter) -> Result<(), JobError> {
-        self.encoded = encoded;
-        let mut message = proto::Job::default();
-        let decoded = merge_except(&mut message, encoded, meter, |number, value, _| {
-            Ok(matches!((number, value), (GRID, Value::Bytes(_))))
-        });
-        decoded.and(self.accept(message))
+/// Reads all but the grid into `job`, which keeps what came before an error.
+pub(crate) fn decode_job(job: &mut Job, encoded: &[u8], meter: &mut Meter) -> Result<(), JobError> {
+    merge_except(job, encoded, meter, |number, value, _| {
+        Ok(matches!((number, value), (GRID, Value::Bytes(_))))
+    })
+}
+
+pub(crate) fn solve(job: &Job, cells: Cells, meter: &mut Meter) -> Result<Outcome, JobError> {
+    let Job { id, grid, problem, with_path, timeout: _, max_result_bytes: _ } = job;
+    if id.len() > LONGEST_ID {
+        return Err(Malformed::LongId(id.len()).into());
+    }
+    timeout(job)?;
+    let problem = problem.as_ref().ok_or(Malformed::NoProblem)?;
+    let grid = match cells {
+        Cells::InMessage => read_decoded(grid.as_ref().ok_or(Malformed::NoGrid)?, meter)?,
+        Cells::Encoded(encoded) => read_encoded(encoded, meter)?,
+        Cells::Held(grid) => grid,
+    };
+    Ok(problem.solve(&grid, *with_path, meter)?)
+}
+
+fn read_encoded<'a>(job: &'a [u8], meter: &mut Meter) -> Result<Grid<'a>, JobError> {
+    let mut fields = Fields::new(job);
+    let mut grid = GridFields::default();
+    while let Some(field) = fields.next()? {
+        meter.tick(20)?;
+        if let (GRID, Value::Bytes(part)) = field {
+            grid.merge(part, meter)?;
+        }
+    }
+    grid.into_grid(meter)
+}
+
+fn timeout(job: &Job) -> Result<Option<Duration>, Malformed> {
+    let crate::proto::Duration { seconds, nanos } = job.timeout.unwrap_or_default();
+    match (seconds, nanos) {
+        (0, 0) => Ok(None),
+        (0.., 0..1_000_000_000) => Ok(Some(Duration::new(seconds as u64, nanos as u32))),
+        _ => Err(Malformed::Timeout { seconds, nanos }),
+    }
+}
+
+/// One start of a job. Its steps turn a panic or a limit into the job's error.
+pub(crate) struct Attempt<'a, 'r> {
+    pub run: &'a mut JobRun<'r>,
+    pub index: u64,
+    pub max_job_time: Duration,
+}
+
+impl Attempt<'_, '_> {
+    /// Does `work` within the limits of `job`. `None` means that the job was interrupted.
+    pub fn step<T>(
+        &mut self,
+        job: &Job,
+        work: impl FnOnce(&mut Meter) -> Result<T, JobError>,
+    ) -> Option<Result<T, JobError>> {
+        let own_limit = timeout(job).ok().flatten().filter(|&limit| limit <= self.max_job_time);
+        self.run.time_limit = own_limit.unwrap_or(self.max_job_time);
+        let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| work(&mut self.run.meter()))) else {
+            tracing::error!(id = ?echoed_id(job), self.index, "a job panicked");
+            return Some(Err(JobError::Panic));
+        };
+        Some(match (outcome, self.run.stop) {
+            (Err(JobError::Solver(Error::Stopped)), Some(stop)) => Err(match stop {
+                Stop::Interrupted(_) | Stop::NoMemory(_) => return None,
+                Stop::Exceeded(Exceeded::Time) => {
+                    own_limit.map_or(JobError::MaxJobTime(self.max_job_time), JobError::Timeout)
+                }
+                Stop::Exceeded(Exceeded::Memory { needs, limit }) => {
+                    let smaller = job.problem.as_ref().map(Problem::smaller_job);
+                    let smaller_job = smaller.unwrap_or("shorter options");
+                    JobError::NeverFits { needs, limit, smaller_job }
+                }
+            }),
+            (outcome, _) => outcome,
+        })
     }
 
-    /// Takes a decoded message into an empty job, which keeps it even after an error.
-    pub fn accept(&mut self, message: proto::Job) -> Result<(), JobError> {
-        let proto::Job { id, grid, problem, with_path, timeout, max_result_bytes } = message;
-        (self.id, self.grid, self.problem, self.with_path) = (id, grid, problem, with_path);
-        self.max_result_bytes = match max_result_bytes {
+    /// The job's result and its encoded length. One that is too large for its caller is an error.
+    pub fn finish(&mut self, job: &Job, outcome: Result<Outcome, JobError>) -> (JobResult, usize) {
+        let is_error = outcome.is_err();
+        let result = JobResult {
+            id: echoed_id(job).into(),
+            index: Some(self.index),
+            outcome: Some(outcome.unwrap_or_else(|error| Outcome::Error(error.to_proto()))),
+            queue_time: Some(self.run.queued.into()),
+            compute_time: Some(self.run.computed().into()),
+        };
+        let len = result.encoded_len();
+        let bytes = field_len(RESULTS, len);
+        let limit = match job.max_result_bytes {
             0 => DEFAULT_MAX_RESULT_BYTES,
-            bytes => bytes as usize,
+            limit => limit as usize,
         };
-        if self.id.len() > LONGEST_ID {
-            // Its start is still echoed, to tell the caller which job it was.
-            let len = self.id.len();
-            self.id = self.id[..self.id.floor_char_boundary(LONGEST_ID)].to_owned();
-            return Err(Malformed::LongId(len).into());
+        if bytes > limit && !is_error {
+            return self.finish(job, Err(JobError::ResultTooLarge { bytes, limit }));
         }
-        self.timeout = match timeout.unwrap_or_default() {
-            proto::Duration { seconds: 0, nanos: 0 } => None,
-            proto::Duration { seconds: seconds @ 0.., nanos: nanos @ 0..1_000_000_000 } => {
-                Some(Duration::new(seconds as u64, nanos as u32))
-            }
-            proto::Duration { seconds, nanos } => {
-                return Err(Malformed::Timeout { seconds, nanos }.into());
-            }
-        };
-        Ok(())
-    }
-
-    /// The place of its problem in [`PROBLEM_NAMES`](super::PROBLEM_NAMES).
-    pub fn problem_index(&self) -> usize {
-        problems::index(self.problem.as_ref())
-    }
-
-    /// The error of this job when it `needs` more memory than the `limit` for one job.
-    pub fn never_fits(&self, needs: usize, limit: usize) -> JobError {
-        let smaller_job = self.problem.as_ref().map_or("shorter options", problems::smaller_job);
-        JobError::NeverFits { needs, limit, smaller_job }
-    }
-
-    pub fn solve(&self, meter: &mut Meter) -> Result<Outcome, JobError> {
-        let problem = self.problem.as_ref().ok_or(Malformed::NoProblem)?;
-        problems::solve(problem, &self.grid(meter)?, self.with_path, meter)
-    }
-
-    fn grid(&self, meter: &mut Meter) -> Result<Grid<'_>, JobError> {
-        if let Some(grid) = &self.held_grid {
-            return Ok(grid.borrowed());
-        }
-        if let Some(message) = &self.grid {
-            return read_decoded(message, meter);
-        }
-        let (mut fields, mut grid) = (Fields::new(self.encoded), GridFields::default());
-        while let Some(field) = fields.next()? {
-            meter.tick(20)?;
-            if let (GRID, Value::Bytes(part)) = field {
-                grid.merge(part, meter)?;
-            }
-        }
-        grid.into_grid(meter)
+        (result, len)
     }
 }
 
-/// A number that jobs share if they have the same problem, and options and grids of about the same
-/// size. Such jobs tend to cost about the same.
-///
-/// It reads only the first few fields, since the scheduler waits for it.
-pub(crate) fn job_shape(encoded: &[u8], held_grid_bytes: usize) -> u64 {
-    let (mut fields, mut grid_bytes, mut problem) = (Fields::new(encoded), held_grid_bytes, 0);
-    for field in std::iter::from_fn(|| fields.next().ok().flatten()).take(8) {
-        match field {
-            (ID | TIMEOUT, _) => {}
-            (GRID, Value::Bytes(grid)) => grid_bytes = grid.len(),
-            (number, Value::Bytes(options)) => {
-                problem = u64::from(number) << 8 | u64::from((options.len() + 1).ilog2());
+/// The start of an id that is too long still tells the caller which job it was.
+fn echoed_id(job: &Job) -> &str {
+    &job.id[..job.id.floor_char_boundary(LONGEST_ID)]
+}
+
+pub(crate) fn shape(problem: Option<&Problem>, grid_bytes: usize) -> Shape {
+    problem.map_or(Shape::default(), |problem| Shape {
+        kind: problem.kind() as u32,
+        work: problem.cost_per_cell().saturating_mul(grid_bytes as u64),
+    })
+}
+
+/// It reads only the first few fields. Long options are taken to add work in step with their size.
+pub(crate) fn encoded_shape(encoded: &[u8]) -> Shape {
+    let mut fields = Fields::new(encoded);
+    let mut grid_bytes = 0;
+    let mut problem = None;
+    for _ in 0..8 {
+        let rest = fields.rest;
+        match fields.next() {
+            Ok(Some((GRID, Value::Bytes(grid)))) => grid_bytes = grid.len(),
+            Ok(Some((number, Value::Bytes(_)))) if number != ID && number != TIMEOUT => {
+                problem = Some((number, &rest[..rest.len() - fields.rest.len()]));
             }
-            _ => {}
+            Ok(Some(_)) => {}
+            Ok(None) | Err(_) => break,
         }
     }
-    // Four steps for each doubling.
-    problem << 8 | (4.0 * (grid_bytes as f32).log2()) as u64
+    let (number, options) = problem.unwrap_or_default();
+    if options.len() > LONGEST_PEEKED_OPTIONS {
+        return Shape { kind: number << 8, work: grid_bytes as u64 * options.len() as u64 };
+    }
+    shape(Job::decode(options).unwrap_or_default().problem.as_ref(), grid_bytes)
 }

@@ -14,7 +14,8 @@ impl From<Grid<'_>> for proto::Grid {
             return Self { text: spell(&stored), transpose, ..Self::default() };
         }
         let packed_type = packed_type(stored.cell_type());
-        let (rows, cols) = (stored.rows() as u32, stored.cols() as u32);
+        let rows = stored.rows() as u32;
+        let cols = stored.cols() as u32;
         let (bytes, wall) = stored.into_packed();
         let packed = bytes.into_owned().into();
         Self { rows, cols, packed, packed_type, wall, transpose, ..Self::default() }
@@ -26,7 +27,10 @@ fn spell(grid: &Grid) -> String {
     let mut text = String::new();
     for row in 0..grid.rows() {
         for col in 0..grid.cols() {
-            let _infallible = write!(text, "{:e} ", grid.get(row, col).unwrap_or(f64::NAN));
+            let _infallible = match grid.number(row, col) {
+                Some(number) => write!(text, "{number:e} "),
+                None => write!(text, "x "),
+            };
         }
         text.push('\n');
     }

@@ -1,9 +1,10 @@
 use prost::Message;
 
 use super::*;
+use crate::checkpoint::{Meter, unwatched};
 use crate::fuzzing::{self, solve};
 use crate::proto::job::Problem;
-use crate::proto::{self, CellType, Descent, ErrorCode, Grid, Harvest, JobResult, Results};
+use crate::proto::{self, CellType, Descent, ErrorCode, Grid, Harvest};
 
 fn descent(grid: Grid) -> proto::Job {
     proto::Job {
@@ -34,7 +35,9 @@ fn trellis() -> proto::Trellis {
 }
 
 fn ridges() -> proto::Ridges {
-    let (objective, min_gap, max_gap) = (proto::Objective::Min.into(), Some(1), Some(3));
+    let objective = proto::Objective::Min.into();
+    let min_gap = Some(1);
+    let max_gap = Some(3);
     proto::Ridges { objective, count: 2, min_gap, max_gap, max_step: Some(2), step_penalty: 1.0 }
 }
 
@@ -180,32 +183,6 @@ fn repeated_fields_may_come_unpacked_and_messages_in_parts() {
 }
 
 #[test]
-fn padding_changes_no_result() {
-    let results =
-        ["", "second"].map(|id| JobResult { id: id.into(), index: Some(7), ..Default::default() });
-    for framing in [Framing::Single, Framing::Grouped] {
-        let mut chunk = Vec::new();
-        for result in &results {
-            framing.append(&mut chunk, result, result.encoded_len());
-        }
-        let padded = framing.pad(&chunk, 256);
-        assert!(padded.len() >= 256);
-
-        let (mut rest, mut decoded) = (&padded[..], Vec::new());
-        while let Some(prefix) = rest.split_off(..PREFIX_LEN) {
-            let message = rest
-                .split_off(..u32::from_be_bytes(prefix[1..].try_into().unwrap()) as usize)
-                .unwrap();
-            match framing {
-                Framing::Single => decoded.push(JobResult::decode(message).unwrap()),
-                Framing::Grouped => decoded.extend(Results::decode(message).unwrap().results),
-            }
-        }
-        assert_eq!(decoded, results);
-    }
-}
-
-#[test]
 fn damaged_messages_meet_what_the_fuzz_targets_assert() {
     let rng = &mut fastrand::Rng::with_seed(1);
     let jobs = vec![
@@ -226,6 +203,27 @@ fn damaged_messages_meet_what_the_fuzz_targets_assert() {
             problem: Some(Problem::Ridges(ridges())),
             ..descent(packed(2, 5, 1, b"abcdefedcb"))
         },
+        proto::Job {
+            with_path: true,
+            problem: Some(Problem::Alignment(proto::Alignment {
+                phrases: vec![vec![vec![1, 1], vec![]].into(), vec![vec![2]].into()],
+                blank: 0,
+                separator: Some(3),
+                gap_penalty: Some(1.0),
+                skip_penalty: Some(9.0),
+            })),
+            ..descent(packed(6, 4, 1, b"azaazaaaazaaaaazaaaaaaza"))
+        },
+        proto::Job {
+            with_path: true,
+            problem: Some(Problem::Warp(proto::Warp {
+                objective: 2,
+                steps: 2,
+                band: Some(1),
+                subsequence: false,
+            })),
+            ..descent(packed(2, 5, 1, b"abcdefedcb"))
+        },
     ];
     let batch = proto::Batch { jobs: jobs.clone(), max_concurrency: 2, stop_on_error: true };
     let mut damaged = |mut bytes: Vec<u8>| {
@@ -244,35 +242,6 @@ fn damaged_messages_meet_what_the_fuzz_targets_assert() {
 }
 
 #[test]
-fn long_results_decode_to_what_was_encoded() {
-    let problems = [
-        Problem::Booster(Default::default()),
-        Problem::Descent(Descent::default()),
-        Problem::Harvest(Harvest::default()),
-        Problem::Trellis(trellis()),
-        Problem::Ridges(proto::Ridges { max_step: Some(0), ..ridges() }),
-    ];
-    for problem in problems {
-        let grid = Grid { cells: vec![1; 5000 * 150], cols: 150, ..Default::default() };
-        let job = proto::Job { problem: Some(problem), with_path: true, ..descent(grid) };
-        let outcome = solve(&job.encode_to_vec()).unwrap();
-        assert!(path_steps(&outcome) >= 5000);
-        let result = JobResult {
-            id: "long".into(),
-            index: Some(3),
-            outcome: Some(outcome),
-            ..Default::default()
-        };
-        let mut checkpoint = crate::checkpoint::unwatched;
-        let meter = &mut crate::checkpoint::Meter::new(&mut checkpoint);
-        let long = LongResult::new(result.clone(), meter).unwrap();
-        assert_eq!(long.encoded_len(), result.encoded_len());
-        let message = long.into_message(Framing::Grouped, meter).unwrap();
-        assert_eq!(Results::decode(&message[PREFIX_LEN..]).unwrap().results, [result]);
-    }
-}
-
-#[test]
 fn an_unknown_group_is_skipped_with_all_that_it_holds() {
     // Field 15 is a group, which holds another and what would be a job, a grid or cells outside it.
     let group = b"\x7b\x0a\x01x\x12\x01x\x18\x01\x73\x08\x01\x74\x7c";
@@ -285,9 +254,8 @@ fn an_unknown_group_is_skipped_with_all_that_it_holds() {
         max_concurrency: 3,
         ..Default::default()
     };
-    let (batch, mut scan) =
-        ([group, &batch.encode_to_vec()[..], group].concat(), BatchScan::default());
-    assert_eq!(scan.step(&batch, 10), Ok(true));
+    let batch = [group, &batch.encode_to_vec()[..], group].concat();
+    let scan = BatchScan::of(&batch, 10, &mut Meter::new(&mut unwatched)).unwrap();
     assert_eq!(
         (scan.jobs, scan.options.max_concurrency, scan.options.stop_on_error),
         (2, 3, false)
@@ -301,13 +269,4 @@ fn a_long_list_of_options_is_charged_and_can_be_stopped_as_it_is_decoded() {
     let robots = Problem::Harvest(Harvest { start_cols: vec![0; 4_000_000] });
     let job = proto::Job { problem: Some(robots), ..descent(text("1")) };
     assert_eq!(solve(&job.encode_to_vec()), Err(crate::Stopped.into()));
-}
-
-#[test]
-fn a_long_id_is_echoed_as_far_as_it_may_be_even_by_a_job_that_is_cut_off() {
-    let mut checkpoint = crate::checkpoint::unwatched;
-    let encoded = proto::Job { id: "€".repeat(100_000), ..Default::default() }.encode_to_vec();
-    let (encoded, mut job) = ([&encoded[..], b"\x12\x7f"].concat(), Job::default());
-    assert!(job.decode(&encoded, &mut crate::checkpoint::Meter::new(&mut checkpoint)).is_err());
-    assert_eq!(job.id, "€".repeat(341));
 }

@@ -2,9 +2,9 @@
 
 use gridpath::proto::job::Problem;
 use gridpath::proto::job_result::Outcome;
-use gridpath::proto::{CellType, Descent, Grid, Job, Objective};
+use gridpath::proto::{CellType, Descent, Grid, Job, Objective, WarpSteps};
 
-use crate::grids::{booster, harvest};
+use crate::grids::{booster, harvest, warp};
 use crate::process::ServerProcess;
 
 const X: f64 = f64::NAN;
@@ -59,7 +59,12 @@ async fn solve(server: &ServerProcess, problem: &Problem, grid: Grid) -> Option<
         Outcome::Harvest(solution) => Some((solution.total(), Vec::new())),
         Outcome::Trellis(solution) => Some((solution.total(), solution.states)),
         Outcome::Ridges(solution) => Some((solution.total(), Vec::new())),
-        Outcome::NoPath(_) => None,
+        Outcome::Alignment(solution) => Some((solution.total(), Vec::new())),
+        Outcome::Warp(solution) => Some((solution.total(), solution.cols)),
+        Outcome::NoPath(none) => {
+            assert!(!none.reason.is_empty());
+            None
+        }
         Outcome::Error(error) => panic!("{error:?}"),
     }
 }
@@ -89,6 +94,9 @@ async fn known_grids_have_their_known_scores_in_every_form() {
         ("zeros stop a greedy search", booster(), &[&[2., 0., 2., 0.], &[2., 3., 0., 3.]], Some(3.)),
         ("long jumps along a row", booster(), &[&long_row], Some(2.)),
         ("long jumps down a column", booster(), &long_column, Some(2.)),
+        ("published", warp(WarpSteps::NoDiagonal), &[&[1., 3., 1.], &[1., 5., 1.], &[4., 2., 1.]], Some(7.)),
+        ("a diagonal between walls", warp(WarpSteps::Unspecified), &[&[1., X], &[X, 1.]], Some(2.)),
+        ("no way between walls", warp(WarpSteps::NoDiagonal), &[&[1., X], &[X, 1.]], None),
         ("the start is the goal", booster(), &[&[0.]], Some(0.)),
         ("rows are not columns", booster(), &[&[1., 1., 1.]], Some(2.)),
         ("rows are not columns", booster(), &[&[1., 1., 1.], &[2., 1., 1.], &[1., 1., 1.]], Some(3.)),

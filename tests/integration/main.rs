@@ -1,6 +1,7 @@
 //! The integration tests: one binary, so that they link once, with a module per topic.
 #![cfg(feature = "cli")]
 
+mod access;
 mod cases;
 mod cli;
 mod client;

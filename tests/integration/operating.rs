@@ -7,19 +7,18 @@ use std::io::{BufRead, BufReader};
 use rcgen::{CertificateParams, DnType, IsCa, KeyPair};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
-use tokio_stream::wrappers::ReceiverStream;
 
-use crate::grids::{batch, score, tiny_job};
+use crate::grids::tiny_job;
 use crate::process::{GRIDPATH, ServerProcess, address_in};
 use crate::workdir::Workdir;
 
-fn serve_in(dir: &Workdir, flags: &str) -> ServerProcess {
+pub fn serve_in(dir: &Workdir, flags: &str) -> ServerProcess {
     let mut command = ServerProcess::command(&flags.split(' ').collect::<Vec<_>>());
     command.current_dir(dir.path());
     ServerProcess::spawn(command)
 }
 
-fn with_certificate(
+pub fn with_certificate(
     dir: Workdir,
     file: &str,
     names: &[&str],
@@ -36,14 +35,16 @@ fn with_certificate(
 
 #[tokio::test]
 async fn the_log_names_the_tenant_the_trace_and_the_request_and_bounds_the_callers_text() {
-    let dir = Workdir::new()
-        .with("tokens", "# who may call\n#\n#retired \nann ann-secret 5\n#bare-secret\n");
+    let dir = Workdir::new().with(
+        "tokens",
+        "# who may call\n#\nann ann-secret-0123456789 5\nbare#secret-0123456789 #speech\n",
+    );
     let server = serve_in(&dir, "--log-format json --token-file tokens");
     const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
     let long_id = [&b"a \"quote\"\t\xff"[..], &[b'x'; 5000]].concat();
     for (token, parent, id) in [
-        ("ann-secret", format!("00-{TRACE}-00f067aa0ba902b7-01"), &b"request-7"[..]),
-        ("#bare-secret", "00-not a trace".into(), &long_id),
+        ("ann-secret-0123456789", format!("00-{TRACE}-00f067aa0ba902b7-01"), &b"request-7"[..]),
+        ("bare#secret-0123456789", format!("ff-{TRACE}-00f067aa0ba902b7-01"), &long_id),
     ] {
         let mut headers = http::HeaderMap::new();
         headers.insert("authorization", format!("Bearer {token}").parse().unwrap());
@@ -107,37 +108,6 @@ fn a_certificate_that_is_marked_as_an_authority_is_explained_on_both_sides() {
     assert!(server.log_line("refused a client certificate").contains("basicConstraints=CA:FALSE"));
 }
 
-#[tokio::test]
-async fn sighup_reloads_the_tokens_and_a_bad_file_keeps_the_old_ones() {
-    let dir = Workdir::new()
-        .with("tokens", "ann old")
-        .with("old", "old")
-        .with("new", "ann new 3")
-        .with("grid", "1");
-    let server = serve_in(&dir, "--token-file tokens");
-    let (sender, batches) = tokio::sync::mpsc::channel(1);
-    let mut request = tonic::Request::new(ReceiverStream::new(batches));
-    request.metadata_mut().insert("authorization", "Bearer old".parse().unwrap());
-    let mut open = server.client().await.solve_stream(request).await.unwrap().into_inner();
-    let status = |file| {
-        dir.run(&format!("descent grid --server {} --token-file {file}", server.url())).status
-    };
-
-    for (failures, bad) in (1..).zip(["", "a b c d", "secret 3", "a b 1\na c 2"]) {
-        fs::write(dir.path().join("tokens"), bad).unwrap();
-        server.signal(Signal::HUP);
-        server.await_log_lines("keeping the old setting", failures);
-        assert_eq!(status("old"), 0);
-    }
-    assert!(server.log().contains("holds no token"));
-    fs::write(dir.path().join("tokens"), "ann new").unwrap();
-    server.signal(Signal::HUP);
-    server.log_line("reloaded");
-    assert_eq!((status("old"), status("new")), (1, 0));
-    sender.send(batch(vec![tiny_job()])).await.unwrap();
-    assert_eq!(score(&open.message().await.unwrap().unwrap().results[0]), Some(24));
-}
-
 #[test]
 fn sighup_reloads_the_certificate_unless_its_key_does_not_match() {
     let mut dir = Workdir::new().with("grid", "1");
@@ -157,11 +127,11 @@ fn sighup_reloads_the_certificate_unless_its_key_does_not_match() {
     };
     install("new.pem");
     server.signal(Signal::HUP);
-    assert!(server.log_line("keeping the old setting").contains("--tls-key with --tls-cert"));
+    assert!(server.log_line("only what is good").contains("--tls-key with --tls-cert"));
     assert_eq!(status("old.pem"), 0);
     install("new.key");
     server.signal(Signal::HUP);
-    server.log_line("reloaded");
+    server.log_line("reloaded files");
     assert_eq!(status("new.pem"), 0);
 }
 
@@ -247,6 +217,6 @@ fn the_soft_limit_on_descriptors_is_raised_and_the_threads_follow_the_workers() 
         .split_whitespace()
         .collect();
     assert_eq!(words[3], words[4]);
-    // The main thread, the log's, a worker, and one for I/O.
-    assert_eq!(server.status_field("Threads"), 4);
+    // The main thread, the log's, the reloader's, a worker, and one for I/O.
+    assert_eq!(server.status_field("Threads"), 5);
 }

@@ -1,7 +1,8 @@
 //! What was saved with a release reads back whole, and its jobs get the same answers.
 //!
-//! The files in `tests/released/` are never changed. The results came from that release's own
-//! command and server, and the jobs' protobuf from buf, with that release's proto file.
+//! The files in `tests/released/` came from that release's own command and server, and the jobs'
+//! protobuf from buf, with that release's proto file. Only the result of the job `infinite` is from
+//! a later version: its best cell is an infinity, which is an error.
 
 use gridpath::proto::job_result::Outcome;
 use gridpath::proto::{Batch, JobResult, Results};
@@ -15,11 +16,14 @@ const JOBS_PROTOBUF: &[u8] = include_bytes!("../released/v1/jobs.binpb");
 const RESULTS_JSON: &str = include_str!("../released/v1/results.jsonl");
 const RESULTS_PROTOBUF: &[u8] = include_bytes!("../released/v1/results.binpb");
 
-/// Without the timings, and without the words of an error, which may get better.
+/// Without the timings, and without the words of an error or a reason, which may get better.
 fn answers(results: impl IntoIterator<Item = JobResult>) -> Vec<JobResult> {
     let answer = |mut result: JobResult| {
         if let Some(Outcome::Error(error)) = &mut result.outcome {
             assert!(!std::mem::take(&mut error.message).is_empty());
+        }
+        if let Some(Outcome::NoPath(none)) = &mut result.outcome {
+            none.reason.clear();
         }
         assert!(result.queue_time.take().is_some() && result.compute_time.take().is_some());
         result

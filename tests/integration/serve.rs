@@ -16,12 +16,12 @@ use crate::workdir::{Ran, Workdir};
 
 #[test]
 fn flags_that_cannot_work_stop_the_start() {
-    let dir = Workdir::new().with("empty", "\n \n").with("spaced", "good\nfour words too many\n");
-    let dir = dir.with("weights", "a one 2\n# a comment\na two 3\n").with("heavy", "a one 1001");
-    let dir = dir.with("twice", "a one\nb one").with("clash", "one\ntoken-1 two");
+    let dir = Workdir::new()
+        .with("empty", "\n \n")
+        .with("clash", "0123456789abcdef\ntoken-1 fedcba9876543210");
     for (flags, cause) in [
-        ("--memory-budget 256MiB", "at least twice --max-request-size"),
-        ("--memory-budget 1MiB --max-request-size 1KiB", "at least 8 MiB"),
+        ("--memory-budget 256MiB --max-request-size 200MiB", "at least twice --max-request-size"),
+        ("--memory-budget 1", "at least 8 MiB"),
         ("--max-request-size 3GiB --memory-budget 16GiB", "less than 2 GiB"),
         ("--workers 0", "--workers"),
         ("--max-batch-jobs 0", "--max-batch-jobs"),
@@ -29,10 +29,6 @@ fn flags_that_cannot_work_stop_the_start() {
         ("--drain-timeout soon", "--drain-timeout"),
         ("--metrics-listen 9090", "a host and a port"),
         ("--token-file empty", "holds no token"),
-        ("--token-file spaced", "line 2"),
-        ("--token-file weights", "token 2 has another weight"),
-        ("--token-file heavy", "line 1"),
-        ("--token-file twice", "line 2"),
         ("--token-file clash", "token-N"),
         ("--listen unix:", "the path of a socket"),
         ("--token-file missing", "cannot read --token-file"),
@@ -78,7 +74,8 @@ async fn flags_and_the_environment_set_the_limits_that_the_server_reports() {
 
 #[tokio::test]
 async fn a_call_gets_one_log_line_and_its_metrics_and_neither_holds_the_callers_text() {
-    let dir = Workdir::new().with("tokens", "\u{feff}first-secret\r\n\r\nsecond-secret\r\n");
+    let dir = Workdir::new()
+        .with("tokens", "\u{feff}first-secret-0123456789\r\n\r\nsecond-secret-0123456789\r\n");
     let server = ServerProcess::start(&[
         "--log-format",
         "json",
@@ -87,7 +84,9 @@ async fn a_call_gets_one_log_line_and_its_metrics_and_neither_holds_the_callers_
     ]);
     let jobs =
         vec![tiny_job(), tiny_job(), Job { id: "callers-text\n".into(), grid: None, ..tiny_job() }];
-    for (token, answers) in [("Bearer wrong-secret", None), ("Bearer first-secret", Some(3))] {
+    for (token, answers) in
+        [("Bearer wrong-secret", None), ("Bearer first-secret-0123456789", Some(3))]
+    {
         let mut request = tonic::Request::new(batch(jobs.clone()));
         request.metadata_mut().insert("authorization", token.parse().unwrap());
         match server.client().await.solve_batch(request).await {
@@ -105,6 +104,8 @@ async fn a_call_gets_one_log_line_and_its_metrics_and_neither_holds_the_callers_
     assert!(
         line["peer"].as_str().unwrap().starts_with("127.0.0.1:") && line["duration"].is_string()
     );
+    assert_eq!(line["failure_code"], "INVALID_ARGUMENT");
+    assert!(line["failure"].as_str().unwrap().starts_with("the job has no grid"));
     assert!(server.log().lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
     assert_eq!(server.log().matches(r#""message":"call""#).count(), 2);
 
@@ -114,10 +115,17 @@ async fn a_call_gets_one_log_line_and_its_metrics_and_neither_holds_the_callers_
         (r#"gridpath_jobs_total{problem="harvest",outcome="solved"}"#, 2.0),
         (r#"gridpath_jobs_total{problem="harvest",outcome="invalid_argument"}"#, 1.0),
         ("gridpath_job_queue_seconds_count", 3.0),
-        ("gridpath_job_compute_seconds_count", 3.0),
+        (r#"gridpath_job_compute_seconds_count{problem="harvest"}"#, 3.0),
+        (r#"grpc_server_handling_seconds_count{grpc_method="SolveBatch"}"#, 2.0),
+        (concat!(r#"gridpath_build_info{version=""#, env!("CARGO_PKG_VERSION"), r#""}"#), 1.0),
     ] {
         assert_eq!(server.metric(metric), value, "{metric}");
     }
+    for metric in ["gridpath_received_bytes_total", "gridpath_sent_bytes_total"] {
+        assert!((50.0..1000.0).contains(&server.metric(metric)), "{metric}");
+    }
+    #[cfg(target_os = "linux")]
+    assert!(server.metric("process_resident_memory_bytes") > 1e6);
     let everything = server.log() + &server.metrics();
     assert!(!everything.contains("secret") && !everything.contains("callers-text"));
 }
@@ -163,6 +171,10 @@ async fn a_signal_lets_open_calls_finish_and_exits_zero() {
         let (sender, receiver) = tokio::sync::mpsc::channel(1);
         let batches = tokio_stream::wrappers::ReceiverStream::new(receiver);
         let mut results = server.client().await.solve_stream(batches).await.unwrap().into_inner();
+        assert_eq!(
+            ["gridpath_open_calls", "gridpath_open_connections"].map(|m| server.metric(m)),
+            [1.0; 2]
+        );
         server.signal(signal);
         server.log_line("shutting down");
         sender.send(batch(vec![tiny_job()])).await.unwrap();

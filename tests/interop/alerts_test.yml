@@ -22,6 +22,8 @@ tests:
       - {series: 'gridpath_memory_budget_bytes{instance="healthy"}', values: 100x40}
       - {series: 'gridpath_memory_budget_used_bytes{instance="troubled"}', values: 90x40}
       - {series: 'gridpath_memory_budget_used_bytes{instance="healthy"}', values: 50x40}
+      - {series: 'gridpath_request_memory_bytes{instance="healthy"}', values: 40x40}
+      - {series: 'gridpath_request_memory_used_bytes{instance="healthy"}', values: 10x40}
       - {series: 'gridpath_dropped_log_lines_total{instance="troubled"}', values: 0+5x40}
       - {series: 'gridpath_dropped_log_lines_total{instance="healthy"}', values: 0x40}
     promql_expr_test:

@@ -50,8 +50,8 @@ def test_example_prints_the_answers_and_passes_its_linters(
     )
     # Maven resets the colour even when it is told to use none.
     lines = output.replace("\x1b[0m", "").strip().splitlines()
-    assert sorted(lines[-4:]) == sorted(shown.splitlines())
-    assert server.jobs_done() == 4
+    assert sorted(lines[-5:]) == sorted(shown.splitlines())
+    assert server.jobs_done() == 5
 
     folder = root / "examples" / language.lower()
     run("bash", "-ec", LINTERS[language], cwd=folder, timeout=1800)

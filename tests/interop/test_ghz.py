@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from pages import blocks
 from processes import ROOT, run
 
 SCHEMAS = {"reflection": [], "proto file": ["--proto", "proto/gridpath/v1/gridpath.proto"]}
@@ -19,3 +20,9 @@ def test_no_call_fails(name, jobs, schema, server):
     report = json.loads(run("ghz", *flags, server.address, cwd=ROOT))
     assert report["statusCodeDistribution"] == {"OK": config["total"]}
     assert server.jobs_done() == config["total"] * jobs
+
+
+def test_the_readmes_command_runs(server):
+    [command] = [block for block in blocks((ROOT / "README.md").read_text(), "sh") if "ghz" in block]
+    report = run(*command.replace("localhost:50051", server.address).split(), cwd=ROOT)
+    assert "[OK]   10000 responses" in report

@@ -1,6 +1,8 @@
 """Python's grpcio against the server: through HAProxy, through nginx, and directly."""
 
 import functools
+import json
+import re
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -64,10 +66,10 @@ def test_a_paused_reader_holds_up_no_other_caller(stack, proxy):
 
 @pytest.mark.parametrize("proxy", PROXIES)
 def test_a_refusal_during_an_upload_arrives_as_its_own_status(stack, proxy, tmp_path):
-    (tmp_path / "tokens").write_text("secret")
+    (tmp_path / "tokens").write_text("secret-0123456789")
     replica = Server(stack, "--max-request-size=8MiB", "--token-file", tmp_path / "tokens")
     channel = connect(stack, PROXIES[proxy](stack, [replica]).address)
-    token = [("authorization", "Bearer secret")]
+    token = [("authorization", "Bearer secret-0123456789")]
     too_large = encode("Job", **job(20 << 20))
     failing = encode("Batch", jobs=[{"id": "bad"}], stop_on_error=True)
     more = encode("Batch", jobs=[job(4 << 20)])
@@ -171,3 +173,28 @@ def test_a_client_certificate_of_version_1_is_explained_in_the_log(stack, tmp_pa
     flags = ["--tls-ca=ca.pem", "--tls-cert=old.pem", "--tls-key=client.key"]
     url = f"--server=https://{server.address}"
     assert "-extfile" in attempt(GRIDPATH, "descent", "grid", url, *flags, cwd=tmp_path).stderr
+
+
+def test_the_budget_alert_fires_on_what_a_server_full_of_requests_reports(stack, tmp_path):
+    server = Server(stack, "--workers=1", "--memory-budget=64MiB", "--max-request-size=16MiB")
+    # Results that nobody reads keep their requests in the budget.
+    request = encode("Batch", jobs=[job(id="x" * 1000)] * 6000)
+    channel = connect(stack, server.address, ("grpc.http2.bdp_probe", 0))
+    solve_batch = channel.unary_stream("/gridpath.v1.Solver/SolveBatch")
+    calls = [solve_batch(request, timeout=TIMEOUT) for _ in range(3)]
+
+    def gauges():
+        return dict(re.findall(r"^(gridpath_\w*memory\w*) (\d+)$", server.metrics(), re.MULTILINE))
+
+    wait_until(lambda: int(gauges()["gridpath_memory_budget_used_bytes"]) > 18e6, "the requests")
+    series = [{"series": name, "values": f"{value}x40"} for name, value in gauges().items()]
+    firing = {
+        "expr": 'count(ALERTS{alertname="GridpathBudgetFull",alertstate="firing"})',
+        "eval_time": "30m",
+        "exp_samples": [{"labels": "{}", "value": 1}],
+    }
+    tests = [{"interval": "1m", "input_series": series, "promql_expr_test": [firing]}]
+    rules = {"rule_files": [str(ROOT / "examples/deploy/alerts.yml")], "tests": tests}
+    (tmp_path / "test.yml").write_text(json.dumps(rules))
+    run("promtool", "test", "rules", tmp_path / "test.yml")
+    assert all(call.cancel() for call in calls)

@@ -33,7 +33,8 @@ pub const MUST_HAPPEN: [&str; 9] = [
     "results checked",
     "stalls",
 ];
-pub const TOKENS: [&str; 3] = ["first-secret", "second-secret", "third-secret"];
+pub const TOKENS: [&str; 3] =
+    ["first-secret-0123456789", "second-secret-0123456789", "third-secret-0123456789"];
 
 pub struct Caller {
     rng: Rng,

@@ -1,8 +1,8 @@
 //! Jobs, good and bad, and what each must come to.
 
 use gridpath::proto::job_result::Outcome;
-use gridpath::proto::{ErrorCode, Grid, Job, JobResult};
-use gridpath::{Booster, Descent, Harvest, Ridges, StepTable, Trellis};
+use gridpath::proto::{ErrorCode, Grid, Job, JobResult, WarpSteps};
+use gridpath::{Alignment, Booster, Descent, Harvest, Ridges, StepTable, Trellis, Warp};
 
 use crate::grids::{self, job, score};
 
@@ -62,6 +62,15 @@ pub fn stock() -> Vec<Known> {
                     .unwrap(),
             ),
             (grids::trellis(), exact(trellis.solve(&grid).unwrap().unwrap().total)),
+            (
+                grids::warp(WarpSteps::Unspecified),
+                exact(Warp::new().solve(&grid).unwrap().unwrap().total),
+            ),
+            (
+                grids::alignment(),
+                Alignment::new().phrases(grids::phrases()).solve(&grid).unwrap().unwrap().total
+                    as i64,
+            ),
         ];
         // Ridges on the larger grids would not fit the budget.
         let ridges = (rows * cols < 30_000).then(|| {
@@ -102,4 +111,4 @@ pub fn stock() -> Vec<Known> {
 }
 
 /// How many of the stock are tiny.
-pub const TINY: usize = 9;
+pub const TINY: usize = 11;

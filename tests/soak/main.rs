@@ -43,7 +43,8 @@ fn footprint(server: &ServerProcess) -> Footprint {
 /// The callers' tokens with other weights each time, and one token that is never used.
 fn tokens(reloads: usize) -> String {
     let line = |(tenant, token)| format!("tenant{tenant} {token} {}\n", 1 + (tenant + reloads) % 5);
-    callers::TOKENS.iter().enumerate().map(line).collect::<String>() + &format!("unused{reloads}\n")
+    callers::TOKENS.iter().enumerate().map(line).collect::<String>()
+        + &format!("unused-0123456789{reloads}\n")
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -80,9 +81,9 @@ async fn main() {
     while Instant::now() < end {
         tokio::time::sleep(Duration::from_millis(500)).await;
         reloads += 1;
-        // Every fourth file is empty, and must change nothing.
+        // Every fourth file has a bad line, which must cost the others nothing.
         let next = folder.path().join("next");
-        std::fs::write(&next, if reloads % 4 == 0 { String::new() } else { tokens(reloads) })
+        std::fs::write(&next, tokens(reloads) + if reloads % 4 == 0 { "a bad line" } else { "" })
             .unwrap();
         std::fs::rename(next, &token_file).unwrap();
         server.signal(rustix::process::Signal::HUP);

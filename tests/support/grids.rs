@@ -73,6 +73,22 @@ pub fn ridges(count: u32) -> Problem {
     })
 }
 
+/// The lowest total from corner to corner.
+pub fn warp(steps: proto::WarpSteps) -> Problem {
+    let objective = proto::Objective::Min.into();
+    Problem::Warp(proto::Warp { objective, steps: steps.into(), ..Default::default() })
+}
+
+/// Three phrases, spelled in the columns 1 and 2, of which one has an unspelled word.
+pub fn phrases() -> Vec<Vec<Vec<u32>>> {
+    vec![vec![vec![1, 2], vec![2]], vec![vec![], vec![1, 1]], vec![vec![2]]]
+}
+
+pub fn alignment() -> Problem {
+    let phrases = phrases().into_iter().map(Into::into).collect();
+    Problem::Alignment(proto::Alignment { phrases, ..Default::default() })
+}
+
 /// A job on packed `u8` or `u16` cells.
 pub fn job<T: bytemuck::Pod>(problem: Problem, cells: &[T], cols: usize) -> Job {
     let grid = proto::Grid {
@@ -107,6 +123,8 @@ pub fn score(result: &proto::JobResult) -> Option<i64> {
         Outcome::Harvest(harvest) => harvest.exact_total,
         Outcome::Trellis(trellis) => trellis.exact_total,
         Outcome::Ridges(ridges) => ridges.exact_total,
+        Outcome::Alignment(alignment) => alignment.total.map(|total| total as i64),
+        Outcome::Warp(warp) => warp.exact_total,
         Outcome::NoPath(_) => Some(-1),
         Outcome::Error(_) => None,
     }

@@ -19,13 +19,13 @@ impl JobSink<'_> {
     /// The limit on a job's text. Of a longer one, only a byte more than this need be kept.
     pub fn longest(&self) -> Limit {
         // The text, the encoded message and the job are held together.
-        self.feed.limits().memory.divided_by(3)
+        self.feed.endpoint.limits.memory.divided_by(3)
     }
 
     /// Submits the job in `json`, which starts on `line`, or says what is wrong with it.
     pub fn submit(&mut self, json: Vec<u8>, line: usize) {
         let longest = self.longest();
-        let memory = self.feed.limits().memory;
+        let memory = self.feed.endpoint.limits.memory;
         let bytes = json.len() + NUMBER_BYTES * memchr::memchr_iter(b',', &json).count();
         let job = if json.len() > longest.bytes {
             Err(format!("line {line}: {}", longest.exceeded_by("the job's text")))

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::cli::answer::{Answer, Route};
 use crate::cli::console::Escaped;
+use crate::problems::{Answer, Route};
 use crate::proto::JobResult;
-use crate::proto::job_result::Outcome;
 
 const FIRST_COLUMNS: [&str; 5] = ["index", "id", "status", "error", "compute_seconds"];
 
@@ -24,11 +23,11 @@ impl Table {
         line(FIRST_COLUMNS.iter().chain(self.scores).chain(self.has_path.then_some(&"path")))
     }
 
-    pub fn row(&self, result: &JobResult, answer: &Result<Answer, String>) -> Vec<u8> {
+    pub fn row(&self, result: &JobResult, answer: Result<&Answer, &str>) -> Vec<u8> {
         let (status, error, scores) = match answer {
             Ok(answer) if answer.scores.is_empty() => ("no_path", "", &[][..]),
             Ok(answer) => ("solved", "", &answer.scores[..]),
-            Err(message) => ("error", &message[..], &[][..]),
+            Err(message) => ("error", message, &[][..]),
         };
         let computed = result.compute_time.and_then(|time| Duration::try_from(time).ok());
         let seconds = computed.map_or(String::new(), |time| format!("{:.9}", time.as_secs_f64()));
@@ -45,10 +44,10 @@ impl Table {
                 .find(|score| score.name == *name)
                 .map_or(String::new(), ToString::to_string)
         };
-        let path = self.has_path.then(|| {
-            let paths = answer.as_ref().ok().and_then(|answer| paths(result, &answer.routes));
-            paths.map_or(String::new(), |paths| paths.to_string())
-        });
+        let solution = answer.ok().filter(|_| !scores.is_empty());
+        let path = self
+            .has_path
+            .then(|| solution.map_or(String::new(), |answer| paths(answer).to_string()));
         line(first.into_iter().chain(self.scores.iter().map(score)).chain(path))
     }
 
@@ -63,18 +62,20 @@ impl Table {
     }
 }
 
-fn paths(result: &JobResult, routes: &[Route]) -> Option<Value> {
-    Some(match result.outcome.as_ref()? {
-        Outcome::Booster(_) => json!(Vec::from_iter(routes.first()?.cells())),
-        Outcome::Descent(_) => {
-            routes.iter().map(|route| (&route.name[..], json!(route.cols))).collect()
-        }
-        Outcome::Harvest(_) | Outcome::Ridges(_) => {
-            routes.iter().map(|route| json!(route.cols)).collect()
-        }
-        Outcome::Trellis(trellis) => json!(trellis.states),
-        Outcome::NoPath(_) | Outcome::Error(_) => return None,
-    })
+fn paths(answer: &Answer) -> Value {
+    let steps = |route: &Route| match route.rows {
+        Some(_) => json!(Vec::from_iter(route.cells())),
+        None => json!(route.states.as_ref().unwrap_or(&route.cols)),
+    };
+    match (&answer.words, &answer.routes[..]) {
+        (Some(words), _) => words
+            .iter()
+            .map(|word| json!(word.frames.as_ref().map(|frames| [frames.start, frames.end])))
+            .collect(),
+        (None, [only]) if only.name == "path" => steps(only),
+        (None, routes) if answer.is_joint => routes.iter().map(steps).collect(),
+        (None, routes) => routes.iter().map(|route| (&route.name[..], steps(route))).collect(),
+    }
 }
 
 fn line(fields: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {

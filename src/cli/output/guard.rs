@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::run_file;
+use super::{folder, run_file};
 use crate::cli::args::SolveArgs;
 use crate::cli::input::{Inputs, identity};
 
@@ -14,14 +14,14 @@ const OTHER_FORMATS: [&str; 22] = [
 ];
 
 /// A file that the command is going to write.
-pub(super) struct Target<'a> {
-    pub flag: &'static str,
-    pub path: &'a Path,
+struct Target<'a> {
+    flag: &'static str,
+    path: &'a Path,
     /// Whether what it holds is from an earlier run that this one goes on with, or takes over from.
-    pub is_own: bool,
+    is_own: bool,
 }
 
-/// Checks the files of `--output` and `--plot`.
+/// Checks the files of `--output`, `--plot` and `--output-dir`.
 pub(in crate::cli) fn check_files(args: &SolveArgs) -> Result<(), String> {
     check_names(args)?;
     let earlier = args.output.as_deref().and_then(run_file::read);
@@ -46,15 +46,20 @@ pub(in crate::cli) fn check_files(args: &SolveArgs) -> Result<(), String> {
         results.extend(was_plotted.then(|| path.clone()));
         targets.push(Target { flag: "--plot", path, is_own: args.resume && was_plotted });
     }
-    check_targets(&targets, &Inputs::new(&args.files, results), args)
+    let inputs = Inputs::new(&args.files, results, args.align.is_some());
+    let files = folder::files(args, &inputs);
+    folder::check_distinct(&files)?;
+    // `--resume` replaces none of these, since it passes over their jobs.
+    targets.extend(files.iter().map(|(_, path)| Target {
+        flag: "--output-dir",
+        path,
+        is_own: args.resume,
+    }));
+    check_targets(&targets, &inputs, args)
 }
 
 /// No target may be an input, and none may have content unless it is the run's own or is forced.
-pub(super) fn check_targets(
-    targets: &[Target],
-    inputs: &Inputs,
-    args: &SolveArgs,
-) -> Result<(), String> {
+fn check_targets(targets: &[Target], inputs: &Inputs, args: &SolveArgs) -> Result<(), String> {
     // A device or a pipe holds nothing that could be lost.
     let existing = || targets.iter().filter(|target| target.path.is_file());
     let by_identity: HashMap<_, _> =
@@ -65,9 +70,8 @@ pub(super) fn check_targets(
     let remote = &args.remote;
     let credentials = [&remote.token_file, &remote.tls_ca, &remote.tls_cert, &remote.tls_key];
     let mut read = inputs
-        .iter()
-        .map(|input| input.path().unwrap_or("/dev/stdin".as_ref()).to_owned())
-        .chain(args.list_files().map(PathBuf::from))
+        .files()
+        .chain(args.flag_files().map(PathBuf::from))
         .chain(credentials.into_iter().flatten().cloned());
     if let Some(Target { flag, path, .. }) =
         read.find_map(|path| by_identity.get(&identity(&path)?))
@@ -78,7 +82,8 @@ pub(super) fn check_targets(
     match existing().find(|target| !args.force && !target.is_own && has_content(target.path)) {
         None => Ok(()),
         Some(Target { flag, path, .. }) => {
-            let other_way = run_file::read(path).map_or("", |_| ", or --resume to go on with it");
+            let can_resume = *flag == "--output-dir" || run_file::read(path).is_some();
+            let other_way = if can_resume { ", or --resume to go on with it" } else { "" };
             Err(format!("{flag} would overwrite {path:?}; pass --force to replace it{other_way}"))
         }
     }
@@ -92,9 +97,15 @@ fn check_names(args: &SolveArgs) -> Result<(), String> {
         return Err(format!("--plot writes a PNG picture; end its name in .png, not .{ending}"));
     }
     let ending = ending(&args.output).unwrap_or_default();
+    let is_written = |ending| {
+        args.timed_format().is_some_and(|format| format.ending().eq_ignore_ascii_case(ending))
+    };
     let advice = match &ending[..] {
         "csv" if !args.csv => "pass --csv",
         "json" | "jsonl" | "ndjson" if !args.json => "pass --json",
+        "srt" | "vtt" | "ctm" | "textgrid" if !is_written(&ending) => {
+            "pass that as the --format of align"
+        }
         other if OTHER_FORMATS.contains(&other) => "it writes text, --csv or --json",
         _ => return Ok(()),
     };

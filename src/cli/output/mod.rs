@@ -1,13 +1,14 @@
 //! Where results go: to stdout or a file, in order if their format has one, and after any kept ones.
 
 mod csv;
+mod folder;
 mod guard;
 mod replace;
 mod resume;
 mod run_file;
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -34,6 +35,8 @@ pub(super) struct Output {
     /// `None` is stdout.
     file: Option<File>,
     table: Table,
+    /// The id and the file of each job, with `--output-dir`.
+    job_files: Vec<(String, PathBuf)>,
     is_in_order: bool,
     kept: Arc<Kept>,
     /// It is there if the run can be resumed.
@@ -55,8 +58,16 @@ impl Output {
         let mut output = Self {
             table: Table { scores: args.scores, has_path: args.path, is_terminal },
             is_in_order: args.format().is_in_order(),
+            job_files: folder::files(args, inputs),
             ..Self::default()
         };
+        if let Some(folder) = args.output_dir() {
+            fs::create_dir_all(folder)
+                .map_err(|error| Failure::OutputFile(folder.into(), error))?;
+            let saved =
+                (0..).zip(&output.job_files).filter(|(_, (_, file))| args.resume && file.is_file());
+            output.kept = Kept::of(saved.map(|(index, (id, _))| (index, &id[..]))).into();
+        }
         if let Some(path) = &args.output {
             let refuse =
                 |cause| Failure::Usage(format!("cannot resume {}: {cause}", path.display()));
@@ -108,7 +119,17 @@ impl Output {
     }
 
     pub fn can_resume(&self) -> bool {
-        self.run_file.is_some()
+        self.run_file.is_some() || !self.job_files.is_empty()
+    }
+
+    /// Writes the file that `--output-dir` has for the job at `index`.
+    pub fn save(&self, index: u64, id: &str, text: &str) -> Result<(), String> {
+        let planned = self.job_files.get(index as usize).filter(|(planned, _)| planned == id);
+        let (_, path) =
+            planned.ok_or("its folder has changed since the start; run again with --resume")?;
+        fs::create_dir_all(path.parent().unwrap_or(path))
+            .and_then(|()| replace_file(path, |file| file.write_all(text.as_bytes())))
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 
     /// Takes the text of the job at `index`. In a format with an order, every job must have one.
@@ -144,7 +165,8 @@ impl Output {
         if self.unwritten.is_empty() || self.has_failed {
             return Ok(());
         }
-        let (text, mut stdout) = (&self.unwritten, io::stdout());
+        let text = &self.unwritten;
+        let mut stdout = io::stdout();
         let written = match &mut self.file {
             Some(file) => file.write_all(text),
             None => console.without_bar(|| stdout.write_all(text).and_then(|()| stdout.flush())),

@@ -24,6 +24,12 @@ pub(in crate::cli) struct Kept {
 }
 
 impl Kept {
+    /// Takes each job's index and id, in order.
+    pub(super) fn of<'a>(jobs: impl Iterator<Item = (u64, &'a str)>) -> Self {
+        let line = |(index, id)| Line { index, id_hash: hash(id), is_error: false, bytes: 0..0 };
+        Self { lines: jobs.map(line).collect() }
+    }
+
     pub fn contains(&self, index: u64) -> bool {
         self.find(index).is_some()
     }
@@ -65,7 +71,8 @@ impl<'a> Saved<'a> {
             return Err(io::Error::other("its header is not that of this command"));
         }
         let start = if line == header { header.len() as u64 } else { 0 };
-        let (mut lines, mut end) = (Vec::new(), start);
+        let mut lines = Vec::new();
+        let mut end = start;
         let mut rows = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
@@ -112,7 +119,9 @@ impl<'a> Saved<'a> {
         let pieces =
             std::iter::once(0..self.start).chain(self.lines.iter().map(|line| line.bytes.clone()));
         replace_file(self.path, |new| {
-            let (mut new, mut at, mut piece) = (BufWriter::new(new), 0, Vec::new());
+            let mut new = BufWriter::new(new);
+            let mut at = 0;
+            let mut piece = Vec::new();
             for Range { start, end } in pieces {
                 if start != at {
                     old.seek(SeekFrom::Start(start))?;

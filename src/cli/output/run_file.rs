@@ -36,7 +36,7 @@ pub(super) fn read(output: &Path) -> Option<Value> {
 pub(super) fn can_resume(args: &SolveArgs) -> Result<(), &'static str> {
     let is_device =
         |path: &Path| path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
-    let mut named = args.files.iter().map(PathBuf::as_path).chain(args.list_files());
+    let mut named = args.files.iter().map(PathBuf::as_path).chain(args.flag_files());
     if !(args.csv || args.json) || args.output.as_deref().is_none_or(is_device) {
         Err("it is not a regular file")
     } else if args.files.is_empty() || named.any(|path| path == "-" || is_device(path)) {
@@ -94,11 +94,10 @@ impl RunFile {
     }
 }
 
-/// Of the path, size and time of change of every input, and of every list that is in a file.
+/// Of the path, size and time of change of every input, and of every file that a flag names.
 fn hash(args: &SolveArgs, inputs: &Inputs) -> String {
     let mut hasher = FnvHasher::default();
-    let files = inputs.iter().filter_map(|input| input.path().map(PathBuf::from));
-    for path in files.chain(args.list_files().map(PathBuf::from)) {
+    for path in inputs.files().chain(args.flag_files().map(PathBuf::from)) {
         hasher.write(path.as_os_str().as_encoded_bytes());
         hasher.write_u8(0);
         if let Some(file) = path.metadata().ok().filter(|file| file.is_file()) {

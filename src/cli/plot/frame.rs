@@ -38,7 +38,8 @@ pub(super) fn draw(picture: &Area, map: &HeatMap, mut keys: Vec<(String, RGBColo
 }
 
 fn draw_axes(picture: &Area, map: &HeatMap) -> Drawn {
-    let (rows, cols) = (map.grid.rows(), map.grid.cols());
+    let rows = map.grid.rows();
+    let cols = map.grid.cols();
     // A cell's number stands at its centre.
     let last_row = rows as f64 - 0.5;
     let upwards = if map.origin == Origin::Bottom { -0.5..last_row } else { last_row..-0.5 };
@@ -63,8 +64,10 @@ fn draw_axes(picture: &Area, map: &HeatMap) -> Drawn {
 
 /// Between a cell's corner and the middle of its edge, where the fewest paths run.
 fn draw_values(area: &Area, map: &HeatMap) -> Drawn {
-    let (rows, cols) = (map.grid.rows(), map.grid.cols());
-    let (width, height) = (map.width / cols, map.height / rows);
+    let rows = map.grid.rows();
+    let cols = map.grid.cols();
+    let width = map.width / cols;
+    let height = map.height / rows;
     if width.min(height) < SMALLEST_LABELLED_CELL {
         return Ok(());
     }

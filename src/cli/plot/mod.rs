@@ -5,6 +5,7 @@
 mod frame;
 mod heat_map;
 mod paths;
+mod words;
 
 use std::error::Error;
 use std::io::Write;
@@ -13,11 +14,12 @@ use std::path::Path;
 use plotters::prelude::*;
 
 use self::frame::{BOTTOM, FONT, LEFT, LEGEND_LINE, RIGHT, TOP};
-use self::heat_map::HeatMap;
 pub(super) use self::heat_map::Origin;
-use super::answer::Route;
+use self::heat_map::{Area, Drawn, HeatMap};
 use super::output::replace_file;
-use crate::Grid;
+use crate::problems::Route;
+use crate::transcript::Timed;
+use crate::{Grid, Span};
 
 /// Writes the picture, and returns its legend.
 pub(super) fn save(
@@ -27,27 +29,56 @@ pub(super) fn save(
     origin: Origin,
     file: &Path,
 ) -> Result<String, Box<dyn Error>> {
-    // The font comes with the program, so that a plot looks the same on a machine with none.
-    plotters::style::register_font(FONT.0, FontStyle::Normal, dejavu::sans::regular())
-        .map_err(|_| "the font is damaged")?;
     let stored = if is_transposed { solved.borrowed().transposed() } else { solved.borrowed() };
     let map = HeatMap::new(&stored, origin);
     let keys = paths::keys(routes);
     let width = LEFT + map.width as u32 + RIGHT;
     let height = TOP + (map.height as u32 + BOTTOM).max((keys.len() as u32 + 1) * LEGEND_LINE);
-    let mut pixels = vec![u8::MAX; 3 * (width * height) as usize];
-    {
-        let picture = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
+    write_png(file, (width, height), |picture| {
         let inside = picture.clone().shrink((LEFT, TOP), (map.width as u32, map.height as u32));
         map.draw(&inside)?;
         paths::draw(&inside, &map, routes, is_transposed)?;
-        frame::draw(&picture, &map, keys)?;
-    }
+        frame::draw(picture, &map, keys)
+    })?;
+    Ok(map.describe() + &paths::describe(routes))
+}
+
+/// The same for the words of a recording that lasts `seconds`.
+pub(super) fn save_words(
+    words: &[Timed],
+    seconds: f64,
+    file: &Path,
+) -> Result<String, Box<dyn Error>> {
+    write_png(file, words::SIZE, |picture| words::draw(picture, words, seconds, "seconds"))?;
+    Ok(words::LEGEND.into())
+}
+
+/// The same where neither the text nor the length of a frame is known.
+pub(super) fn save_spans(
+    spans: &[Span],
+    frames: usize,
+    file: &Path,
+) -> Result<String, Box<dyn Error>> {
+    let word = |Span { frames, confidence }: &Span| Timed {
+        text: String::new(),
+        seconds: frames.as_ref().map(|frames| frames.start.into()..frames.end.into()),
+        confidence: *confidence,
+    };
+    let words: Vec<_> = spans.iter().map(word).collect();
+    write_png(file, words::SIZE, |picture| words::draw(picture, &words, frames as f64, "frame"))?;
+    Ok(words::LEGEND.into())
+}
+
+fn write_png(file: &Path, (width, height): (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> Drawn {
+    // The font comes with the program, so that a plot looks the same on a machine with none.
+    plotters::style::register_font(FONT.0, FontStyle::Normal, dejavu::sans::regular())
+        .map_err(|_| "the font is damaged")?;
+    let mut pixels = vec![u8::MAX; 3 * (width * height) as usize];
+    draw(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
 
     let mut png = Vec::new();
     let mut encoder = png::Encoder::new(&mut png, width, height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header()?.write_image_data(&pixels)?;
-    replace_file(file, |file| file.write_all(&png))?;
-    Ok(map.describe() + &paths::describe(routes))
+    Ok(replace_file(file, |file| file.write_all(&png))?)
 }

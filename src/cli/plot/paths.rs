@@ -3,7 +3,7 @@
 use plotters::prelude::*;
 
 use super::heat_map::{Area, Drawn, HeatMap};
-use crate::cli::answer::Route;
+use crate::problems::Route;
 
 /// None of these is in the heat map's palette, or is the grey of a wall.
 const COLOURS: [(&str, RGBColor); 8] = [

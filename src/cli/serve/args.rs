@@ -1,12 +1,11 @@
-//! The flags of `gridpath serve`, and the files that they name.
+//! The flags of `gridpath serve`.
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::log::LogFormat;
-use crate::cli::limit_args::LimitArgs;
-use crate::cli::token_file;
-use crate::server::{Config, Tls, Token};
+use super::secrets::{SecretFiles, Secrets};
+use crate::cli::limit_args::{LimitArgs, Memory};
+use crate::server::{Config, DRAIN_MARGIN};
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct ServeArgs {
@@ -18,58 +17,39 @@ pub(in crate::cli) struct ServeArgs {
     /// The most jobs in one Batch
     #[arg(long, env = "GRIDPATH_MAX_BATCH_JOBS", value_name = "N", default_value = "1000000")]
     pub(super) max_batch_jobs: usize,
-    /// How long open calls may go on after SIGTERM or SIGINT
-    #[arg(long, env = "GRIDPATH_DRAIN_TIMEOUT", value_name = "TIME", default_value = "25s", value_parser = humantime::parse_duration)]
-    pub(super) drain_timeout: Duration,
+    /// How long open calls may go on after SIGTERM or SIGINT [default: 5s more than --max-job-time]
+    #[arg(long, env = "GRIDPATH_DRAIN_TIMEOUT", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub(super) drain_timeout: Option<Duration>,
     /// Serve Prometheus metrics at /metrics on this address
     #[arg(long, env = "GRIDPATH_METRICS_LISTEN", value_name = "ADDR", value_parser = address)]
     pub(super) metrics_listen: Option<String>,
-    /// Serve over TLS, with this PEM certificate chain
-    #[arg(long, env = "GRIDPATH_TLS_CERT", value_name = "FILE", requires = "tls_key")]
-    pub(super) tls_cert: Option<PathBuf>,
-    /// The PEM private key of --tls-cert
-    #[arg(long, env = "GRIDPATH_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
-    pub(super) tls_key: Option<PathBuf>,
-    /// Require client certificates that this PEM authority has signed
-    #[arg(long, env = "GRIDPATH_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert")]
-    pub(super) tls_client_ca: Option<PathBuf>,
-    /// Require a bearer token from this file, whose lines are TOKEN, NAME TOKEN or NAME TOKEN WEIGHT
-    #[arg(long, env = "GRIDPATH_TOKEN_FILE", value_name = "FILE")]
-    pub(super) token_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) secret_files: SecretFiles,
+    /// Listen beyond loopback without TLS, or with neither tokens nor client certificates
+    #[arg(long, env = "GRIDPATH_INSECURE", value_parser = clap::builder::BoolishValueParser::new())]
+    insecure: bool,
     /// The form of the log on stderr, which RUST_LOG filters
     #[arg(long, env = "GRIDPATH_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     pub(super) log_format: LogFormat,
 }
 
 impl ServeArgs {
-    pub(super) fn config(&self) -> Result<Config, String> {
-        let mut config = Config {
+    pub(super) fn config(&self, secrets: &Secrets) -> Result<Config, String> {
+        secrets.unreadable.clone().map_or(Ok(()), Err)?;
+        let limits = self.limits.for_server(Memory::of_this_process())?;
+        Ok(Config {
             max_batch_jobs: self.max_batch_jobs,
-            drain_timeout: self.drain_timeout,
-            named_tokens: self.read_tokens()?.unwrap_or_default(),
-            tls: self.read_tls()?,
-            ..Config::default()
-        };
-        self.limits.apply(&mut config);
-        Ok(config)
-    }
-
-    pub(super) fn read_tokens(&self) -> Result<Option<Vec<Token>>, String> {
-        self.token_file.as_deref().map(token_file::read).transpose()
-    }
-
-    pub(super) fn read_tls(&self) -> Result<Option<Tls>, String> {
-        let read = |path: &Path, flag| {
-            std::fs::read(path).map_err(|cause| format!("cannot read {flag} {path:?}: {cause}"))
-        };
-        let (Some(certificates), Some(key)) = (&self.tls_cert, &self.tls_key) else {
-            return Ok(None);
-        };
-        let tls = Tls::new(read(certificates, "--tls-cert")?, read(key, "--tls-key")?);
-        Ok(Some(match &self.tls_client_ca {
-            Some(authority) => tls.with_client_ca(read(authority, "--tls-client-ca")?),
-            None => tls,
-        }))
+            drain_timeout: self
+                .drain_timeout
+                .unwrap_or(limits.max_job_time.saturating_add(DRAIN_MARGIN)),
+            tokens: secrets
+                .tokens()
+                .map(|(tokens, verdict)| verdict.map(|()| tokens))
+                .transpose()?,
+            tls: secrets.tls.clone(),
+            insecure: self.insecure,
+            ..limits
+        })
     }
 }
 

@@ -4,8 +4,8 @@ use std::io::{self, BufWriter, IsTerminal, Stderr, Write};
 use std::time::Duration;
 
 use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
-use tracing_subscriber::EnvFilter;
-use tracing_subscriber::filter::LevelFilter;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 /// A few megabytes. Lines past these are dropped.
 const MOST_WAITING_LINES: usize = 8192;
@@ -26,19 +26,19 @@ pub(super) fn start(format: LogFormat) -> (WorkerGuard, ErrorCounter) {
         .thread_name("gridpath-log")
         .finish(Batching(BufWriter::new(io::stderr())));
     let dropped = writer.error_counter();
-    let filter =
-        EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
-    let log = tracing_subscriber::fmt()
-        .with_env_filter(filter)
+    let filter = std::env::var("RUST_LOG").ok().filter(|text| !text.is_empty());
+    let filter = filter.and_then(|text| text.parse().ok());
+    let filter = filter.unwrap_or_else(|| Targets::new().with_default(LevelFilter::INFO));
+    let log = tracing_subscriber::fmt::layer()
         .with_writer(writer)
         .with_target(false)
         .log_internal_errors(false);
-    match format {
-        LogFormat::Text => log
-            .with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
-            .init(),
-        LogFormat::Json => log.json().flatten_event(true).init(),
-    }
+    let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let log = match format {
+        LogFormat::Text => log.with_ansi(has_colour).boxed(),
+        LogFormat::Json => log.json().flatten_event(true).boxed(),
+    };
+    tracing_subscriber::registry().with(log).with(filter).init();
     // The default hook would put lines into the log that are not in its format.
     std::panic::set_hook(Box::new(|panic| tracing::error!(cause = ?panic.to_string(), "panic")));
     (guard, dropped)

@@ -45,7 +45,7 @@ impl Unread {
         Self { bytes, read: Box::new(read) }
     }
 
-    pub(super) fn failed(error: FileError) -> Self {
+    pub fn failed(error: FileError) -> Self {
         Self::new(0, |_| Err(error))
     }
 

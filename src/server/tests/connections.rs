@@ -37,12 +37,13 @@ async fn a_socket_that_never_speaks_idles_or_ignores_pings_is_closed() {
 }
 
 #[tokio::test]
-async fn a_connection_with_a_long_job_is_not_idle() {
+async fn a_connection_with_a_long_job_is_not_idle_and_takes_further_calls() {
     let server = start_with(|config| config.timeouts.idle = Duration::from_millis(200)).await;
-    let results = server.batch([job("hold")]).await;
+    let raw = server.raw().await;
+    let _long = raw.call("Solve", &[], &framed(&job("hold"))).await;
     tokio::time::sleep(Duration::from_millis(600)).await;
-    server.gate.release("hold");
-    all_results(results, 1).await;
+    // A bare connection does not reconnect after a GOAWAY.
+    assert_eq!(status_of(raw.call("Solve", &[], &framed(&job(""))).await).await.code(), Code::Ok);
 }
 
 #[tokio::test]
@@ -66,21 +67,23 @@ async fn a_caller_who_cancels_many_calls_keeps_the_rest() {
 
 #[tokio::test]
 async fn tokens_are_checked_before_the_body_on_everything_but_health() {
-    let server =
-        start_with(|config| config.tokens = Some(vec!["first".into(), "second".into()])).await;
+    let server = start_with(|config| {
+        config.tokens = Some(vec!["first-0123456789".into(), "second-0123456789".into()])
+    })
+    .await;
     let raw = server.raw().await;
     for method in ["Solve", "SolveBatch", "SolveStream", "GetServerInfo", "Unknown"] {
         for header in [
-            ("x-other", "first"),
-            ("authorization", "first"),
-            ("authorization", "Bearer firs"),
+            ("x-other", "first-0123456789"),
+            ("authorization", "first-0123456789"),
+            ("authorization", "Bearer first-012345678"),
             ("authorization", "Bearer "),
         ] {
             let (response, _unsent) = raw.open(method, &[header], &prefix(false, 1 << 20)).await;
             assert_status(&status_of(response).await, Code::Unauthenticated, "Bearer");
         }
     }
-    for value in ["Bearer first", "bearer second"] {
+    for value in ["Bearer first-0123456789", "bearer second-0123456789"] {
         assert_eq!(
             status_of(raw.call("Solve", &[("authorization", value)], &framed(&job(""))).await)
                 .await
@@ -168,19 +171,40 @@ mod reflection_describes_everything_in {
 }
 
 #[test]
-fn listening_beyond_loopback_needs_tokens_or_client_certificates_to_be_safe() {
+fn listening_beyond_loopback_needs_tls_and_a_check_of_callers_or_else_consent() {
     use crate::server::{Config, Tls};
-    let with_tls = |tls| Config { tls: Some(tls), ..Config::default() };
-    for (address, config, open) in [
-        ("127.0.0.1", Config::default(), false),
-        ("::1", Config::default(), false),
-        ("0.0.0.0", Config::default(), true),
-        ("::", with_tls(Tls::new("", "")), true),
-        ("0.0.0.0", with_tls(Tls::new("", "").with_client_ca("")), false),
-        ("0.0.0.0", Config { tokens: Some(vec!["token".into()]), ..Config::default() }, false),
+    let config = |tls: Option<&Tls>, has_tokens: bool| Config {
+        tls: tls.cloned(),
+        tokens: has_tokens.then(Vec::new),
+        ..Config::default()
+    };
+    let tls = Tls::new("", "");
+    for (address, config, lacks) in [
+        ("127.0.0.1", config(None, false), None),
+        ("::ffff:127.0.0.1", config(None, false), None),
+        ("0.0.0.0", config(None, false), Some("--tls-key, with --token-file")),
+        ("0.0.0.0", config(None, true), Some("needs --tls-cert and --tls-key;")),
+        ("::", config(Some(&tls), false), Some("needs --token-file or --tls-client-ca")),
+        ("::", config(Some(&tls), true), None),
+        ("0.0.0.0", config(Some(&tls.clone().with_client_ca("")), false), None),
+        ("0.0.0.0", Config { insecure: true, ..config(None, false) }, None),
     ] {
-        assert_eq!(config.is_open_at(address.parse().unwrap()), open, "{address}");
+        match (config.check_address(address.parse().unwrap()), lacks) {
+            (Err(error), Some(lacks)) => assert!(error.to_string().contains(lacks), "{error}"),
+            (outcome, _) => assert!(outcome.is_ok() && lacks.is_none(), "{address}"),
+        }
     }
+}
+
+#[tokio::test]
+async fn a_priority_that_is_not_known_is_refused() {
+    let server = start(1).await;
+    let request = with_headers(job(""), &[("gridpath-priority", "low")]);
+    assert_status(
+        &server.client().solve(request).await.unwrap_err(),
+        Code::InvalidArgument,
+        "bulk",
+    );
 }
 
 #[cfg(target_os = "linux")]

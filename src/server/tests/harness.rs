@@ -12,12 +12,13 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Status, Streaming};
 
-use crate::engine::Gate;
+use super::gate::Gate;
 use crate::proto::job::Problem;
 use crate::proto::job_result::Outcome;
 use crate::proto::solver_client::SolverClient;
 use crate::proto::{Batch, CellType, Descent, Grid, Job, JobError, JobResult};
 use crate::schedule::Load;
+use crate::server::call::jobs::Solve;
 use crate::server::shared::Shared;
 use crate::server::{Config, Reloader, Server};
 
@@ -35,8 +36,8 @@ pub async fn start(workers: usize) -> Running {
 }
 
 pub async fn start_with(adjust: impl FnOnce(&mut Config)) -> Running {
-    start_on(adjust, |server, listener, shutdown| {
-        server.serve(listener, shutdown.cancelled_owned())
+    start_on(adjust, |server, listener, shutdown| async {
+        server.serve(listener, shutdown.cancelled_owned()).await.unwrap()
     })
     .await
 }
@@ -57,11 +58,19 @@ async fn start_on<Served: Future<Output = ()> + Send + 'static>(
     serve: impl FnOnce(Server, TcpListener, CancellationToken) -> Served,
 ) -> Running {
     let gate = Arc::new(Gate::default());
-    let mut config = Config { workers: 2, gate: Some(gate.clone()), ..Config::default() };
+    let mut config = Config { workers: 2, ..Config::default() };
     adjust(&mut config);
-    let (server, shutdown) = (Server::new(config).unwrap(), CancellationToken::new());
+    let in_jobs = gate.clone();
+    let solve: Solve = Arc::new(move |job, cells, meter| {
+        in_jobs.pass(&job.id, meter)?;
+        crate::wire::solve(job, cells, meter)
+    });
+    let server =
+        Server { shared: Arc::new(Shared::new(config, solve).unwrap()), metrics_listener: None };
+    let shutdown = CancellationToken::new();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (address, shared) = (listener.local_addr().unwrap(), server.shared.clone());
+    let address = listener.local_addr().unwrap();
+    let shared = server.shared.clone();
     let served = tokio::spawn(serve(server, listener, shutdown.clone()));
     Running { address, channel: endpoint(address).connect_lazy(), gate, shutdown, served, shared }
 }
@@ -85,7 +94,11 @@ impl Running {
     }
 
     pub fn metrics(&self) -> String {
-        self.shared.metrics.render(&self.shared.engine, &self.shared.config)
+        self.shared.metrics.render(&self.shared.engine)
+    }
+
+    pub fn sent_bytes(&self) -> u64 {
+        self.shared.metrics.sent_bytes.get()
     }
 
     pub fn load(&self) -> Load {
@@ -93,7 +106,7 @@ impl Running {
     }
 
     pub fn budget_in_use(&self) -> usize {
-        self.shared.engine.budget_in_use()
+        self.shared.engine.budget.in_use()
     }
 
     pub async fn until_held(&self, jobs: usize) {
@@ -219,8 +232,9 @@ pub const MIB: usize = 1 << 20;
 
 /// Leaves 4 MiB for requests and 3 MiB for work.
 pub fn tight(config: &mut Config) {
-    (config.memory_budget_bytes, config.max_request_bytes, config.max_batch_jobs) =
-        (8 * MIB, 4 * MIB, 10_000);
+    config.memory_budget_bytes = 8 * MIB;
+    config.max_request_bytes = 4 * MIB;
+    config.max_batch_jobs = 10_000;
 }
 
 pub fn batch(jobs: impl IntoIterator<Item = Job>) -> Batch {
@@ -253,7 +267,7 @@ pub fn ones(id: &str, rows: u32, cols: u32) -> Job {
     }
 }
 
-/// Too large to overtake.
+/// Too large to share a task with others.
 pub fn heavy(id: &str) -> Job {
     ones(id, 6, 20_000)
 }

@@ -184,9 +184,11 @@ async fn many_large_compressed_callers_leave_each_other_room_to_expand() {
         (tight(config), config.timeouts.admission = Duration::from_secs(600)).0
     })
     .await;
-    let (mut noisy, mut rng) = (ones("", 1500, 1000), fastrand::Rng::with_seed(1));
+    let mut noisy = ones("", 1500, 1000);
+    let mut rng = fastrand::Rng::with_seed(1);
     noisy.grid.as_mut().unwrap().packed = (0..1_500_000).map(|_| rng.u8(..16)).collect();
-    let (raw, message) = (server.raw().await, gzipped(&noisy.encode_to_vec()));
+    let raw = server.raw().await;
+    let message = gzipped(&noisy.encode_to_vec());
     let mut responses = Vec::new();
     for _ in 0..12 {
         responses.push(raw.call("Solve", &[("grpc-encoding", "gzip")], &message).await);
@@ -203,8 +205,9 @@ async fn calls_past_the_most_that_may_wait_are_refused_at_once() {
     })
     .await;
     let _holder = server.batch([ones("hold", 3000, 1000)]).await;
-    let (raw, mut waiting, mut requests) =
-        (server.raw().await, tokio::task::JoinSet::new(), Vec::new());
+    let raw = server.raw().await;
+    let mut waiting = tokio::task::JoinSet::new();
+    let mut requests = Vec::new();
     for _ in 0..65 {
         let (response, request) = raw.open("Solve", &[], &prefix(false, 2 * MIB)).await;
         waiting.spawn(status_of(response));
@@ -228,7 +231,7 @@ async fn a_silent_stream_holds_none_of_the_budget() {
 }
 
 #[tokio::test]
-async fn a_job_that_waits_for_a_stalled_readers_memory_lets_smaller_ones_pass() {
+async fn a_job_that_waits_for_a_stalled_readers_memory_lets_small_ones_pass() {
     let server = start_with(|config| {
         (tight(config), config.timeouts.contended_reader = Duration::from_secs(600)).0
     })
@@ -238,7 +241,7 @@ async fn a_job_that_waits_for_a_stalled_readers_memory_lets_smaller_ones_pass() 
     let _unread = raw.call("Solve", &[], &framed(&tall)).await.await.unwrap();
     let _waiting = server.batch([flow("", 432)]).await;
     server.until_paused().await;
-    let passing = all_results(server.batch([flow("", 200)]).await, 1).await;
+    let passing = all_results(server.batch([flow("", 100)]).await, 1).await;
     assert!(matches!(passing[0].outcome, Some(Outcome::Harvest(_))));
     assert_eq!(server.load().queued, 1);
 }

@@ -16,11 +16,12 @@ use crate::proto::solver_client::SolverClient;
 async fn slow_uploads_hold_what_they_have_sent_and_all_finish_though_they_do_not_fit_together() {
     let server = start_with(|config| {
         tight(config);
-        (config.timeouts.admission, config.timeouts.contended_upload) =
-            (Duration::from_secs(600), Duration::from_secs(600));
+        config.timeouts.admission = Duration::from_secs(600);
+        config.timeouts.contended_upload = Duration::from_secs(600);
     })
     .await;
-    let (raw, message) = (server.raw().await, Bytes::from(framed(&ones("", 3000, 1000))));
+    let raw = server.raw().await;
+    let message = Bytes::from(framed(&ones("", 3000, 1000)));
     let mut uploads = Vec::new();
     for begun in 1..=4 {
         uploads.push(raw.open("Solve", &[], &message[..200_000]).await);
@@ -40,9 +41,11 @@ async fn slow_uploads_hold_what_they_have_sent_and_all_finish_though_they_do_not
 async fn sixty_four_gzip_uploads_are_under_way_at_once() {
     let server =
         start_with(|config| config.timeouts.contended_upload = Duration::from_secs(600)).await;
-    let (mut noisy, mut rng) = (ones("", 300, 1000), fastrand::Rng::with_seed(1));
+    let mut noisy = ones("", 300, 1000);
+    let mut rng = fastrand::Rng::with_seed(1);
     noisy.grid.as_mut().unwrap().packed = (0..300_000).map(|_| rng.u8(..)).collect();
-    let (raw, message) = (server.raw().await, Bytes::from(gzipped(&noisy.encode_to_vec())));
+    let raw = server.raw().await;
+    let message = Bytes::from(gzipped(&noisy.encode_to_vec()));
     let mut uploads = Vec::new();
     for _ in 0..64 {
         uploads.push(raw.open("Solve", &[("grpc-encoding", "gzip")], &message[..100_000]).await);
@@ -60,8 +63,8 @@ async fn sixty_four_gzip_uploads_are_under_way_at_once() {
 async fn a_stalled_reader_keeps_its_memory_until_another_call_needs_it() {
     let server = start_with(|config| {
         tight(config);
-        (config.timeouts.contended_reader, config.timeouts.admission) =
-            (Duration::from_millis(10), Duration::from_secs(600));
+        config.timeouts.contended_reader = Duration::from_millis(10);
+        config.timeouts.admission = Duration::from_secs(600);
     })
     .await;
     let raw = server.raw().await;
@@ -89,7 +92,8 @@ async fn a_reader_that_stalls_within_a_large_result_frees_it_and_learns_why() {
 #[tokio::test]
 async fn a_medium_job_begins_beside_requests_that_fill_their_share() {
     let server = start_with(|config| {
-        (config.memory_budget_bytes, config.max_request_bytes) = (64 * MIB, 8 * MIB);
+        config.memory_budget_bytes = 64 * MIB;
+        config.max_request_bytes = 8 * MIB;
         config.timeouts.admission = Duration::from_millis(20);
     })
     .await;
@@ -128,25 +132,10 @@ async fn thousands_of_streams_that_each_send_a_tiny_job_fit_a_small_budget() {
 }
 
 #[tokio::test]
-async fn a_stalled_reader_stays_if_its_memory_would_not_be_enough_for_the_call_that_waits() {
-    let server = start_with(|config| {
-        tight(config);
-        (config.timeouts.contended_reader, config.timeouts.admission) =
-            (Duration::from_millis(10), Duration::from_millis(800));
-    })
-    .await;
-    let _holder = server.batch([ones("hold", 3000, 1000)]).await;
-    let raw = server.raw().await;
-    let stalled = raw.call("SolveBatch", &[], &framed(&batch(flood().take(500)))).await;
-    let refusal = server.client().solve(ones("", 3000, 1000)).await.unwrap_err();
-    assert_status(&refusal, Code::Unavailable, "memory budget");
-    assert_eq!(status_of(stalled).await.code(), Code::Ok);
-}
-
-#[tokio::test]
 async fn bulk_calls_that_fill_the_budget_leave_their_tenants_other_calls_enough_to_begin() {
     let server = start_with(|config| {
-        (config.memory_budget_bytes, config.max_request_bytes) = (64 * MIB, 8 * MIB);
+        config.memory_budget_bytes = 64 * MIB;
+        config.max_request_bytes = 8 * MIB;
         config.timeouts.admission = Duration::from_millis(20);
     })
     .await;

@@ -1,6 +1,7 @@
-//! The server's promises, each over a real socket. They live here to reach the engine's `Gate`.
+//! The server's promises, each over a real socket. They live here to put a gate in its jobs.
 
 mod connections;
+mod gate;
 mod harness;
 mod limits;
 mod memory;

@@ -27,8 +27,8 @@ async fn jobs_get_their_results_and_only_so_many_compute() {
 #[tokio::test]
 async fn tokens_and_the_budget_hold() {
     let server = start_mounted(|config| {
-        (config.named_tokens, config.timeouts.admission) =
-            (vec![Token::new("ann", "secret")], Duration::from_millis(20));
+        config.tokens = Some(vec![Token::new("ann", "secret-0123456789")]);
+        config.timeouts.admission = Duration::from_millis(20);
         tight(config);
     })
     .await;
@@ -37,8 +37,12 @@ async fn tokens_and_the_budget_hold() {
         Code::Unauthenticated,
         "Bearer",
     );
-    let large =
-        || with_headers(batch([ones("hold", 3000, 1000)]), &[("authorization", "Bearer secret")]);
+    let large = || {
+        with_headers(
+            batch([ones("hold", 3000, 1000)]),
+            &[("authorization", "Bearer secret-0123456789")],
+        )
+    };
     let _holder = server.client().solve_batch(large()).await.unwrap();
     assert_status(
         &server.client().solve_batch(large()).await.unwrap_err(),
@@ -63,7 +67,8 @@ async fn a_deadline_is_exceeded_and_not_cancelled_before_the_headers_and_after()
 #[tokio::test]
 async fn a_cancelled_or_broken_stream_never_counts_as_ok() {
     let server = start_mounted(|_| {}).await;
-    let (raw, whole) = (server.raw().await, framed(&batch([job("hold")])));
+    let raw = server.raw().await;
+    let whole = framed(&batch([job("hold")]));
     let (_response, mut request) = raw.open("SolveStream", &[], &whole).await;
     server.until_held(1).await;
     request.send_reset(h2::Reason::CANCEL);

@@ -121,7 +121,8 @@ async fn only_a_lone_result_makes_a_message_larger_than_a_mebibyte() {
 #[tokio::test]
 async fn a_broken_input_never_ends_in_ok() {
     let server = start(1).await;
-    let (raw, good) = (server.raw().await, framed(&batch([job("a")])));
+    let raw = server.raw().await;
+    let good = framed(&batch([job("a")]));
     for (method, body, cause) in [
         ("SolveStream", [&good[..], &good[..9]].concat(), "middle of a message"),
         ("SolveStream", [&good[..], &prefix(false, 1), &[0xff]].concat(), "protobuf"),
@@ -172,4 +173,12 @@ async fn a_stream_whose_jobs_are_slow_sends_empty_messages_meanwhile() {
     }
     server.gate.release("hold");
     while stream.message().await.unwrap().unwrap().results.is_empty() {}
+}
+
+#[tokio::test]
+async fn a_long_id_is_echoed_as_far_as_it_may_be() {
+    let server = start(1).await;
+    let results = all_results(server.batch([job(&"€".repeat(100_000))]).await, 1).await;
+    assert_eq!(results[0].id, "€".repeat(341));
+    assert!(error(&results[0]).message.contains("at most 1024"));
 }

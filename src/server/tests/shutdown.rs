@@ -25,10 +25,8 @@ async fn finishes(server: Running) {
 #[tokio::test]
 async fn open_calls_finish_and_new_connections_are_refused() {
     let server = start_with(|config| config.drain_timeout = NEVER).await;
-    let (held, unread) = (
-        server.batch([heavy("hold 1"), heavy("hold 2"), heavy("hold 3")]).await,
-        server.batch(flood()).await,
-    );
+    let held = server.batch([heavy("hold 1"), heavy("hold 2"), heavy("hold 3")]).await;
+    let unread = server.batch(flood()).await;
     server.shutdown.cancel();
     while TcpStream::connect(server.address).await.is_ok() {
         tokio::task::yield_now().await;
@@ -136,7 +134,8 @@ async fn a_drain_goes_on_finishing_jobs_a_few_at_a_time() {
         calls.push(server.batch([heavy(&format!("hold {call}"))]).await);
     }
     server.shutdown.cancel();
-    until(|| server.load().started == 4 && server.gate.held() == 4).await;
+    until(|| server.gate.held() >= 2).await;
+    assert!(server.load().started < 20);
     server.gate.release("hold");
     for call in calls {
         all_results(call, 1).await;

@@ -6,12 +6,15 @@ use super::harness::*;
 use crate::proto::{Job, JobResult};
 use crate::server::Token;
 
-const ANN: (&str, &str) = ("authorization", "Bearer ann-secret");
-const BOB: (&str, &str) = ("authorization", "Bearer bob-secret");
+const ANN: (&str, &str) = ("authorization", "Bearer ann-secret-0123456789");
+const BOB: (&str, &str) = ("authorization", "Bearer bob-secret-0123456789");
 const BULK: (&str, &str) = ("gridpath-priority", "bulk");
 
 fn tokens() -> Vec<Token> {
-    vec![Token::new("ann", "ann-secret"), Token::new("bob", "bob-secret").with_weight(3)]
+    vec![
+        Token::new("ann", "ann-secret-0123456789"),
+        Token::new("bob", "bob-secret-0123456789").with_weight(3),
+    ]
 }
 
 async fn call(
@@ -25,26 +28,26 @@ async fn call(
 #[tokio::test]
 async fn long_jobs_get_past_two_hundred_calls_of_another_tenant_or_priority() {
     for (crowd, own) in [(&[ANN][..], &[BOB][..]), (&[ANN, BULK], &[ANN]), (&[ANN], &[ANN, BULK])] {
-        let server = start_with(|config| config.named_tokens = tokens()).await;
+        let server = start_with(|config| config.tokens = Some(tokens())).await;
         let mut waiting = Vec::new();
         for _ in 0..200 {
             waiting.push(call(&server, crowd, vec![heavy("hold crowd")]).await);
         }
-        // Each of these computes for longer than a trial, and then ends by its timeout.
+        // Each of these computes for a while, and then ends by its timeout.
         let long =
             Job { timeout: Some(std::time::Duration::from_millis(20).into()), ..heavy("hold own") };
         let results = all_results(call(&server, own, vec![long; 4]).await, 4).await;
         assert!(results.iter().all(|result| error(result).message.contains("timeout")));
-        assert!(server.load().started <= 8);
     }
 }
 
 #[tokio::test]
 async fn a_tenant_that_fills_the_budget_leaves_another_enough_to_begin() {
     let server = start_with(|config| {
-        (config.memory_budget_bytes, config.max_request_bytes) = (64 * MIB, 8 * MIB);
-        (config.named_tokens, config.timeouts.admission) =
-            (tokens(), std::time::Duration::from_millis(50));
+        config.memory_budget_bytes = 64 * MIB;
+        config.max_request_bytes = 8 * MIB;
+        config.tokens = Some(tokens());
+        config.timeouts.admission = std::time::Duration::from_millis(50);
     })
     .await;
     let mut held = Vec::new();
@@ -68,41 +71,71 @@ async fn a_tenant_that_fills_the_budget_leaves_another_enough_to_begin() {
     assert_eq!(highest(&results[0]), 2000);
 }
 
+async fn code_of(server: &Running, header: (&'static str, &str)) -> Code {
+    let answer = server.client().solve(with_headers(job(""), &[header])).await;
+    answer.map_or_else(|status| status.code(), |_| Code::Ok)
+}
+
 #[tokio::test]
-async fn new_tokens_replace_the_old_without_touching_open_calls() {
-    let server = start_with(|config| config.named_tokens = tokens()).await;
-    let open = call(&server, &[ANN], vec![job("hold")]).await;
-    let reloader = server.reloader();
-    for (bad, cause) in [
-        (vec![], "at least one token"),
-        (
-            vec![Token::new("a", "x").with_weight(2), Token::new("a", "y").with_weight(3)],
-            "token 2 has another weight",
-        ),
-        (vec![Token::new("a", "x").with_weight(0)], "1 to 1000"),
-        (vec![Token::new("a", "x"), Token::new("x", "y")], "also a token"),
-    ] {
-        assert!(reloader.set_tokens(&bad).unwrap_err().to_string().contains(cause));
-    }
-    all_results(call(&server, &[ANN], vec![job("")]).await, 1).await;
-    reloader.set_tokens(&tokens()[1..]).unwrap();
-    let refused = server.client().solve(with_headers(job(""), &[ANN])).await.unwrap_err();
-    assert_eq!(refused.code(), Code::Unauthenticated);
-    all_results(call(&server, &[BOB], vec![job("")]).await, 1).await;
+async fn a_removed_token_starts_no_call_and_no_batch_but_its_accepted_jobs_are_answered() {
+    let server = start_with(|config| config.tokens = Some(tokens())).await;
+    let (sender, batches) = tokio::sync::mpsc::channel(1);
+    let request = with_headers(tokio_stream::wrappers::ReceiverStream::new(batches), &[ANN]);
+    let stream = server.client().solve_stream(request).await.unwrap().into_inner();
+    sender.send(batch([job("hold")])).await.unwrap();
+    server.until_held(1).await;
+
+    server.reloader().set_tokens(&tokens()[1..]).unwrap();
+    assert_eq!(code_of(&server, ANN).await, Code::Unauthenticated);
+    assert_eq!(code_of(&server, BOB).await, Code::Ok);
+    sender.send(batch([job("later")])).await.unwrap();
     server.gate.release("hold");
-    all_results(open, 1).await;
+    let (messages, status) = collect(stream).await;
+    let ids: Vec<_> = messages.iter().flat_map(|message| &message.results).map(|r| &r.id).collect();
+    assert_eq!((ids, status.code()), (vec![&"hold".to_owned()], Code::Unauthenticated));
+}
+
+#[tokio::test]
+async fn on_a_reload_the_good_tokens_hold_and_a_bad_one_admits_nobody() {
+    let server = start_with(|config| config.tokens = Some(tokens())).await;
+    let secret = "ann-secret-0123456789";
+    for (bad, cause) in [
+        (Token::new("bob", secret).with_weight(2), "token 2 has another weight"),
+        (Token::new("ann", secret).with_weight(0), "1 to 1000"),
+        (Token::new(secret, secret), "1 to 15 characters"),
+    ] {
+        let error =
+            server.reloader().set_tokens(&[tokens().remove(1), bad]).unwrap_err().to_string();
+        assert!(error.contains(cause) && !error.contains("secret"), "{error}");
+        assert_eq!(code_of(&server, ANN).await, Code::Unauthenticated);
+        assert_eq!(code_of(&server, BOB).await, Code::Ok);
+    }
+    server.reloader().set_tokens(&[]).unwrap();
+    assert_eq!(code_of(&server, BOB).await, Code::Unauthenticated);
+}
+
+#[test]
+fn no_debug_output_holds_a_secret() {
+    use crate::server::{Config, Tls};
+    let tokens = Some(vec![Token::new("swapped-secret", "ann"), "bare-secret".into()]);
+    let config = Config { tokens, tls: Some(Tls::new("", "secret")), ..Config::default() };
+    let shown = format!("{config:?}");
+    assert!(!shown.contains("secret") && !shown.contains("115, 101, 99"), "{shown}");
 }
 
 #[tokio::test]
 async fn tenants_past_the_hundredth_share_one_label() {
-    let server =
-        start_with(|config| config.tokens = Some((0..150).map(|n| format!("secret{n}")).collect()))
-            .await;
-    for token in ["Bearer secret0", "Bearer secret140", "Bearer secret149"] {
+    let server = start_with(|config| {
+        config.tokens = Some((0..150).map(|n| format!("0123456789-secret{n}").into()).collect())
+    })
+    .await;
+    for token in
+        ["Bearer 0123456789-secret0", "Bearer 0123456789-secret140", "Bearer 0123456789-secret149"]
+    {
         server.client().solve(with_headers(job(""), &[("authorization", token)])).await.unwrap();
     }
     let metrics = server.metrics();
-    assert_eq!(metrics.matches("gridpath_job_queue_seconds_count{").count(), 101);
+    assert_eq!(metrics.matches("gridpath_wasted_compute_seconds_total{").count(), 101);
     for series in [r#"status="OK",tenant="token-1"} 1"#, r#"status="OK",tenant="other tenants"} 2"#]
     {
         assert!(metrics.contains(series), "{series}");

@@ -1,5 +1,6 @@
 //! The command line, through the real binary.
 
+mod align;
 mod batch;
 mod contests;
 mod documented;

@@ -27,18 +27,23 @@ fn a_total_with_penalties_is_taken_apart() {
 }
 
 #[test]
-fn no_path_comes_with_the_row_that_none_gets_past() {
+fn no_path_comes_with_its_reason_at_any_size() {
     for (grid, args, note) in [
-        ("[[1,x,x],[1,x,x],[x,x,1]]", "descent", "no path gets past row 1"),
+        ("[[1,x,x],[1,x,x],[x,x,1]]", "descent", "no path reaches row 2"),
         ("[[x,1],[1,1]]", "harvest", "no path can start in row 0"),
-        ("[[5,x,5],[x,5,x]]", "ridges --objective max --count 2", "no path gets past row 0"),
-        ("[[2,0],[0,0],[0,1],[1,1]]", "booster", "no path gets past row 2"),
+        ("[[5,x,5],[x,5,x]]", "ridges --objective max --count 2", "no path reaches row 1"),
+        ("[[2,0],[0,0],[0,1],[1,1]]", "booster", "no path reaches row 3"),
         (
             "[[1,1,1],[1,1,1]]",
             "trellis --monotonic",
-            "paths reach the last row, 1, but none ends where it must",
+            "a path needs at least 3 frames, one a row, but the grid has 2; if its frames are columns, transpose it",
         ),
-        ("[[1,1,x]]", "descent --transpose", "no path gets past row 1"),
+        ("[[1,1,x]]", "descent --transpose", "no path reaches row 2, which is all walls"),
+        (
+            &format!("[{}[x]]", "[1],".repeat(617)),
+            "descent",
+            "no path reaches row 617, which is all walls",
+        ),
     ] {
         assert_eq!(notes(grid, args), [note], "{args}");
     }
@@ -47,6 +52,6 @@ fn no_path_comes_with_the_row_that_none_gets_past() {
 #[test]
 fn a_plain_total_a_large_grid_and_output_for_programs_get_no_note() {
     assert!(notes("[[1,2],[3,4]]", "descent").is_empty());
-    assert!(notes(&format!("[{}[x]]", "[1],".repeat(40)), "descent").is_empty());
+    assert!(notes(&format!("[{}[1]]", "[1],".repeat(40)), "descent --step-penalty 1").is_empty());
     assert!(notes("[[x]]", "descent --json").is_empty());
 }

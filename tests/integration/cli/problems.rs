@@ -146,3 +146,32 @@ fn ridges_that_cannot_fit_are_told_what_would() {
         .pipe(grid, "ridges --objective max --count 8 --memory-budget 8MiB")
         .assert_says(1, &["it takes a budget of", "fewer rows or columns"]);
 }
+
+#[test]
+fn a_warp_goes_from_corner_to_corner_by_the_steps_that_its_flags_allow() {
+    let dir = Workdir::new();
+    let valley = "[[1,9,9],[9,2,9],[9,1,1]]";
+    for (grid, args, expected) in [
+        (
+            "[[1,3,1],[1,5,1],[4,2,1]]",
+            "min --no-diagonal",
+            "total 7; path: (0,0) (0,1) (0,2) (1,2) (2,2)",
+        ),
+        (valley, "min", "total 4; path: (0,0) (1,1) (2,2)"),
+        (valley, "min --double-diagonal", "total 7; path: (0,0) (1,1) (2,2)"),
+        ("[[0,0,0],[0,0,0]]", "min", "total 0; path: (0,0) (0,1) (1,2)"),
+        ("[[9,1,9,9],[9,9,1,9]]", "min --subsequence", "total 2; path: (0,1) (1,2)"),
+        ("[[0,0,9],[0,0,0],[0,0,0]]", "max --band 1", "total 0; path: (0,0) (1,1) (2,2)"),
+        ("[[1,x],[x,1]]", "min --no-diagonal", "no path"),
+    ] {
+        assert_eq!(answer(&dir, grid, &format!("warp --objective {args}")), expected);
+    }
+    let contest = dir.pipe("3 4\n1 2 3 4\n0 0 0 5\n9 8 7 6\n", "warp --objective max --judge");
+    assert_eq!(contest.answer(), "31\n");
+}
+
+#[test]
+fn the_blank_may_count_from_the_end() {
+    let found = answer(&Workdir::new(), "[[-1,-5],[-5,-1]]", "trellis --ctc 0 --blank -1");
+    assert_eq!(found, "total -2; path: states 1 2; path: columns 0 1");
+}

@@ -92,7 +92,7 @@ fn output_takes_any_format_but_never_overwrites_an_input() {
     assert_eq!(mask_timings(&read(&dir, "out")), "a: collected 24 (T)\n");
     assert!(!dir.path().join("out.run").exists());
     dir.run("harvest a --output ./a").assert_says(2, &["overwrite"]);
-    dir.run("harvest a --output out --resume").assert_says(2, &["--json|--csv"]);
+    dir.run("harvest a --output out --resume").assert_says(2, &["--csv or --json"]);
     dir.run("harvest a --output no/out").assert_says(1, &["cannot write no/out"]);
 }
 

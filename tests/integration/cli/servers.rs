@@ -7,12 +7,12 @@ use tokio::runtime::Runtime;
 use super::{CHERRIES, lines, ridge, slow_job};
 use crate::workdir::{Ran, Workdir};
 
-/// A server that wants the token "sesame", and its URL. It ends with the runtime.
+/// A server that wants the token "open-sesame-0123456789", and its URL. It ends with the runtime.
 fn guarded_server(tls: Option<Tls>) -> (Runtime, String) {
     let scheme = if tls.is_some() { "https" } else { "http" };
     let mut config = Config::default();
     config.tls = tls;
-    config.tokens = Some(vec!["sesame".to_owned()]);
+    config.tokens = Some(vec!["open-sesame-0123456789".into()]);
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("{scheme}://{}", listener.local_addr().unwrap());
@@ -23,7 +23,7 @@ fn guarded_server(tls: Option<Tls>) -> (Runtime, String) {
 #[test]
 fn a_remote_server_gets_the_token() {
     let (_runtime, url) = guarded_server(None);
-    let dir = Workdir::new().with("token", "sesame\n");
+    let dir = Workdir::new().with("token", "open-sesame-0123456789\n");
     assert_eq!(
         dir.pipe(CHERRIES, &format!("harvest --judge --server {url} --token-file token")).answer(),
         "24\n"
@@ -39,7 +39,7 @@ fn a_remote_server_is_reached_over_mutual_tls() {
     let tls = Tls::new(theirs.cert.pem(), theirs.signing_key.serialize_pem())
         .with_client_ca(ours.cert.pem());
     let (_runtime, url) = guarded_server(Some(tls));
-    let dir = Workdir::new().with("token", "sesame").with("ca", theirs.cert.pem());
+    let dir = Workdir::new().with("token", "open-sesame-0123456789").with("ca", theirs.cert.pem());
     let dir = dir.with("cert", ours.cert.pem()).with("key", ours.signing_key.serialize_pem());
     let flags =
         format!("--server {url} --token-file token --tls-ca ca --tls-cert cert --tls-key key");
@@ -70,7 +70,7 @@ fn a_server_that_does_not_listen_is_reported() {
 }
 
 #[test]
-fn the_embedded_server_keeps_to_the_limits_it_is_given() {
+fn solving_in_process_keeps_to_the_limits_it_is_given() {
     let dir = Workdir::new().with("large", ridge(100)).with("small", CHERRIES);
     dir.run("harvest large small --max-request-size 4KiB")
         .assert_says(1, &["error: large: ", "1 solved, 1 failed"]);
@@ -102,4 +102,17 @@ fn a_server_that_hangs_gets_a_warning_and_its_answer_still_counts() {
     assert_eq!(message, format!("warning: no answer from {}; still trying", server.url()));
     assert!(results.next().unwrap().unwrap().starts_with("second: collected 24"));
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_job_time_and_a_deadline_reach_the_server() {
+    let server = crate::process::ServerProcess::start(&[]);
+    let run = |flags: &str| {
+        let args = format!("batch --json --server {} {flags}", server.url());
+        let job = serde_json::to_value(crate::grids::long_job()).unwrap();
+        Workdir::new().pipe(lines([job]), &args)
+    };
+    let timed_out = &run("--max-job-time 1ms").results()[0]["error"];
+    assert_eq!(timed_out["code"], "ERROR_CODE_DEADLINE_EXCEEDED");
+    run("--deadline 50ms").assert_says(1, &["timeout", "unanswered: job 0"]);
 }

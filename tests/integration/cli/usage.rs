@@ -20,7 +20,7 @@ fn a_wrong_command_line_exits_with_2() {
         ("descent --memory-budget 16MiB --max-request-size 1GiB", "budget"),
         ("descent --token-file tokens", "--server"),
         ("descent --server nonsense", "http://host:port"),
-        ("descent --server nonsense --workers 2", "embedded server"),
+        ("descent --server nonsense --workers 2", "but --server names a server"),
         ("batch --wall 9007199254740993", "rounded to 9007199254740992"),
         ("batch --wall 9223372036854775807", "rounded"),
         ("batch --wall -9223372036854775809", "rounded"),

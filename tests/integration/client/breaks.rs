@@ -109,7 +109,7 @@ async fn results_that_answer_no_waiting_job_are_dropped() {
     let results = mock.client().await.solve(small_jobs(3), Options::default());
 
     let call = mock.call().await;
-    let stray = |index| JobResult { index, ..call.result(1, Outcome::NoPath(NoPath {})) };
+    let stray = |index| JobResult { index, ..call.result(1, Outcome::NoPath(NoPath::default())) };
     call.answer([0, 0]);
     call.answer([0, 2]);
     call.send(vec![stray(None), stray(Some(3)), stray(Some(u64::MAX))]);

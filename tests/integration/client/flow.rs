@@ -37,7 +37,7 @@ async fn a_reader_that_pauses_stops_the_source_and_later_gets_everything() {
 }
 
 #[tokio::test]
-async fn large_jobs_under_way_stay_within_half_the_servers_budget() {
+async fn large_jobs_are_read_only_until_they_fill_half_the_servers_budget() {
     let info = ServerInfo { memory_budget_bytes: 20 << 20, ..Default::default() };
     let mut mock = Mock::with_info(Ok(info)).await;
     let grid = Grid { packed: vec![0; 3 << 20].into(), ..Default::default() };
@@ -45,7 +45,7 @@ async fn large_jobs_under_way_stay_within_half_the_servers_budget() {
     let (jobs, read) = counted(Ready((0..10).map(job)));
     let results = mock.client().await.solve(jobs, Options::default());
 
-    let calls = mock.calls(3).await;
+    let calls = mock.calls(4).await;
     mock.assert_no_call().await;
     assert_eq!(read.load(SeqCst), 4);
     calls.into_iter().for_each(Call::answer_all);
@@ -101,7 +101,7 @@ async fn stop_on_error_ends_every_call_after_the_first_error() {
 
     let calls = mock.calls(2).await;
     let failure = || Outcome::Error(JobError::default());
-    let outcomes = [Outcome::NoPath(NoPath {}), failure(), failure()];
+    let outcomes = [Outcome::NoPath(NoPath::default()), failure(), failure()];
     calls[1].send((0..).zip(outcomes).map(|(at, outcome)| calls[1].result(at, outcome)).collect());
 
     let (answered, error) = drain(results).await;

@@ -102,7 +102,7 @@ impl Call {
     }
 
     pub fn answer(&self, positions: impl IntoIterator<Item = usize>) {
-        let answer = |position| self.result(position, Outcome::NoPath(NoPath {}));
+        let answer = |position| self.result(position, Outcome::NoPath(NoPath::default()));
         self.send(positions.into_iter().map(answer).collect());
     }
 

@@ -76,3 +76,28 @@ async fn a_bulk_run_says_so_in_its_calls() {
         assert_eq!(priorities.recv().await.unwrap().is_some_and(|value| value == "bulk"), bulk);
     }
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_replica_that_freezes_is_reported_and_another_takes_over_its_jobs() {
+    let servers = [(); 2].map(|()| ServerProcess::start(&["--workers", "1"]));
+    let urls = servers.iter().map(ServerProcess::url);
+    let client = Client::connect_to_replicas(urls, Credentials::default()).await.unwrap();
+    servers[0].signal(rustix::process::Signal::STOP);
+    let job = grids::job(grids::harvest(vec![0; 64]), &[1u8; 4096], 2048);
+    let results = client.solve(Ready(std::iter::repeat_n(job, 200)), Options::default());
+
+    let (answered, error) = drain(results).await;
+    assert_eq!((answered.len(), error.is_none()), (200, true));
+    assert_eq!(client.frozen_servers(), [servers[0].url()]);
+}
+
+#[tokio::test]
+async fn a_timeout_ends_a_stream_that_gets_no_answer_and_names_its_jobs() {
+    let mut mock = mock::Mock::start().await;
+    let options = options(|options| options.timeout = Some(std::time::Duration::from_millis(300)));
+    let results = mock.client().await.solve(small_jobs(2), options);
+    let _open = mock.call().await;
+    let error = drain(results).await.1.unwrap();
+    assert_eq!((error.kind(), unanswered(&error)), (ErrorKind::TimedOut, vec![0, 1]));
+}

@@ -105,7 +105,7 @@ async fn a_server_that_starts_a_moment_late_is_found() {
     tokio::spawn(async move {
         tokio::time::sleep(Duration::from_millis(50)).await;
         let server = Server::new(Config::default()).unwrap();
-        server.serve(socket.listen(16).unwrap(), std::future::pending()).await;
+        server.serve(socket.listen(16).unwrap(), std::future::pending()).await.unwrap();
     });
     let results = connect(address).await.solve(small_jobs(2), Options::default());
     assert_each_answered_once(results, 2).await;
@@ -120,14 +120,14 @@ async fn mutual_tls_and_a_token_let_in_only_a_caller_with_all_three() {
     let ((server_cert, server_key), (cert, key)) = (pair("127.0.0.1"), pair("caller"));
     let address = serve(|config| {
         config.tls = Some(Tls::new(server_cert.clone(), server_key).with_client_ca(cert.clone()));
-        config.tokens = Some(vec!["open-sesame".into()]);
+        config.tokens = Some(vec!["open-sesame-0123456789".into()]);
     });
     let url = format!("https://{}", address.await);
 
     let mut right = Credentials::default();
     right.tls_ca = Some(server_cert);
     (right.tls_cert, right.tls_key) = (Some(cert.clone()), Some(key));
-    right.token = Some("open-sesame".into());
+    right.token = Some("open-sesame-0123456789".into());
     let client = Client::connect(&url, right.clone()).await.unwrap();
     assert_each_answered_once(client.solve(small_jobs(2), Options::default()), 2).await;
 

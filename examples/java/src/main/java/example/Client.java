@@ -11,6 +11,7 @@ import gridpath.v1.SolverGrpc;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -38,10 +39,12 @@ public final class Client {
     Booster booster = Booster.getDefaultInstance();
     Descent descent = Descent.getDefaultInstance();
     Harvest harvest = Harvest.getDefaultInstance();
+    Grid.Builder reals = Grid.newBuilder().setCols(2).addAllRealCells(List.of(0.5, 2.0));
     return Batch.newBuilder()
         .addJobs(job("booster", 3, List.of(1, 1, 1, 2, 1, 1, 1, 1, 1)).setBooster(booster))
         .addJobs(job("descent", 3, List.of(1, 2, 3, 4, 5, 6, 4, 9, 0)).setDescent(descent))
         .addJobs(job("harvest", 3, List.of(3, 1, 1, 2, 5, 1, 1, 5, 5, 2, 1, 1)).setHarvest(harvest))
+        .addJobs(Job.newBuilder().setId("reals").setGrid(reals).setHarvest(harvest))
         .addJobs(job("bad", 2, List.of(1, -1)).setHarvest(harvest))
         .build();
   }
@@ -50,17 +53,21 @@ public final class Client {
     return Job.newBuilder().setId(id).setGrid(Grid.newBuilder().setCols(cols).addAllCells(cells));
   }
 
+  private static String spell(double total) {
+    return BigDecimal.valueOf(total).stripTrailingZeros().toPlainString();
+  }
+
   private static String describe(JobResult result) {
     // The getters of an outcome that is not set return zeros, so ask which one is.
     return switch (result.getOutcomeCase()) {
       case BOOSTER -> result.getBooster().getJumps() + " jumps";
       case DESCENT -> {
-        long max = result.getDescent().getMax().getExactTotal();
-        long min = result.getDescent().getMin().getExactTotal();
+        String max = spell(result.getDescent().getMax().getTotal());
+        String min = spell(result.getDescent().getMin().getTotal());
         yield "max " + max + ", min " + min;
       }
-      case HARVEST -> "total " + result.getHarvest().getExactTotal();
-      case NO_PATH -> "no path";
+      case HARVEST -> "total " + spell(result.getHarvest().getTotal());
+      case NO_PATH -> "no path: " + result.getNoPath().getReason();
       case ERROR -> result.getError().getCode() + ": " + result.getError().getMessage();
       // A later proto file may add outcomes.
       default -> "an outcome that this client does not know";

@@ -1,0 +1,96 @@
+//! `Alignment`, `AlignmentSolution` and `Span`.
+
+use fearless_simd::Level;
+
+use super::answer::{Answer, Score};
+use super::definition::{Definition, Positions, Solved, copy};
+use crate::checkpoint::Meter;
+use crate::{Alignment, AlignmentSolution, Error, Grid, Span, proto};
+
+impl From<Vec<Vec<u32>>> for proto::Phrase {
+    fn from(words: Vec<Vec<u32>>) -> Self {
+        Self { words: words.into_iter().map(|tokens| proto::Word { tokens }).collect() }
+    }
+}
+
+impl From<&proto::Span> for Span {
+    fn from(&proto::Span { start, end, confidence }: &proto::Span) -> Self {
+        Self::new(start.zip(end).map(|(start, end)| start..end), confidence)
+    }
+}
+
+fn solver(message: &proto::Alignment, meter: &mut Meter) -> Result<Alignment, Error> {
+    let proto::Alignment { phrases, blank, separator, gap_penalty, skip_penalty } = message;
+    let mut lists = meter.with_capacity(phrases.len())?;
+    for proto::Phrase { words } in phrases {
+        let mut list = meter.with_capacity(words.len())?;
+        for proto::Word { tokens } in words {
+            list.push(copy(tokens, meter)?);
+            meter.tick(10)?;
+        }
+        lists.push(list);
+        meter.tick(10)?;
+    }
+    Ok(Alignment::new()
+        .phrases(lists)
+        .blank(*blank)
+        .separator(*separator)
+        .gap_penalty(gap_penalty.unwrap_or(Alignment::DEFAULT_GAP_PENALTY))
+        .skip_penalty(skip_penalty.unwrap_or(Alignment::DEFAULT_SKIP_PENALTY)))
+}
+
+fn write_spans(spans: Vec<Span>, meter: &mut Meter) -> Result<Vec<proto::Span>, Error> {
+    let mut messages = meter.with_capacity(spans.len())?;
+    for Span { frames, confidence } in spans {
+        let (start, end) = frames.map(|frames| (frames.start, frames.end)).unzip();
+        messages.push(proto::Span { start, end, confidence });
+        meter.tick(2)?;
+    }
+    Ok(messages)
+}
+
+impl Definition for proto::Alignment {
+    type Solution = proto::AlignmentSolution;
+
+    fn cost_per_cell(&self) -> u64 {
+        50
+    }
+
+    fn smaller_job(&self) -> &'static str {
+        "a shorter recording, or a shorter transcript"
+    }
+
+    fn validate(&self, meter: &mut Meter) -> Result<(), Error> {
+        solver(self, meter)?.validate()
+    }
+
+    fn positions(&mut self) -> Vec<Positions<'_>> {
+        vec![Positions::of_columns("blank", std::slice::from_mut(&mut self.blank))]
+    }
+
+    fn solve(
+        &self,
+        grid: &Grid,
+        with_path: bool,
+        meter: &mut Meter,
+    ) -> Result<Solved<Self::Solution>, Error> {
+        let alignment = solver(self, meter)?.with_path(with_path);
+        let Some(AlignmentSolution { total, words, tokens }) =
+            alignment.run(grid, Level::new(), meter)?
+        else {
+            return alignment.why_no_path(grid, meter).map(Err);
+        };
+        let words = write_spans(words, meter)?;
+        let tokens = write_spans(tokens, meter)?;
+        Ok(Ok(Self::Solution { total: Some(total), words, tokens }))
+    }
+
+    fn answer(&self, solution: &Self::Solution) -> Answer {
+        let words = Some(solution.words.iter().map(Span::from).collect());
+        Answer { words, ..Answer::new(Score::total(None, solution.total, false), []) }
+    }
+
+    fn clear_paths(solution: &mut Self::Solution) {
+        solution.tokens.clear();
+    }
+}

@@ -1,0 +1,119 @@
+//! `Trellis`, `StepTable` and `TrellisSolution`.
+
+use fearless_simd::Level;
+
+use super::answer::{Answer, Route, Score};
+use super::definition::{Definition, Positions, Solved, copy, read_objective};
+use crate::checkpoint::Meter;
+use crate::{Error, Grid, StepTable, Trellis, TrellisSolution, proto};
+
+impl proto::Trellis {
+    /// The message for [`Trellis::ctc`].
+    pub fn ctc(tokens: &[u32], blank: u32) -> Result<Self, Error> {
+        Trellis::ctc(tokens, blank).map(Self::of_highest)
+    }
+
+    /// The message for [`Trellis::from_matrix`].
+    pub fn from_matrix(log_transitions: &Grid) -> Result<Self, Error> {
+        Trellis::from_matrix(log_transitions).map(Self::of_highest)
+    }
+
+    /// The message for the highest total by the lists of `trellis`.
+    pub(crate) fn of_highest(trellis: Trellis) -> Self {
+        let table = |StepTable { first, penalties }| proto::StepTable { first, penalties };
+        Self {
+            objective: proto::Objective::Max.into(),
+            state_cols: trellis.state_cols,
+            steps: trellis.steps.into_iter().map(table).collect(),
+            state_steps: trellis.state_steps,
+            start_states: trellis.start_states,
+            end_states: trellis.end_states,
+        }
+    }
+
+    /// `None` for a step that it does not allow, which only a faulty server could return.
+    fn penalty(&self, from: u32, to: u32) -> Option<f64> {
+        let table = self.state_steps.get(to as usize).copied().unwrap_or(0);
+        let table = self.steps.get(table as usize)?;
+        let entry = i64::from(to) - i64::from(from) - i64::from(table.first);
+        table.penalties.get(usize::try_from(entry).ok()?).copied()
+    }
+}
+
+fn solver(message: &proto::Trellis, meter: &mut Meter) -> Result<Trellis, Error> {
+    let proto::Trellis { objective, state_cols, steps, state_steps, start_states, end_states } =
+        message;
+    let mut tables = meter.with_capacity(steps.len())?;
+    for proto::StepTable { first, penalties } in steps {
+        tables.push(StepTable::new(*first, copy(penalties, meter)?));
+        meter.tick(10)?;
+    }
+    Ok(Trellis::new()
+        .objective(read_objective("trellis.objective", *objective)?)
+        .state_cols(copy(state_cols, meter)?)
+        .steps(tables)
+        .state_steps(copy(state_steps, meter)?)
+        .start_states(copy(start_states, meter)?)
+        .end_states(copy(end_states, meter)?))
+}
+
+impl Definition for proto::Trellis {
+    type Solution = proto::TrellisSolution;
+
+    /// Where states share columns, there tend to be a few dozen of those.
+    fn cost_per_cell(&self) -> u64 {
+        let steps = self.steps.first().map_or(0, |table| table.penalties.len());
+        (1 + self.state_cols.len() as u64 / 32) * (1 + steps as u64 / 4)
+    }
+
+    fn smaller_job(&self) -> &'static str {
+        "a smaller grid, or no path"
+    }
+
+    fn validate(&self, meter: &mut Meter) -> Result<(), Error> {
+        solver(self, meter)?.validate()
+    }
+
+    fn positions(&mut self) -> Vec<Positions<'_>> {
+        let states = Some(self.state_cols.len()).filter(|&count| count > 0);
+        vec![
+            Positions { field: "start_states", states, indexes: &mut self.start_states },
+            Positions { field: "end_states", states, indexes: &mut self.end_states },
+        ]
+    }
+
+    fn solve(
+        &self,
+        grid: &Grid,
+        with_path: bool,
+        meter: &mut Meter,
+    ) -> Result<Solved<Self::Solution>, Error> {
+        let trellis = solver(self, meter)?.with_path(with_path);
+        let Some(TrellisSolution { total, states }) = trellis.run(grid, Level::new(), meter)?
+        else {
+            return trellis.why_no_path(grid, meter).map(Err);
+        };
+        Ok(Ok(Self::Solution { total: Some(total.to_f64()), exact_total: total.exact(), states }))
+    }
+
+    fn answer(&self, solution: &Self::Solution) -> Answer {
+        let states = &solution.states;
+        let col = |&state: &u32| self.state_cols.get(state as usize).copied().unwrap_or(state);
+        let penalty = |step: &[u32]| self.penalty(step[0], step[1]).unwrap_or(f64::NAN);
+        let mut all_penalties = self.steps.iter().flat_map(|table| &table.penalties);
+        let has_penalties = all_penalties.any(|&penalty| penalty.is_finite() && penalty != 0.0);
+        let route = Route {
+            name: "path".into(),
+            rows: None,
+            cols: states.iter().map(col).collect(),
+            states: (!self.state_cols.is_empty()).then(|| states.clone()),
+            penalties: has_penalties.then(|| states.windows(2).map(penalty).collect()),
+        };
+        let is_min = self.objective() == proto::Objective::Min;
+        Answer::new(Score::total(solution.exact_total, solution.total, is_min), [route])
+    }
+
+    fn clear_paths(solution: &mut Self::Solution) {
+        solution.states.clear();
+    }
+}

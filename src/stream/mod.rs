@@ -1,0 +1,33 @@
+//! One stream of jobs, wherever it is solved: their numbering, how far they are read ahead, and
+//! `stop_on_error`.
+//!
+//! Jobs go in at a [`JobSender`]. A *backend*, which is `local/` or `client/`, takes them from the
+//! [`Tally`] and posts their results to it. The results come out of [`Results`].
+
+mod error;
+mod job;
+mod options;
+mod results;
+mod sender;
+mod tally;
+
+use std::sync::Arc;
+
+pub use error::{Error, ErrorKind, Unanswered};
+pub use job::Job;
+pub use options::Options;
+pub use results::Results;
+pub use sender::JobSender;
+pub(crate) use tally::{Numbered, Tally, Window};
+
+/// `backend` returns the work of the backend, which is polled whenever the results run out.
+pub(crate) fn open<Work: Future<Output = ()> + Send + 'static>(
+    window: Window,
+    options: &Options,
+    backend: impl FnOnce(Arc<Tally>) -> Work,
+) -> (JobSender, Results) {
+    let most_jobs = options.read_ahead.map_or(window.most_jobs, std::num::NonZero::get);
+    let tally = Arc::new(Tally::new(Window { most_jobs, ..window }, options.stop_on_error));
+    let backend = Box::pin(backend(tally.clone()));
+    (JobSender(tally.clone()), Results::new(tally, backend))
+}
