@@ -1,4 +1,4 @@
-//! Turns text and files into grids. Only files get guesses about headers and separators.
+//! Turns text and files into grids. Only files may have headers, indices and other separators.
 
 mod cells;
 #[cfg(feature = "cli")]

@@ -18,7 +18,7 @@ pub(super) struct RowBuilder {
 impl RowBuilder {
     /// Makes room for the cells that `text` seems to have.
     pub fn new(text: &[u8], walls: Walls, meter: &mut Meter) -> Result<Self, Error> {
-        let capacity = count_words(text, meter)?.min(MAX_CELLS);
+        let capacity = count_words(text, meter)?;
         Ok(Self { cells: CellBuilder::new(capacity, walls, meter)?, cols: 0, row_start: 0 })
     }
 
@@ -54,7 +54,7 @@ pub(super) fn ragged_row(expected: usize, source: &str, found: usize) -> String 
 }
 
 /// One quick pass that spares the cells from being copied as they grow.
-fn count_words(text: &[u8], meter: &mut Meter) -> Result<usize, Error> {
+pub(super) fn count_words(text: &[u8], meter: &mut Meter) -> Result<usize, Error> {
     // Sums of this many flags fit in a byte.
     const PIECE: usize = 224;
     let Some((&first, after_first)) = text.split_first() else { return Ok(0) };
@@ -67,5 +67,5 @@ fn count_words(text: &[u8], meter: &mut Meter) -> Result<usize, Error> {
         words += usize::from(starts.fold(0, u8::wrapping_add));
         meter.tick(PIECE)?;
     }
-    Ok(words)
+    Ok(words.min(MAX_CELLS))
 }

@@ -21,11 +21,6 @@ impl<'a> Line<'a> {
         (marks > 0).then(|| self.text[marks..].trim_ascii_start())
     }
 
-    /// A Markdown fence often comes along with pasted text.
-    pub fn is_fence(&self) -> bool {
-        self.text.starts_with(b"```")
-    }
-
     pub fn quoted(&self) -> String {
         quote(self.text)
     }
@@ -42,7 +37,8 @@ impl<'a> Line<'a> {
 
 /// The lines that are not blank. They end in LF, CRLF or CR.
 pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
-    let (mut offset, mut number) = (0, 0);
+    let mut offset = 0;
+    let mut number = 0;
     let every_line = std::iter::from_fn(move || {
         let rest = text.get(offset..)?;
         let len = line_len(rest);
@@ -64,13 +60,8 @@ pub(super) fn is_remark(line: &[u8]) -> bool {
     matches!(line, [b'#' | b'%', b' ', ..] | [b'`', b'`', b'`', ..])
 }
 
-/// The lines that are neither blank nor remarks, from the last up, each with the text before it.
-pub(super) fn lines_from_end(mut text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    let filled = std::iter::from_fn(move || {
-        let rest = text.trim_ascii_end();
-        let line;
-        (text, line) = rest.split_at(memchr::memrchr2(b'\r', b'\n', rest).map_or(0, |at| at + 1));
-        (!line.is_empty()).then_some((line.trim_ascii_start(), text))
-    });
-    filled.filter(|(line, _)| !is_remark(line))
+/// The lines that are neither blank nor remarks, from the last up.
+pub(super) fn lines_from_end(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let every_line = text.rsplit(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
+    every_line.filter(|line| !line.is_empty() && !is_remark(line))
 }

@@ -1,9 +1,10 @@
 //! Reads the grids of a file, whose format is told from its content.
 //!
-//! A guess is either safe or reported in a note. Where two readings are likely, the file is
-//! refused, with the flag that settles it. A format with a header of its own is known by that
-//! header, and never reaches the guesses of the table reader.
+//! What is dropped is reported in a note. A file that could be read in two ways is refused, with
+//! the flag for each. A format with a header of its own is known by that header, and never reaches
+//! the table reader.
 
+mod decimal;
 mod digits;
 mod error;
 mod limits;
@@ -19,6 +20,7 @@ mod picture;
 mod raster;
 mod signature;
 mod single;
+mod size;
 mod split;
 mod stack;
 mod table;

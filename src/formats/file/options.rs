@@ -1,8 +1,9 @@
 //! What the user has settled about a file.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::str::FromStr;
 
+use super::error::FileError;
 use super::limits::Limits;
 use crate::formats::cells::Walls;
 use crate::formats::number::Value;
@@ -33,11 +34,39 @@ impl Options {
     pub(super) fn walls(&self) -> Walls {
         Walls { value: self.wall, keeps_nan: self.keeps_nan }
     }
+
+    /// Whether `--columns` lets this column be one of cells.
+    #[inline(always)]
+    pub(super) fn has_column(&self, column: usize) -> bool {
+        self.columns.as_ref().is_none_or(|list| list.0.iter().any(|range| range.contains(&column)))
+    }
+
+    /// Refuses the flags that would leave nothing out of `what`, which has no such columns.
+    pub(super) fn refuse_selection(&self, what: &str, has_lines: bool) -> Result<(), FileError> {
+        match self {
+            Self { columns: Some(_), .. } => {
+                Err(FileError::unreadable(what, "--columns is for tables"))
+            }
+            Self { skip_rows: 1.., .. } if !has_lines => {
+                Err(FileError::unreadable(what, "--skip-rows is for text"))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// The columns of a table that are cells, in rising order. An open range ends at `usize::MAX`.
 #[derive(Clone, Debug)]
-pub(crate) struct Columns(pub(super) Vec<RangeInclusive<usize>>);
+pub(crate) struct Columns(Vec<RangeInclusive<usize>>);
+
+impl Columns {
+    /// From the first to the last of them, in a table of `width` columns.
+    pub(super) fn span(&self, width: usize) -> Range<usize> {
+        let (first, last) = (&self.0[0], &self.0[self.0.len() - 1]);
+        let end = last.end().checked_add(1).unwrap_or(width.max(last.start().saturating_add(1)));
+        *first.start()..end
+    }
+}
 
 impl FromStr for Columns {
     type Err = &'static str;

@@ -32,6 +32,7 @@ pub(super) fn reading_bytes(head: &[u8]) -> Option<usize> {
 
 pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Grid<'static>, FileError> {
     let Context { options, meter, .. } = context;
+    options.refuse_selection("a picture", false)?;
     // The decoder's own limit would refuse wide pictures. The meter bounds its memory instead.
     let mut decoder = Decoder::new_with_limits(Cursor::new(bytes), Limits { bytes: usize::MAX });
     decoder.set_ignore_text_chunk(true);

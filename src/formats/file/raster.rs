@@ -2,11 +2,10 @@
 //!
 //! The header gives the shape, so the ends of lines among the cells mean nothing.
 
+use super::decimal::parse_leniently;
 use super::lines::{Line, line_len, lines};
-use super::options::Options;
-use super::table::{self, parse_leniently};
-use super::{wall, word};
-use crate::checkpoint::Meter;
+use super::unread::Context;
+use super::{table, wall, word};
 use crate::formats::cells::CellBuilder;
 use crate::formats::number::Value;
 use crate::formats::scanner::quote;
@@ -15,45 +14,29 @@ use crate::{Error, Grid};
 
 /// The most lines of a header, with its titles.
 const HEAD_LINES: usize = 64;
-
 /// How far into a line a word is looked for that shows it to be no row of cells.
 const TITLE_WORDS: usize = 8;
 
-/// The keys of a format, in lower case.
-struct Dialect {
-    name: &'static str,
-    rows: &'static str,
-    cols: &'static str,
-    nodata: &'static [&'static str],
-    /// How a missing cell is written if the header does not say.
-    default_nodata: &'static [u8],
-    /// The keys that change no cell, such as those that place the raster on a map.
-    others: &'static [&'static str],
-}
-
-const ESRI: Dialect = Dialect {
-    name: "ESRI ASCII",
-    rows: "nrows",
-    cols: "ncols",
-    nodata: &["nodata_value", "nodata"],
-    default_nodata: b"-9999",
-    others: &["xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy"],
-};
-
-const GRASS: Dialect = Dialect {
-    name: "GRASS ASCII",
-    rows: "rows",
-    cols: "cols",
-    nodata: &["null"],
-    default_nodata: b"*",
-    others: &["north", "south", "east", "west", "type", "multiplier"],
-};
-
-impl Dialect {
-    fn knows(&self, key: &str) -> bool {
-        [&[self.rows, self.cols], self.nodata, self.others].iter().any(|keys| keys.contains(&key))
-    }
-}
+/// ESRI's keys come first, and GRASS's last.
+const ROWS: &[&str] = &["nrows", "rows"];
+const COLS: &[&str] = &["ncols", "cols"];
+const NODATA: &[&str] = &["nodata_value", "nodata", "null"];
+/// The keys that change no cell, such as those that place the raster on a map.
+const OTHERS: &[&str] = &[
+    "xllcorner",
+    "yllcorner",
+    "xllcenter",
+    "yllcenter",
+    "cellsize",
+    "dx",
+    "dy",
+    "north",
+    "south",
+    "east",
+    "west",
+    "type",
+    "multiplier",
+];
 
 /// A line above the cells.
 struct Entry<'a> {
@@ -66,7 +49,7 @@ impl<'a> Entry<'a> {
     /// Nothing if the line is one of cells. A spreadsheet pads the value with its separators.
     fn new(line: Line<'a>) -> Option<Self> {
         let is_padding = |byte: &u8| b" \t:=,;\"".contains(byte);
-        let text = &line.text[line.text.iter().position(|byte| !is_padding(byte))?..];
+        let text = &line.text[line.text.iter().position(|byte| !is_padding(byte)).unwrap_or(0)..];
         let (key, rest) = text.split_at(text.iter().position(is_padding).unwrap_or(text.len()));
         let start = rest.iter().position(|byte| !is_padding(byte)).unwrap_or(0);
         let end = rest.iter().rposition(|byte| !is_padding(byte)).map_or(0, |last| last + 1);
@@ -79,50 +62,57 @@ impl<'a> Entry<'a> {
         (!is_cell).then(|| Self { line, key, value: &rest[start..end] })
     }
 
-    fn has_number(&self) -> bool {
-        matches!(self.value, [b'0'..=b'9' | b'-' | b'+' | b'.', ..])
+    fn is_known(&self) -> bool {
+        [ROWS, COLS, NODATA, OTHERS].concat().contains(&&*self.key)
     }
 }
 
 /// A raster, found but not yet read.
 pub(super) struct Raster<'a> {
     text: &'a [u8],
-    dialect: &'static Dialect,
+    is_esri: bool,
     header: Vec<Entry<'a>>,
 }
 
 pub(super) fn find(text: &[u8]) -> Option<Raster<'_>> {
-    let header: Vec<_> = lines(text)
-        .filter(|line| line.comment().is_none() && !line.is_fence())
-        .filter(|line| line.text.iter().any(|byte| !b",;\t".contains(byte)))
-        .take(HEAD_LINES)
-        .map_while(Entry::new)
-        .collect();
-    let has = |key: &str| header.iter().any(|entry| entry.key == key && entry.has_number());
+    let filled = lines(text).filter(|line| line.comment().is_none());
+    let header: Vec<_> = filled.take(HEAD_LINES).map_while(Entry::new).collect();
+    let has =
+        |key| header.iter().any(|entry| entry.key == key && word::starts_like_number(entry.value));
+    let is_esri = ["ncols", "nrows", "xllcorner", "xllcenter"].into_iter().any(has);
     // GRASS's keys are everyday words, so it takes several to tell its header from a title.
-    let dialect = if ["ncols", "nrows", "xllcorner", "xllcenter"].into_iter().any(has) {
-        &ESRI
-    } else if ["north", "south", "rows", "cols"].into_iter().all(has) {
-        &GRASS
-    } else {
-        return None;
-    };
-    Some(Raster { text, dialect, header })
+    let is_grass = ["north", "south", "rows", "cols"].into_iter().all(has);
+    (is_esri || is_grass).then_some(Raster { text, is_esri, header })
 }
 
 impl<'a> Raster<'a> {
-    pub fn read(
-        &self,
-        options: &Options,
-        notes: &mut Vec<String>,
-        meter: &mut Meter,
-    ) -> Result<Grid<'static>, Error> {
-        self.drop_titles(notes)?;
-        let (rows, cols) = (self.count(self.dialect.rows)?, self.count(self.dialect.cols)?);
+    pub fn read(&self, context: &mut Context) -> Result<Grid<'static>, Error> {
+        let Context { options, meter, .. } = context;
+        let name = if self.is_esri { "ESRI ASCII" } else { "GRASS ASCII" };
+        // Among the keys, an unknown one with a number may say how to read the cells.
+        let mut unknown = self
+            .header
+            .iter()
+            .skip_while(|entry| !entry.is_known())
+            .filter(|entry| !entry.is_known());
+        let has_number = |entry: &&Entry| {
+            word::starts_like_number(entry.value) || word::starts_like_number(entry.line.text)
+        };
+        if let Some(Entry { line, .. }) = unknown.find(has_number) {
+            return Err(line.error(format!(
+                "{} is neither a key of {name} nor a row of numbers",
+                line.quoted()
+            )));
+        }
+        let (rows, cols) = (self.count(ROWS)?, self.count(COLS)?);
         let expected = count_cells(rows, cols)?;
-        let declared = self.entry(self.dialect.nodata)?;
-        let nodata = Nodata::new(declared.map_or(self.dialect.default_nodata, |key| key.value));
-        if let Some(entry) = declared.filter(|entry| entry.has_number() && nodata.value.is_none()) {
+        let declared = self.entry(NODATA)?;
+        let spelling =
+            declared.map_or(if self.is_esri { &b"-9999"[..] } else { b"*" }, |entry| entry.value);
+        // No program puts marks between thousands here, so a comma is a decimal one.
+        let nodata =
+            word::parse(String::from_utf8_lossy(spelling).replace(',', ".").as_bytes()).ok();
+        if let Some(entry) = declared.filter(has_number).filter(|_| nodata.is_none()) {
             return Err(entry.line.error(format!("{} is not a number", quote(entry.value))));
         }
 
@@ -131,48 +121,23 @@ impl<'a> Raster<'a> {
         let body = &body[line_len(body)..];
         // A cell takes two bytes or more, so a false header cannot claim much memory.
         let mut cells = CellBuilder::new(expected.min(body.len() / 2 + 1), options.walls(), meter)?;
-        let mut missing = 0_usize;
-        table::for_each_cell(body, last.number, options, notes, |field, cell| {
-            let is_missing = nodata.matches(field, cell.as_ref().ok());
-            missing += usize::from(is_missing);
+        table::for_each_cell(body, last.number, options, |field, cell| {
+            let is_missing = match (&cell, nodata) {
+                // Programs often print the header's value with more digits than the cells.
+                (&Ok(cell), Some(nodata)) => {
+                    cell == nodata || wall::is_rounded_copy(cell.to_f64(), nodata.to_f64())
+                }
+                _ => field == spelling,
+            };
             cells.push(if is_missing { Value::Wall } else { cell? }, meter)
         })?;
-
         if cells.len() != expected {
             return Err(self.header[0].line.error(format!(
-                "the {} header says {rows} rows of {cols}, which is {expected} cells, but the file has {}",
-                self.dialect.name,
+                "the {name} header says {rows} rows of {cols}, which is {expected} cells, but the file has {}",
                 cells.len()
             )));
         }
-        if declared.is_none() && nodata.value.is_some() && missing > 0 {
-            notes.push(format!(
-                "read cells of {} as walls, since that is the format's default for missing cells",
-                nodata.text.escape_ascii()
-            ));
-        }
         cells.finish(cols, meter)
-    }
-
-    /// An unknown key with a number may say how to read the cells, so it is no title.
-    fn drop_titles(&self, notes: &mut Vec<String>) -> Result<(), Error> {
-        let mut has_begun = false;
-        for entry in &self.header {
-            if self.dialect.knows(&entry.key) {
-                has_begun = true;
-            } else if has_begun
-                && (entry.has_number() || parse_leniently(entry.key.as_bytes()).is_some())
-            {
-                return Err(entry.line.error(format!(
-                    "{} is neither a key of {} nor a row of numbers",
-                    entry.line.quoted(),
-                    self.dialect.name
-                )));
-            } else {
-                notes.push(entry.line.dropped("title"));
-            }
-        }
-        Ok(())
     }
 
     /// The one entry with any of these keys.
@@ -184,43 +149,16 @@ impl<'a> Raster<'a> {
         }
     }
 
-    fn count(&self, key: &str) -> Result<usize, Error> {
-        let Some(entry) = self.entry(&[key])? else {
-            let cause = format!("the {} header has no line for {key}", self.dialect.name);
-            return Err(self.header[0].line.error(cause));
+    fn count(&self, keys: &[&str]) -> Result<usize, Error> {
+        let Some(Entry { line, key, value }) = self.entry(keys)? else {
+            return Err(self.header[0]
+                .line
+                .error(format!("the header has no line for {}", keys[0])));
         };
-        match parse_leniently(entry.value) {
+        match parse_leniently(value) {
             Some(Value::Whole(count @ 1..)) => Ok(usize::try_from(count).unwrap_or(usize::MAX)),
-            _ => Err(entry.line.error(format!(
-                "{key} must be a whole number above 0, but is {}",
-                quote(entry.value)
-            ))),
-        }
-    }
-}
-
-/// How a missing cell is written.
-struct Nodata<'a> {
-    text: &'a [u8],
-    value: Option<Value>,
-}
-
-impl<'a> Nodata<'a> {
-    fn new(text: &'a [u8]) -> Self {
-        // No program puts marks between thousands here, so a comma is a decimal one.
-        let pointed: Vec<_> =
-            text.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect();
-        Self { text, value: word::parse(&pointed).ok() }
-    }
-
-    /// Programs often print the header's value with more digits than the cells.
-    #[inline(always)]
-    fn matches(&self, field: &[u8], cell: Option<&Value>) -> bool {
-        match (cell, self.value) {
-            (Some(&cell), Some(nodata)) => {
-                cell == nodata || wall::is_rounded_copy(cell.to_f64(), nodata.to_f64())
-            }
-            _ => field == self.text,
+            _ => Err(line
+                .error(format!("{key} must be a whole number above 0, but is {}", quote(value)))),
         }
     }
 }

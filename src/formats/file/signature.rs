@@ -61,6 +61,8 @@ pub(super) fn refuse_text_formats(text: &[u8]) -> Result<(), FileError> {
     };
     let (kind, advice) = if starts_with(b"%%MatrixMarket") || starts_with(b"%MatrixMarket") {
         ("a MatrixMarket matrix", "save it as a dense .npy or CSV, as after scipy.io.mmread")
+    } else if starts_with(b"File type = \"ooTextFile") || starts_with(b"ooBinaryFile") {
+        ("one of Praat's", "save its matrix as a headerless spreadsheet file")
     } else if first == b"DSAA" {
         ("a Surfer grid", "convert it with gdal_translate -of AAIGrid")
     } else if starts_with(b"# vtk DataFile") {

@@ -5,6 +5,7 @@ use std::io::Read;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::error::FileError;
+use super::lines::lines;
 use super::unread::Context;
 use super::{digits, literal, metadata, octave, picture, raster, signature, table};
 use crate::Grid;
@@ -16,29 +17,38 @@ pub(crate) fn decode(text: impl Read) -> impl Read {
 }
 
 /// `bytes` have been through [`decode`].
-pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Grid<'static>, FileError> {
+pub(super) fn read(bytes: &mut [u8], context: &mut Context) -> Result<Grid<'static>, FileError> {
     if bytes.starts_with(picture::MAGIC) {
         return picture::read(bytes, context);
     }
+    let options = context.options;
     signature::refuse_binary_formats(bytes)?;
-    signature::refuse_text_formats(bytes)?;
+    // Skipped lines become blank ones, so that the others keep their numbers.
+    let kept = lines(bytes).find(|line| line.number > options.skip_rows);
+    let skipped = kept.map_or(bytes.len(), |line| line.offset);
+    bytes[..skipped]
+        .iter_mut()
+        .filter(|byte| !b"\r\n".contains(byte))
+        .for_each(|byte| *byte = b' ');
     // DOS programs end a file with Ctrl-Z.
     let text = bytes.strip_suffix(b"\x1a").unwrap_or(bytes);
+    signature::refuse_text_formats(text)?;
     metadata::refuse_scaling(text)?;
     metadata::refuse_block_comments(text)?;
-    let Context { options, notes, meter } = context;
     if let Some(raster) = raster::find(text) {
-        return Ok(raster.read(options, notes, meter)?);
+        options.refuse_selection("a raster", true)?;
+        return Ok(raster.read(context)?);
     }
-    let grid = if let Some(variable) = octave::find(text)? {
-        variable.read(options, notes, meter)?
-    } else if let Some(literal) = literal::find(text, meter)? {
+    let grid = if let Some(grid) = octave::read(text, context)? {
+        grid
+    } else if let Some(literal) = literal::find(text, &mut context.meter)? {
+        options.refuse_selection("a list", true)?;
         literal.read(context)?
     } else {
         match options.digits {
-            Some(true) => digits::read(text, options, notes, meter)?,
-            Some(false) => table::read(text, options, notes, meter)?,
-            None => digits::check(text, table::read(text, options, notes, meter), notes)?,
+            Some(true) => digits::read(text, context)?,
+            Some(false) => table::read(text, options, context)?,
+            None => digits::check(text, table::read(text, options, context))?,
         }
     };
     metadata::check_missing_value(text, &grid)?;

@@ -91,7 +91,7 @@ fn split(
             let limit = context.options.limits.memory.bytes as u64;
             single::decode(file).take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
             context.meter.hold(bytes.len().saturating_sub(len)).map_err(Error::from)?;
-            single::read(&bytes, context)
+            single::read(&mut bytes, context)
         };
         parts.push("", Some(Unread::new(len.saturating_add(cells_bytes), read)));
     }

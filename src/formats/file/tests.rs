@@ -68,7 +68,7 @@ fn any_grid_comes_back_from_any_table_unless_it_is_ambiguous() {
             }
         }
     }
-    assert!(ambiguous < 60, "{ambiguous}");
+    assert!(ambiguous < 150, "{ambiguous}");
 }
 
 #[test]

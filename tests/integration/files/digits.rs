@@ -1,6 +1,6 @@
 //! Grids in which each character is a cell.
 
-use super::{assert_notes, assert_reads, assert_refuses, totals};
+use super::{assert_reads, assert_refuses, totals};
 
 const CLEAN: &str = "[[5,1,7],[2,8,3]]";
 
@@ -34,9 +34,7 @@ fn a_faulty_row_of_digits_is_refused_with_its_place() {
 }
 
 #[test]
-fn short_lines_of_one_length_are_numbers_with_a_note() {
-    assert_notes("517\n283\n", "", "[[517],[283]]", "--digits");
-    assert_eq!(totals("123456789\n100000000\n", ""), "223456789 223456789");
+fn lines_that_differ_in_length_are_numbers() {
     assert_eq!(assert_reads("517\n283\n", "--no-digits", "[[517],[283]]"), [""; 0]);
     for (file, clean) in [("51\n283\n", "[[51],[283]]"), ("5\n0\n", "[[5],[0]]")] {
         assert_eq!(assert_reads(file, "", clean), [""; 0]);
@@ -44,8 +42,9 @@ fn short_lines_of_one_length_are_numbers_with_a_note() {
 }
 
 #[test]
-fn long_lines_or_a_leading_zero_need_a_flag() {
-    for file in ["1234567890\n1000000000\n", "517\n083\n", "Day 15 input\n017\n283\n"] {
+fn lines_of_one_length_need_a_flag() {
+    for file in ["517\n283\n", "1234567890\n1000000000\n", "517\n083\n", "Day 15 input\n017\n283\n"]
+    {
         assert_refuses(file, "", &["--digits", "--no-digits"]);
     }
     assert_eq!(totals("1234567890\n1000000000\n", "--no-digits"), "2234567890 2234567890");

@@ -5,79 +5,76 @@ use super::{assert_notes, assert_reads, assert_refuses, totals};
 const CLEAN: &str = "[[7,8],[9,6]]";
 
 #[test]
-fn a_row_of_empty_cells_is_noted_wherever_it_stands() {
-    for (table, line) in [
-        (",\n7,8\n9,6\n", 1),
-        ("7,8\n,\n9,6\n", 2),
-        ("7,8\n9,6\n,\n", 3),
-        ("a\tb\n\t\n7\t8\n9\t6\n", 2),
-        ("7 8\n9 6\n\"\" \"\"\n", 3),
+fn rows_of_empty_cells_make_no_difference_at_the_edge_and_are_refused_within() {
+    for table in [
+        ",\n7,8\n9,6\n,\n,\n",
+        "a\tb\n\t\n7\t8\n9\t6\n",
+        "7 8\n9 6\n\"\" \"\"\n",
+        "Title,,,\n,,,\n,a,b,\n,7,8,\n,9,6,\n",
     ] {
-        assert_notes(table, "", CLEAN, &format!("line {line}: dropped a row of empty cells"));
+        assert_reads(table, "", CLEAN);
     }
-    assert_notes("1.0\n\"\"\n3.0\n", "", "[[1],[3]]", "line 2: dropped a row of empty cells");
+    for table in ["7,8\n,\n9,6\n", "1.0\n\"\"\n3.0\n"] {
+        assert_refuses(table, "", &["line 2", "blank line", "row of NaN"]);
+    }
 }
 
 #[test]
-fn many_empty_rows_are_counted_in_one_note() {
-    assert_notes(",\n7,8\n9,6\n,\n", "", CLEAN, "and another on line 4");
-    assert_eq!(
-        assert_reads(format!("7,8\n9,6\n{}", ",\n".repeat(100)), "", CLEAN),
-        [
-            "line 3: dropped a row of empty cells, and 99 more on lines 4, 5, 6, 7, 8, 9, 10, 11, ..."
-        ]
-    );
-}
-
-#[test]
-fn a_comment_that_looks_like_cells_is_noted() {
+fn a_comment_that_could_be_cells_is_refused_and_no_flag_is_offered_that_would_drop_it() {
     for (table, line) in [
+        ("a,b\n#DIV/0!,9\n2,8\n", 2),
         ("7;8\n#NV;4\n9;6\n", 2),
         ("7;8\n9;6\n#NV;#NV\n", 3),
         ("####,4\n7,8\n9,6\n", 1),
         ("7 8\n# 1\n9 6\n", 2),
         ("7 8 #\n9 6 #\n", 1),
-        ("7 8 # 1\n9 6 # 1\n", 1),
+        ("7\n#NV\n9\n", 2),
+        ("7,8,a\n#REF!,4,b\n", 2),
     ] {
-        assert_notes(table, "", CLEAN, &format!("line {line}: dropped the comment"));
+        for flags in ["", "--header", "--columns 0"] {
+            let ran = super::solve(table, flags);
+            assert_eq!((ran.status, &ran.stdout[..]), (1, ""), "{table:?} {flags}");
+        }
+        let ran = super::solve(table, "--columns 0");
+        ran.assert_says(1, &[&format!("line {line},"), "may be a comment"]);
+        assert!(!ran.stderr.contains("--"), "{ran:?}");
     }
-    assert_notes("7\n#NV\n9\n", "", "[[7],[9]]", "line 2: dropped the comment \"#NV\"");
-    assert_refuses("7,8\n#ERROR!,4\n", "", &["line 2, column 1", "#ERROR!"]);
-    for table in ["# a,b\n7,8\n9,6\n", "# run 5\n7 8 # row 1\n9 6\n"] {
+    for table in ["# a,b\n7,8\n9,6\n", "# 100,200\n7,8\n9,6\n", "# run 5\n#\n7 8 # row 1\n9 6\n"] {
         assert_eq!(assert_reads(table, "", CLEAN), [""; 0], "{table:?}");
     }
 }
 
 #[test]
-fn pandas_with_spaces_is_read_or_noted() {
-    assert_notes("0 1\n7 8\n9 6\n", "", "[[0,1],[7,8],[9,6]]", "--header drops it");
-    assert_reads("0 1\n7 8\n9 6\n", "--header", CLEAN);
-    assert_eq!(assert_reads("0 1\n7 8\n", "--no-header", "[[0,1],[7,8]]"), [""; 0]);
-    for table in [" a b\n10 7 8\n20 9 6\n", " 0 1\n0 7 8\n1 9 6\n"] {
-        assert_notes(table, "", CLEAN, "dropped the first column");
+fn a_faulty_row_under_a_header_is_not_offered_as_another_header() {
+    for table in ["a,b\noops,9\n2,8\n", "a,b,Remarks\n5,1,fine\n2,8\n"] {
+        let ran = super::solve(table, "");
+        ran.assert_says(1, &["line 2", "is not a number"]);
+        assert!(!ran.stderr.contains("--header"), "{ran:?}");
     }
 }
 
 #[test]
 fn a_header_that_is_one_name_short_points_to_an_index() {
-    let printed = "    a  b\n10  7  8\n20  9  6\n";
-    assert_refuses(printed, "", &["line 1", "--index", "--no-index"]);
-    assert_reads(printed, "--index", CLEAN);
-    assert_notes("a,b\n10,7,8\n20,9,6\n", "", "[[10,7,8],[20,9,6]]", "--index drops it");
-    assert_reads("a,b\n10,7,8\n20,9,6\n", "--header --index", CLEAN);
+    for table in ["    a  b\n10  7  8\n20  9  6\n", "a,b\n10,7,8\n20,9,6\n"] {
+        assert_refuses(table, "", &["line 2", "--index", "--no-index"]);
+        assert_reads(table, "--index", CLEAN);
+        assert_reads(table, "--header --index", CLEAN);
+    }
 }
 
 #[test]
-fn every_index_column_is_dropped() {
+fn every_column_of_pandas_index_is_dropped() {
     for table in [
         ",Unnamed: 0,a,b\n0,0,7,8\n1,1,9,6\n",
         "Unnamed: 0.1,Unnamed: 0,a,b\n0,0,7,8\n1,1,9,6\n",
-        ",index,a,b\n0,4,7,8\n1,5,9,6\n",
         ",,a,b\n2020,1,7,8\n2020,2,9,6\n",
     ] {
         for flags in ["", "--index"] {
-            assert_notes(table, flags, CLEAN, "dropped the first 2 columns");
+            assert_notes(table, flags, CLEAN, "dropped the index, which is left of column 2");
         }
+    }
+    for table in [" a b\n0 7 8\n1 9 6\n", " 0 1\n0 7 8\n1 9 6\n"] {
+        assert_reads(table, "", CLEAN);
     }
     assert_reads(",,a\n1,2,3\n4,5,6\n", "--no-index", "[[1,2,3],[4,5,6]]");
 }
@@ -96,12 +93,9 @@ fn header_flags_mean_the_line_after_a_title() {
 
 #[test]
 fn a_title_that_could_be_the_header_costs_no_row() {
-    assert_notes(
-        "west bank east bank\n7 8\n9 6\n",
-        "--header",
-        CLEAN,
-        "line 2: read \"7 8\" as a row",
-    );
+    let table = "west bank east bank\n7 8\n9 6\n";
+    assert_refuses(table, "--header", &["--skip-rows 1 or --skip-rows 2"]);
+    assert_reads(table, "--skip-rows 1", CLEAN);
 }
 
 #[test]
@@ -114,14 +108,10 @@ fn header_does_not_hide_a_wrong_size() {
 }
 
 #[test]
-fn one_column_with_thousands_is_noted() {
-    for (table, clean) in [
-        ("1,000\n2,500\n12,250\n", "[[1,0],[2,500],[12,250]]"),
-        ("1 234,5\n2 345,5\n", "[[1,234.5],[2,345.5]]"),
-        ("1,234.5\n2,345.5\n", "[[1,234.5],[2,345.5]]"),
-        ("1.234,5\n2.345,5\n", "[[1.234,5],[2.345,5]]"),
-    ] {
-        assert_notes(table, "", clean, "thousands");
+fn one_column_with_thousands_is_refused_where_a_group_is_no_cell() {
+    for table in ["1,000\n2,500\n", "1 034,5\n2 345,5\n", "12,050.5\n2,345.5\n"] {
+        assert_refuses(table, "", &["thousands", "--columns 0-"]);
     }
-    assert_eq!(assert_reads("1,500\n2,50\n", "", "[[1,500],[2,50]]"), [""; 0]);
+    assert_reads("1,000\n2,500\n", "--columns 0-", "[[1,0],[2,500]]");
+    assert_reads("1,500\n2,250\n", "", "[[1,500],[2,250]]");
 }

@@ -59,7 +59,7 @@ fn octave(name: &str, kind: &str, rest: &str) -> String {
 fn an_octave_matrix_is_held_to_its_header() {
     let matrix = |cells| octave("A", "matrix", &format!("# rows: 3\n# columns: 2\n{cells}"));
     assert_eq!(assert_reads(matrix(" 2 2\n 7 8\n 9 6"), "", "[[2,2],[7,8],[9,6]]"), [""; 0]);
-    assert_refuses(matrix(" 7 8\n 9 6"), "", &["3 rows of 2", "has 2 of 2"]);
+    assert_refuses(matrix(" 7 8\n 9 6"), "", &["\"3\" rows", "has 2"]);
     assert_reads("# name: west bank\n# type: survey\n5 1 7\n2 8 3\n", "", CLEAN);
 }
 

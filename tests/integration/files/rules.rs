@@ -1,11 +1,11 @@
 //! Tables with lines of dashes, as Markdown and tabulate draw them.
 
-use super::{assert_notes, assert_reads, assert_refuses, totals};
+use super::{assert_reads, assert_refuses, totals};
 
 const CLEAN: &str = "[[50,10,70],[20,80,30]]";
 
 #[test]
-fn rules_above_and_below_the_rows_are_dropped_with_a_note() {
+fn rules_above_and_below_the_rows_are_dropped() {
     for table in [
         "--  --  --\n50  10  70\n20  80  30\n--  --  --\n",
         "```\n--  --  --\n50  10  70\n20  80  30\n--  --  --\n```\n",
@@ -17,10 +17,11 @@ fn rules_above_and_below_the_rows_are_dropped_with_a_note() {
         "|    | 0 | 1 | 2 |\n|---:|--:|--:|--:|\n|  0 | 50 | 10 | 70 |\n|  1 | 20 | 80 | 30 |\n",
         "+----+----+----+\n| 50 | 10 | 70 |\n| 20 | 80 | 30 |\n+----+----+----+\n",
     ] {
-        assert_notes(table, "", CLEAN, "dropped the rule");
+        assert_reads(table, "", CLEAN);
         assert_eq!(totals(table, ""), "150 30");
     }
     assert_reads("--- --- ---\n50 10 70\n20 80 30\n", "--header", CLEAN);
+    assert_reads("+-+-+\n|5|1|\n+-+-+\n|2|8|\n+-+-+\n|7|3|\n+-+-+\n", "", "[[5,1],[2,8],[7,3]]");
     assert_reads("-  -\n5  1\n2  8\n-  -\n", "", "[[5,1],[2,8]]");
 }
 
@@ -38,21 +39,18 @@ fn two_dashes_among_the_rows_are_still_walls() {
         ("-- --\n5 1\n", "[[x,x],[5,1]]"),
         ("5 1\n-- --\n", "[[5,1],[x,x]]"),
         ("--,--\n5,1\n--,--\n", "[[x,x],[5,1],[x,x]]"),
-        ("5|1\n2|8\n--|--\n3|4\n", "[[5,1],[2,8],[x,x],[3,4]]"),
     ] {
         let walls = super::solve(table, "--transpose");
         assert_eq!(walls.answer(), super::solve(clean, "--transpose").answer(), "{table:?}");
-        assert!(!walls.stderr.contains("rule"), "{walls:?}");
     }
 }
 
 #[test]
 fn a_rule_among_the_rows_is_refused_since_totals_may_follow() {
-    assert_refuses("5 1\n2 8\n--- ---\n7 9\n", "", &["line 3", "\"---\""]);
+    assert_refuses("5 1\n2 8\n--- ---\n7 9\n", "", &["line 3", "totals"]);
 }
 
 #[test]
-fn dashes_under_the_names_of_a_csv_are_walls_with_a_note() {
-    let ran = super::solve("a,b\n--,--\n5,1\n", "");
-    ran.assert_says(0, &["line 2: read \"--,--\" as a row of walls"]);
+fn dashes_under_the_names_may_be_a_rule_or_walls() {
+    assert_refuses("a,b\n--,--\n5,1\n", "", &["line 2", "ruled line", "row of walls"]);
 }

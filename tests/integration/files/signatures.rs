@@ -43,6 +43,7 @@ fn text_formats_whose_numbers_are_not_rows_are_named() {
     for (file, name) in [
         ("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 5\n2 2 8\n", "MatrixMarket"),
         ("%%MatrixMarket matrix array real general\n2 2\n5\n1\n2\n8\n", "MatrixMarket"),
+        ("File type = \"ooTextFile\"\nObject class = \"Matrix 2\"\n\n0\n1\n2\n", "Praat"),
         ("DSAA\n2 2\n0 1\n0 1\n1 8\n5 1\n2 8\n", "Surfer"),
         ("P2\n# a comment\n2 2\n255\n5 1\n2 8\n", "Netpbm"),
         ("P5 2 1 255\n\0\x01", "Netpbm"),

@@ -28,6 +28,7 @@ pub(super) fn into_grid(
     mut data: Vec<u8>,
     context: &mut Context,
 ) -> Result<Grid<'static>, FileError> {
+    context.options.refuse_selection("an array", false)?;
     context.meter.hold(data.len()).map_err(Error::from)?;
     if header.is_big_endian {
         data.chunks_exact_mut(header.dtype.size).for_each(<[u8]>::reverse);

@@ -1,27 +1,79 @@
-//! Decides which lines of a table are its cells.
+//! Decides which lines and columns of a table are its cells.
 //!
-//! From the top, a table may have titles, then names for its columns or its size, and then its rows.
+//! From the top, a table may have titles, then a header or its size, and then its rows. From the
+//! left, it may have empty columns, then labels or an index, and then its cells.
 
-use super::decimal::is_one_grouped_number;
-use super::index::{self, Index};
-use super::records::{HEAD_RECORDS, Record, Records, SPACES};
-use super::rules;
-use super::size::Size;
-use super::survey::Survey;
+use std::ops::Range;
+
+use super::records::{Record, SPACES, head};
 use crate::Error;
+use crate::formats::file::decimal::{is_number, parse_leniently};
 use crate::formats::file::options::Options;
-use crate::formats::scanner::Place;
-use crate::grid::count_cells;
+use crate::formats::file::size::Size;
+use crate::formats::file::word;
+use crate::formats::scanner::{Place, quote};
 
 pub(super) struct Layout<'a> {
-    /// The text up to the end of the last row.
-    pub text: &'a [u8],
-    /// The line of the first row of cells.
-    pub first_line: usize,
-    /// The fields of a row, its index included.
-    pub width: usize,
-    pub index: Index,
+    /// The last line above the rows.
+    pub above: Option<Record<'a>>,
+    pub has_header: bool,
     pub size: Option<Size>,
+    pub first_row: Record<'a>,
+    /// The empty columns on the left.
+    pub margin: usize,
+    /// Whether the column after those is dropped for holding words.
+    pub has_labels: bool,
+    /// The columns of cells, of which `--columns` may leave some out.
+    pub cells: Range<usize>,
+}
+
+/// One of the first records, and the kinds of its fields. A wall is neither a number nor a word.
+struct Line<'a> {
+    record: Record<'a>,
+    /// The first field after the margin, where a label or an index would stand.
+    front: &'a [u8],
+    width: usize,
+    numbers: usize,
+    words: usize,
+}
+
+impl<'a> Line<'a> {
+    fn new(record: Record<'a>, margin: usize, options: &Options) -> Self {
+        let front = record.fields().nth(margin).unwrap_or_default();
+        let mut line = Self { record, front, width: 0, numbers: 0, words: 0 };
+        for (column, field) in record.fields().enumerate() {
+            if !field.is_empty() && options.has_column(column) {
+                line.width = column + 1;
+                line.numbers += usize::from(is_number(field));
+                line.words += usize::from(parse_leniently(field).is_none());
+            }
+        }
+        line
+    }
+
+    /// Whether it has a field for each of `row`, as a header does.
+    fn spans(&self, row: &Line) -> bool {
+        (row.width..=row.record.fields().count()).contains(&self.width)
+    }
+
+    /// Whether it may be a row like `row` with a fault in it, and so must not be dropped unasked.
+    fn may_be_row(&self, row: &Line) -> bool {
+        let is_name = |field| word::has_letter(field) && parse_leniently(field).is_none();
+        let is_wordless = !self.record.fields().any(is_name);
+        if !self.spans(row) {
+            let has_digit = self.record.text.iter().any(u8::is_ascii_digit);
+            (is_wordless && has_digit)
+                || (self.numbers > self.words && (self.width > row.width || !is_name(self.front)))
+        } else if self.front.is_empty() {
+            // Beside an empty corner, dates are names too, and so are pandas' 0, 1, 2.
+            let mut names = self.record.fields().skip_while(|name| name.is_empty()).zip(0..);
+            self.numbers > 0 && !names.all(|(name, at)| name == at.to_string().as_bytes())
+        } else {
+            self.numbers > 0
+                || is_wordless
+                || (self.width == 1 && word::starts_like_number(self.front))
+        }
+    }
 }
 
 pub(super) fn find<'a>(
@@ -30,247 +82,196 @@ pub(super) fn find<'a>(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Layout<'a>, Error> {
-    let mut head: Vec<_> =
-        Records::filled(text, separator).take(HEAD_RECORDS).map(Survey::new).collect();
-    let rules::Ruled { text, underlined, has_spanning_rule } =
-        rules::remove(&mut head, text, notes);
-    if head.is_empty() {
-        return Err(
-            Place { line: 1, column: 1 }.error("expected rows of numbers, but the file has none")
-        );
-    }
-    let comment = Records::new(text, separator)
-        .take_while(Record::is_empty)
-        .filter_map(|record| record.comment())
-        .last()
-        .map(Survey::new);
-    // Names such as `%sand %clay` look like a comment.
-    let may_be_names = |line: &Survey| line.record.text().starts_with(b"%") && line.spans(&head[0]);
-    let mut guesser = Guesser {
-        text,
-        separator,
-        options,
-        notes,
-        head: &head,
-        has_labels: options.index.is_none() && index::has_labels(&head),
-        underlined,
-        start: 0,
-        header: None,
-        size: None,
-        may_have_passed_header: has_spanning_rule || comment.as_ref().is_some_and(may_be_names),
-    };
-    match options.header {
-        Some(false) => guesser.skip_words()?,
-        _ if options.judge => guesser.demand_size()?,
-        _ => {
-            guesser.skip_words()?;
-            guesser.skip_numbers()?;
+    let mut records: Vec<_> = head(text, separator).collect();
+    // Markdown has a rule under its header, whatever that holds.
+    let is_markdown = separator == b'|' && records.get(1).is_some_and(Record::is_rule);
+    let is_told = options.header.unwrap_or(is_markdown);
+    records.retain(|record| !record.is_rule());
+    let empty_fields =
+        |record: &Record| record.fields().take_while(|field| field.is_empty()).count();
+    let margin =
+        records.iter().filter(|record| record.width() > 1).map(empty_fields).min().unwrap_or(0);
+    let mut lines: Vec<_> =
+        records.iter().map(|&record| Line::new(record, margin, options)).collect();
+    // Between spaces, pandas writes the empty name of its index as one more space.
+    for at in 1..lines.len() {
+        let (names, row) = (lines[at - 1].record, lines[at].record);
+        if separator == SPACES
+            && names.text.starts_with(b" ")
+            && row.text.starts_with(b"0 ")
+            && names.width() + 1 == row.width()
+            && lines.get(at + 1).is_some_and(|next| next.front == b"1")
+        {
+            lines[at - 1].front = b"";
+            lines[at - 1].width = lines[at].width;
         }
     }
-    let Guesser { start, header, size, .. } = guesser;
-
-    let (above, rows) = head.split_at(start);
-    let Some(first) = rows.first() else {
-        let what = if size.is_some() { "size" } else { "header" };
-        return Err(head[start - 1].error(format!("no rows of numbers follow the {what}")));
+    let no_rows = || {
+        Place { line: 1, column: 0 }
+            .error("expected rows of numbers; if they start further down, pass --skip-rows")
     };
+    let last =
+        lines.iter().rfind(|line| line.numbers > 0 || line.words == 0).ok_or_else(no_rows)?;
+
+    let is_labelled =
+        |line: &Line| line.words == 1 && line.width > margin + 1 && word::is_label(line.front);
+    let has_labels = lines.len() > 1
+        && options.columns.is_none()
+        && options.index != Some(false)
+        && is_labelled(last)
+        && !lines.iter().any(|line| line.words == 0 && is_number(line.front));
+    let is_row = |line: &Line| match has_labels {
+        true => {
+            line.words == usize::from(is_labelled(line))
+                && line.spans(last)
+                && !line.front.is_empty()
+        }
+        // `--columns` may hide the corner by which a header is known.
+        false => {
+            line.words == 0
+                && line.width > 0
+                && (parse_leniently(line.front).is_some() || !is_number(last.front))
+        }
+    };
+    // Where every line has a fault, reading the first that is like the last will name it.
+    let start = lines
+        .iter()
+        .position(|line| is_row(line) || (!line.front.is_empty() && line.record.size().is_some()));
+    let start = start
+        .or_else(|| lines.iter().position(|line| line.numbers > 0 && line.spans(last)))
+        .unwrap_or(0);
+    let row = lines
+        .get(start + 1)
+        .filter(|_| lines[start].record.size().is_some())
+        .unwrap_or(&lines[start]);
+    let mut start = count_titles(&lines[..start], row, is_told, options)?;
+    let mut header = lines[..start].iter().find(|line| line.spans(row));
+
+    let may_be_header = |line: &Line| line.may_be_row(row) || line.record.lacks_corner(row.width);
+    let size = find_size(&lines[start..], is_told && header.is_none(), options)?;
+    if size.is_some() {
+        start += 1;
+    } else if is_told && header.is_none() && !lines[..start].iter().any(may_be_header) {
+        if let Some(Line { record, .. }) =
+            lines[..start].last().filter(|title| title.width > row.width)
+        {
+            let lines =
+                [record.line, lines[start].record.line].map(|line| format!("--skip-rows {line}"));
+            let cause = "--header may mean this line or the next; in its place, pass";
+            return Err(record.error(0, format!("{cause} {}", lines.join(" or "))));
+        }
+        header = Some(&lines[start]);
+        start += 1;
+    }
+    let (above, rows @ [first, ..]) = lines.split_at(start) else { return Err(no_rows()) };
+    for (at, line @ Line { record, .. }) in (1..).zip(above) {
+        let what = match size {
+            Some(_) if at == start && options.judge => continue,
+            Some(_) if at == start => "size",
+            _ if line.spans(first) => "header",
+            _ => "title",
+        };
+        notes.push(format!("line {}: dropped the {what} {}", record.line, record.quoted()));
+    }
+
     // A separator at the end of the first row is an empty cell if another line has something there.
-    let widths = rows.iter().chain(header).map(|survey| survey.width);
-    let width = widths.filter(|&width| width <= first.padded_width).fold(first.width, usize::max);
+    let widths = rows.iter().chain(header).filter(|line| line.spans(first)).map(|line| line.width);
+    let width = widths.fold(first.width, usize::max);
+    // pandas leaves its index without a name, and calls it `Unnamed: 0` after another trip.
+    let names = header.iter().flat_map(|line| {
+        [line.front]
+            .into_iter()
+            .chain(line.record.fields().skip(margin + 1))
+            .take(line.width.saturating_sub(margin + 1))
+    });
+    let unnamed =
+        names.take_while(|name| name.is_empty() || name.starts_with(b"Unnamed: ")).count();
     let index = match options.index {
-        Some(true) => Index::declared(header, first),
-        None if size.is_none() => index::guess(above, header, comment.as_ref(), rows, notes)?,
-        _ => Index::None,
+        Some(false) => 0,
+        told => unnamed.max(usize::from(told.is_some() || has_labels)),
     };
-    notes.extend(index.note());
-    if header.is_some() && first.record.fields().all(|field| matches!(field, b"--" | b"")) {
-        notes.push(first.read_as("a row of walls; if it only underlines the names, remove it"));
+    let cells = match (&options.columns, size.and_then(|size| size.cols)) {
+        (Some(columns), _) => columns.span(width),
+        (None, None) => margin + index..width,
+        (None, Some(cols)) => margin + index..cols.saturating_add(margin + index),
+    };
+    if index > 0 && options.columns.is_none() {
+        notes.push(format!("dropped the index, which is left of column {}", cells.start));
     }
-    let is_width_stated = header.is_some() || size.is_some();
-    if width > 1
-        && !is_width_stated
-        && rows.iter().all(|row| is_one_grouped_number(row.record.text()))
-    {
-        notes.push(first.read_as(&format!(
-            "{width} cells; if each line is one number, remove the marks between its thousands"
-        )));
-    }
-    let width = size.and_then(|size| size.cols).map_or(width, |cols| cols + index.fields());
-    Ok(Layout { text, first_line: first.record.line, width, index, size })
+    Ok(Layout {
+        above: above.last().map(|line| line.record),
+        has_header: header.is_some(),
+        size,
+        first_row: first.record,
+        margin,
+        has_labels: has_labels && unnamed == 0 && options.index.is_none(),
+        cells,
+    })
 }
 
-/// Passes the lines above the rows, one at a time.
-struct Guesser<'a, 'n> {
-    text: &'a [u8],
-    separator: u8,
-    options: &'a Options,
-    notes: &'n mut Vec<String>,
-    head: &'a [Survey<'a>],
-    has_labels: bool,
-    /// The line of numbers that has a rule below it.
-    underlined: Option<usize>,
-    /// The records of `head` that are known not to be cells.
-    start: usize,
-    header: Option<&'a Survey<'a>>,
-    size: Option<Size>,
-    /// Whether a dropped line could be the one that `--header` means. A title of one field is not.
-    may_have_passed_header: bool,
+/// How many of `lines`, which are not all cells, are titles and names. The others are faulty rows.
+fn count_titles(
+    lines: &[Line],
+    row: &Line,
+    is_told: bool,
+    options: &Options,
+) -> Result<usize, Error> {
+    if options.header == Some(false) {
+        return Ok(lines
+            .iter()
+            .take_while(|line| !line.spans(row) && !line.may_be_row(row))
+            .count());
+    }
+    // No row stands above the names, or above a size.
+    let below_names = lines
+        .iter()
+        .rposition(|line| line.spans(row) && !line.may_be_row(row))
+        .map_or(0, |at| at + 1);
+    match (below_names..lines.len()).find(|&at| lines[at].may_be_row(row)) {
+        Some(_) if is_told || options.judge => Ok(lines.len()),
+        Some(at) if below_names > 0 || (at > 0 && lines[at - 1].spans(&lines[at])) => Ok(at),
+        Some(at) => {
+            let record = lines[at].record;
+            let mut fields = record.fields().enumerate().take(lines[at].width);
+            let (column, field) =
+                fields.find(|(_, field)| parse_leniently(field).is_none()).unwrap_or_default();
+            let fault = word::parse(field).err().unwrap_or_default();
+            Err(record.error(
+                column,
+                format!("{} {fault}; if this line is a header, pass --header", quote(field)),
+            ))
+        }
+        None => Ok(lines.len()),
+    }
 }
 
-impl Guesser<'_, '_> {
-    fn skip(&mut self, what: &str) {
-        self.notes.push(self.head[self.start].dropped(what));
-        self.start += 1;
-    }
-
-    fn skip_header(&mut self) {
-        self.header = self.header.or(Some(&self.head[self.start]));
-        self.skip("header");
-    }
-
-    fn demand_size(&mut self) -> Result<(), Error> {
-        while let [title, _, ..] = &self.head[self.start..]
-            && title.starts_with_word
-            && title.words >= title.numbers
-            && !title.is_numbers_and_signs()
+/// The first of `lines` is the size if `--judge` says so, or if it is not as wide as the next.
+fn find_size(lines: &[Line], is_told: bool, options: &Options) -> Result<Option<Size>, Error> {
+    let first = lines[0].record;
+    match (first.size(), lines.get(1).map(|next| next.record)) {
+        _ if options.header == Some(false) => Ok(None),
+        (Some(size), _) if options.judge => size.check_limit().map(|()| Some(size)),
+        (None, _) if options.judge => {
+            let found = first.quoted();
+            let advice = "if there is none, pass --no-header";
+            Err(first.error(
+                0,
+                format!("expected the size, \"N M\" or \"N\", but found {found}; {advice}"),
+            ))
+        }
+        (Some(size), Some(next)) if first.fields().count() != next.fields().count() => {
+            let fits =
+                size.cols.unwrap_or(next.width()) == next.width() && next.width() != first.width();
+            // With `--columns`, a row may be longer than the first by a remark.
+            let has_word = options.columns.is_some() && next.fields().any(word::is_label);
+            Ok((is_told || (fits && !has_word)).then_some(size))
+        }
+        // `--header` must not hide a size that is wrong. But `1 2` numbers two columns.
+        (Some(size @ Size { rows: 2.., cols: Some(2), .. }), _)
+            if is_told && first.separator <= SPACES =>
         {
-            self.skip("title");
-        }
-        let first = &self.head[self.start];
-        let size = first.size().ok_or_else(|| {
-            let found = first.record.quoted();
-            first.error(format!("expected the size, \"N M\" or \"N\", but found {found}; if there is none, pass --no-header"))
-        })?;
-        count_cells(size.rows, size.cols.unwrap_or(1))
-            .map_err(|error| first.error(error.to_string()))?;
-        self.size = Some(size);
-        self.start += 1;
-        Ok(())
-    }
-
-    /// Passes the titles and names: the lines with words that come before the first line without.
-    fn skip_words(&mut self) -> Result<(), Error> {
-        let has_index = self.has_labels || self.options.index == Some(true);
-        // Among commas, the size `2 3` is one word.
-        let is_data = |line: &Survey| {
-            line.words == 0 || line.size().is_some() || (has_index && line.is_labelled_row())
-        };
-        let Some(end) = self.head.iter().position(is_data) else {
-            // Reading the likeliest row of cells will show what is wrong with it.
-            if self.options.header != Some(false) {
-                let (first, found) = (&self.head[0], self.head[0].record.quoted());
-                self.start =
-                    self.head.iter().position(|line| line.may_be_faulty_row(line)).ok_or_else(
-                        || first.error(format!("expected rows of numbers, but found {found}")),
-                    )?;
-            }
-            return Ok(());
-        };
-        let data = &self.head[end];
-        for line in &self.head[..end] {
-            let (spans, may_be_row) = (line.spans(data), line.may_be_faulty_row(data));
-            match self.options.header {
-                Some(false) if spans || may_be_row => break,
-                None if may_be_row && !self.is_markdown_header(line) => {
-                    return Err(line.fault("if this line is a header, pass --header"));
-                }
-                _ if spans => self.skip_header(),
-                _ => self.skip("title"),
-            }
-            self.may_have_passed_header |= spans || may_be_row || line.width > 1;
-        }
-        Ok(())
-    }
-
-    fn is_markdown_header(&self, line: &Survey) -> bool {
-        self.underlined == Some(line.record.line) && line.record.is_piped()
-    }
-
-    /// Passes a line that could be a row, but names the columns or is the size.
-    fn skip_numbers(&mut self) -> Result<(), Error> {
-        let is_told = self.options.header == Some(true);
-        let (first, next) = match &self.head[self.start..] {
-            [first, next, ..] if first.could_be_row() || first.size().is_some() => (first, next),
-            [_] if is_told && self.start == 0 => {
-                self.skip_header();
-                return Ok(());
-            }
-            _ => return Ok(()),
-        };
-        let is_underlined = self.underlined == Some(first.record.line);
-        if self.header.is_some() && first.width == next.width && !is_underlined {
-            return Ok(());
-        }
-        let has_corner = first.first_field().is_empty() && !next.first_field().is_empty();
-        let is_header = (has_corner && (first.counts_columns(1) || self.has_labels))
-            || (first.has_space_for_corner(next) && first.counts_columns(0))
-            || self.is_markdown_header(first);
-        let doubt = if has_corner {
-            Some("starts with an empty cell, as a header over an index column does")
-        } else if is_underlined || (self.has_labels && first.is_labelled_row()) {
-            Some("may name the columns or be the first row")
-        } else if self.separator != SPACES && first.counts_columns(0) {
-            Some("may number the columns, as pandas does, or be the first row")
-        } else if first.width == 1
-            && next.numbers == 1
-            && first.first_field().eq_ignore_ascii_case(b"x")
-        {
-            Some("may name the column or be a wall")
-        } else {
-            None
-        };
-        if is_header || (is_told && doubt.is_some()) {
-            self.skip_header();
-        } else if let Some(doubt) = doubt {
-            let flags = "pass --header to drop it, or --no-header to keep it";
-            return Err(first.error(format!("{} {doubt}; {flags}", first.record.quoted())));
-        } else if let Some(size) = self.find_size(first, next)? {
-            self.size = Some(size);
-            self.skip("size");
-        } else {
-            self.settle_plain_row(first);
-        }
-        Ok(())
-    }
-
-    /// `first` has nothing but cells, so only `--header` drops it.
-    fn settle_plain_row(&mut self, first: &Survey) {
-        let is_told = self.options.header == Some(true);
-        // Only with spaces does "0 1" get here. Too many grids start so to refuse them all.
-        let counts_columns = self.header.is_none() && first.counts_columns(0);
-        if is_told && (counts_columns || !self.may_have_passed_header) {
-            self.skip_header();
-        } else if counts_columns {
-            let how = "a row, but it may number the columns, as pandas does; --header drops it";
-            self.notes.push(first.read_as(how));
-        } else if is_told && self.header.is_none() {
-            let how = "a row, since --header was taken to mean the line above";
-            self.notes.push(first.read_as(how));
-        }
-    }
-
-    fn find_size(&self, first: &Survey, next: &Survey) -> Result<Option<Size>, Error> {
-        let Some(size) = first.size() else { return Ok(None) };
-        let is_told = self.options.header == Some(true);
-        let fits_width = size.cols.is_none_or(|cols| cols == next.width);
-        if first.width != next.width {
-            // `--header` must not hide a wrong size, but names may span all but the index.
-            return Ok((fits_width || (is_told && first.width + 1 != next.width)).then_some(size));
-        }
-        let rows = Records::filled(self.text, self.separator).filter(|row| row.line > size.line);
-        // Contests have no commas, so "2,2" over two rows of two is a row.
-        if fits_width && is_told && self.separator == SPACES && self.start == 0 && size.rows > 1 {
             Ok(Some(size))
-        } else if !fits_width || !self.separator.is_ascii_whitespace() || rows.count() != size.rows
-        {
-            Ok(None)
-        } else if is_told {
-            Ok(Some(size))
-        } else {
-            Err(first.error(format!(
-                "{} may be the size or the first row; pass --judge or --header for a size, or --no-header for a row",
-                first.record.quoted()
-            )))
         }
+        _ => Ok(None),
     }
 }

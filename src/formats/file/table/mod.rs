@@ -1,62 +1,78 @@
-//! Reads a table: contest input, `numpy.savetxt`, CSV or TSV. In messages a column is a field.
+//! Reads a table: contest input, `numpy.savetxt`, CSV or TSV. Its columns count from 0.
 
-mod axis;
-mod decimal;
-mod dropped;
-mod index;
+mod axes;
+mod doubts;
 mod layout;
+mod notation;
 mod records;
-mod rules;
-mod separator;
-mod size;
-mod survey;
 
-pub(super) use self::decimal::parse_leniently;
-use self::dropped::Dropped;
-use self::index::Index;
 use self::layout::Layout;
-use self::records::{Record, Records};
-pub(super) use self::size::Size;
-use super::options::{Decimal, Options};
-use crate::checkpoint::Meter;
+use self::records::{Record, records};
+use super::decimal::is_number;
+use super::options::Options;
+use super::unread::Context;
+use crate::formats::cells::CellBuilder;
 use crate::formats::number::Value;
-use crate::formats::rows::{RowBuilder, ragged_row};
-use crate::formats::scanner::{Place, quote};
+use crate::formats::rows::{count_words, ragged_row};
+use crate::formats::scanner::quote;
 use crate::{Error, Grid};
 
-/// Reads a table, each of whose lines is a row.
+/// Reads a table, each of whose lines is a row. `options` stand in for those of `context`.
 pub(super) fn read(
     text: &[u8],
     options: &Options,
-    notes: &mut Vec<String>,
-    meter: &mut Meter,
+    context: &mut Context,
 ) -> Result<Grid<'static>, Error> {
-    let separator = separator::find(text, options);
+    let Context { notes, meter, .. } = context;
+    let separator = notation::separator(text, options);
     let layout = layout::find(text, separator, options, notes)?;
-    let records = || Records::new(layout.text, separator);
-    let decimal = match decimal::settled(text, separator, options) {
-        Some(decimal) => decimal,
-        None => {
-            let body = records().filter(|record| record.line >= layout.first_line);
-            decimal::find(body, separator, layout.index.fields(), notes)?
-        }
-    };
+    let is_cell = |column| layout.cells.contains(&column) && options.has_column(column);
+    let body = || records(text, separator, 1).filter(|record| record.line >= layout.first_row.line);
+    let decimal = options.decimal.map_or_else(|| notation::decimal(text, body(), &is_cell), Ok)?;
 
-    let mut rows = RowBuilder::new(text, options.walls(), meter)?;
-    let mut dropped = Dropped::default();
-    for record in records() {
-        let is_empty = record.is_empty();
-        if is_empty || record.comment().is_some() {
-            dropped.inspect(&record, layout.width);
+    let mut cells = CellBuilder::new(count_words(text, meter)?, options.walls(), meter)?;
+    let mut rows = 0;
+    // The last ruled or empty line, and the last of those that had a row below it.
+    let mut gap = None;
+    let mut inner_gap = None;
+    let mut inner_gaps = 0;
+    for record in records(text, separator, 1) {
+        doubts::check_comment(&record, &layout)?;
+        if record.line < layout.first_row.line || record.is_blank() {
+            continue;
         }
-        if !is_empty && record.line >= layout.first_line {
-            read_row(&record, &layout, decimal, &mut rows, meter)?;
+        if !record.text[0].is_ascii_digit() && (record.is_empty() || record.is_rule()) {
+            gap = Some((record, rows));
+            continue;
+        }
+        inner_gaps += usize::from(gap.is_some());
+        inner_gap = gap.take().or(inner_gap);
+        let mut column = 0;
+        for field in record.fields() {
+            if is_cell(column) {
+                let cell =
+                    decimal.parse(field).map_err(|fault| faulty(&record, column, field, fault));
+                cells.push(cell?, meter)?;
+            } else if !field.is_empty() && options.columns.is_none() {
+                check_outer_field(&record, column, field, &layout)?;
+            }
+            column += 1;
+        }
+        if column < layout.cells.end {
+            return Err(wrong_width(&record, &layout));
+        }
+        rows += 1;
+    }
+    let cols = cells.len() / rows.max(1);
+    let grid = cells.finish(cols, meter)?;
+    let is_underlined = doubts::check_gaps(inner_gap, inner_gaps, rows)?;
+    match layout.size {
+        Some(size) => size.check(rows, options.columns.is_none().then_some(cols))?,
+        None => {
+            doubts::check_first_row(&grid, &layout, body(), options)?;
+            doubts::check_axes(&grid, &layout, is_underlined, options)?;
         }
     }
-    notes.extend(dropped.into_notes());
-
-    let grid = rows.finish(meter)?;
-    layout.size.map_or(Ok(()), |size| size.check(&grid))?;
     Ok(grid)
 }
 
@@ -66,70 +82,58 @@ pub(super) fn for_each_cell(
     text: &[u8],
     first_line: usize,
     options: &Options,
-    notes: &mut Vec<String>,
     mut visit: impl FnMut(&[u8], Result<Value, Error>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let separator = separator::find(text, options);
-    let records = || Records::new(text, separator).starting_on(first_line);
-    let decimal = match decimal::settled(text, separator, options) {
-        Some(decimal) => decimal,
-        None => decimal::find(records(), separator, 0, notes)?,
-    };
+    let separator = notation::separator(text, options);
+    let records = || records(text, separator, first_line);
+    let decimal =
+        options.decimal.map_or_else(|| notation::decimal(text, records(), &|_| true), Ok)?;
     for record in records() {
-        for (field, column) in record.fields().take(record.width()).zip(1..) {
-            visit(field, read_cell(field, decimal, Place { line: record.line, column }))?;
+        for (column, field) in record.fields().take(record.width()).enumerate() {
+            let fault = |fault| record.error(column, format!("{} {fault}", quote(field)));
+            visit(field, decimal.parse(field).map_err(fault))?;
         }
     }
     Ok(())
 }
 
-#[inline(always)]
-fn read_cell(field: &[u8], decimal: Decimal, place: Place) -> Result<Value, Error> {
-    decimal.parse(field).map_err(|fault| match field {
-        [] => place.error("this cell is empty; write a number, or x or nan for a wall"),
-        _ => place.error(format!("{} {fault}", quote(field))),
-    })
+/// Takes a field that is neither empty nor a cell.
+fn check_outer_field(
+    record: &Record,
+    column: usize,
+    field: &[u8],
+    layout: &Layout,
+) -> Result<(), Error> {
+    let cause = match column {
+        _ if column >= layout.cells.end => return Err(wrong_width(record, layout)),
+        _ if column < layout.margin => "this column is empty in the rows above",
+        _ if layout.has_labels && is_number(field) => {
+            "this column has numbers in some rows only; if it is an index, pass --index"
+        }
+        _ => return Ok(()),
+    };
+    Err(record.error(column, cause))
 }
 
-#[inline(always)]
-fn read_row(
-    record: &Record,
-    layout: &Layout,
-    decimal: Decimal,
-    rows: &mut RowBuilder,
-    meter: &mut Meter,
-) -> Result<(), Error> {
-    let place = |column| Place { line: record.line, column };
-    let mut column = 0;
-    for field in record.fields() {
-        column += 1;
-        if column > layout.width {
-            if !field.is_empty() {
-                return Err(wrong_width(record, layout));
-            }
-        } else if column > layout.index.fields() {
-            rows.push(read_cell(field, decimal, place(column))?, meter)?;
-        } else if layout.index == Index::Labels
-            && decimal.parse(field).is_ok_and(|cell| cell.to_f64().is_finite())
-        {
-            let cause =
-                "the first column has numbers in some rows only; if it is an index, pass --index";
-            return Err(place(1).error(cause));
-        }
-    }
-    if column < layout.width {
-        return Err(wrong_width(record, layout));
-    }
-    rows.end_row(place(1))
+#[cold]
+fn faulty(record: &Record, column: usize, field: &[u8], fault: &str) -> Error {
+    let cause = match field {
+        [] => "this cell is empty; write a number, or x or nan for a wall".to_owned(),
+        _ => format!("{} {fault}", quote(field)),
+    };
+    record.error(column, cause + "; if only some columns are cells, name them with --columns")
 }
 
 #[cold]
 fn wrong_width(record: &Record, layout: &Layout) -> Error {
-    let (expected, found) = (layout.width, record.width());
     let source = match layout.size {
-        Some(_) if record.line == layout.first_line => "the size says",
-        _ => "in the first row",
+        _ if record.line > layout.first_row.line => "in the first row",
+        Some(_) => "the size says",
+        None => "--columns says",
     };
-    Place { line: record.line, column: found.min(expected) + 1 }
-        .error(ragged_row(expected, source, found))
+    let (expected, found) = (layout.cells.end, record.width());
+    record.error(found.min(expected), ragged_row(expected, source, found))
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,112 +1,111 @@
 //! Cuts a table into records and fields, sets comments aside, and passes over blank lines.
 
-use std::borrow::Cow;
-use std::io::{Cursor, SeekFrom};
-
+use crate::Error;
+use crate::formats::file::lines::line_len;
+use crate::formats::file::size::Size;
 use crate::formats::file::word;
+use crate::formats::scanner::{Place, quote};
 
-/// The records that guesses are made from.
-pub(super) const HEAD_RECORDS: usize = 64;
-
+/// The records from which a table's form is told.
+const HEAD_RECORDS: usize = 64;
 /// As a separator, a space stands for any run of spaces and tabs.
 pub(super) const SPACES: u8 = b' ';
 
-/// Separates the fields of a record whose quotes have been removed.
-const UNIT_SEPARATOR: u8 = 0x1f;
-
-/// What a spreadsheet shows in a cell that has no value. A line that starts so is not a comment.
-const SPREADSHEET_ERRORS: [&[u8]; 10] = [
-    b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NAME?", b"#NUM!", b"#NULL!", b"#SPILL!",
-    b"#CALC!", b"#ERROR!",
-];
-
 /// One line of a table, or several if a quoted field spans them.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct Record<'a> {
     pub line: usize,
-    text: Cow<'a, [u8]>,
-    separator: u8,
+    /// The line without its comment.
+    pub text: &'a [u8],
+    pub separator: u8,
     /// The rest of the line, from its `#` or `%` on.
-    comment: Option<&'a [u8]>,
+    pub comment: &'a [u8],
 }
 
 impl<'a> Record<'a> {
-    /// Takes off what frames a row: Markdown's outer pipes, and MATLAB's closing semicolon.
-    #[inline(always)]
-    fn new(line: usize, text: &'a [u8], separator: u8, comment: Option<&'a [u8]>) -> Self {
-        let text = match (separator, text.trim_ascii()) {
-            (b'|', [b'|', row @ .., b'|']) => row,
-            (SPACES | b'\t', [_, .., b';']) => &text[..text.trim_ascii_end().len() - 1],
-            // With one comma, `1,5;` is more likely one number.
-            (b',', [row @ .., b';']) if memchr::memchr_iter(b',', row).nth(1).is_some() => row,
-            _ => text,
-        };
-        Self { line, text: Cow::Borrowed(text), separator, comment }
-    }
-
     /// The fields, without blanks or quotes around them.
     #[inline(always)]
-    pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn fields(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let separator = self.separator;
         let twin = if separator == SPACES { b'\t' } else { separator };
-        self.text
-            .split(move |&byte| byte == separator || byte == twin)
-            .filter(move |field| separator != SPACES || !field.is_empty())
-            .map(trim)
+        let mut rest = Some(self.text);
+        std::iter::from_fn(move || {
+            let mut text = rest?;
+            while let [blank @ (b' ' | b'\t'), after @ ..] = text
+                && (*blank == b' ' || separator != b'\t')
+            {
+                text = after;
+            }
+            let mut len = quoted_len(text).unwrap_or(0);
+            while len < text.len() && text[len] != separator && text[len] != twin {
+                len += 1;
+            }
+            rest = text.get(len + 1..);
+            (len > 0 || separator != SPACES).then(|| trim(&text[..len]))
+        })
     }
 
     /// The fields up to the last that is not empty.
     pub fn width(&self) -> usize {
         let filled = self.fields().zip(1..).filter(|(field, _)| !field.is_empty());
-        filled.last().map_or(0, |(_, column)| column)
+        filled.last().map_or(0, |(_, width)| width)
     }
 
     /// Whether it has nothing but separators, as an empty row of a spreadsheet does.
-    #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        !self.text.first().is_some_and(u8::is_ascii_digit) && self.fields().all(<[u8]>::is_empty)
+        self.fields().all(<[u8]>::is_empty)
     }
 
     /// Whether it has not even a separator or a quote, outside its comment.
-    #[inline(always)]
     pub fn is_blank(&self) -> bool {
-        self.text.trim_ascii().is_empty()
-            && self.separator != UNIT_SEPARATOR
-            && !(self.separator == b'\t' && self.text.contains(&b'\t'))
+        self.text.iter().all(|&byte| byte == b' ' || (byte == b'\t' && self.separator != b'\t'))
     }
 
-    /// Its comment, read as if it were cells.
-    #[inline(always)]
-    pub fn comment(&self) -> Option<Record<'a>> {
-        let text = Cow::Borrowed(self.comment?);
-        Some(Record { line: self.line, text, separator: self.separator, comment: None })
+    /// Whether it is a ruled line. `--` is also a wall, so those need wider gaps between them.
+    pub fn is_rule(&self) -> bool {
+        let is_wide = self.separator == b'|' || self.text.windows(3).any(|gap| gap == b"-  ");
+        self.text.iter().all(|byte| b"-=_+:| \t".contains(byte))
+            && self.text.iter().any(|byte| b"-=_".contains(byte))
+            && (is_wide || self.fields().any(|field| field != b"--"))
     }
 
-    pub fn is_spaced(&self) -> bool {
-        self.separator == SPACES
+    /// Whether it may name all of `width` columns but an index, as R writes a header.
+    pub fn lacks_corner(&self, width: usize) -> bool {
+        let is_set_off = self.separator != SPACES || matches!(self.text, [b' ' | b'"', ..]);
+        is_set_off && width > 2 && self.width() + 1 == width
     }
 
-    pub fn is_piped(&self) -> bool {
-        self.separator == b'|'
+    /// The record as a contest's `N` or `N M`.
+    pub fn size(&self) -> Option<Size> {
+        Size::parse(self.line, self.fields()).filter(|_| self.fields().next() != Some(b""))
     }
 
-    /// The line without its comment.
-    pub fn text(&self) -> &[u8] {
-        &self.text
-    }
-
-    /// The start of the record, for a message.
     pub fn quoted(&self) -> String {
-        let shown =
-            self.text.iter().take(64).map(|&byte| if byte == UNIT_SEPARATOR { b',' } else { byte });
-        crate::formats::scanner::quote(shown.collect::<Vec<_>>().trim_ascii())
+        quote(self.text.trim_ascii())
+    }
+
+    pub fn error(&self, column: usize, cause: impl Into<String>) -> Error {
+        Place { line: self.line, column }.error(cause)
+    }
+}
+
+/// The length of the quotation that `text` starts with, if one does and a field can end after it.
+#[inline(always)]
+fn quoted_len(text: &[u8]) -> Option<usize> {
+    let mut rest = text.strip_prefix(b"\"")?;
+    loop {
+        rest = &rest[rest.iter().position(|&byte| byte == b'"')? + 1..];
+        match rest {
+            [b'"', after @ ..] => rest = after,
+            [] | [..=b' ' | b',' | b';' | b'|', ..] => return Some(text.len() - rest.len()),
+            _ => return None,
+        }
     }
 }
 
 #[inline(always)]
 fn trim(mut field: &[u8]) -> &[u8] {
-    if field.first().is_some_and(u8::is_ascii_digit) && field.last().is_some_and(u8::is_ascii_digit)
-    {
+    if matches!(field, [b'-'..=b'9', .., b'0'..=b'9'] | [b'0'..=b'9']) {
         return field;
     }
     // Tables copied from web pages are padded with no-break spaces.
@@ -114,124 +113,93 @@ fn trim(mut field: &[u8]) -> &[u8] {
         field = rest;
     }
     match field.trim_ascii() {
-        [b'"', quoted @ .., b'"'] => quoted,
+        [b'"', quoted @ .., b'"'] => quoted.trim_ascii(),
         bare => bare,
     }
 }
 
-pub(super) struct Records<'a> {
-    text: &'a [u8],
-    at: usize,
-    line: usize,
+/// The first records that have something in them.
+pub(super) fn head(text: &[u8], separator: u8) -> impl Iterator<Item = Record<'_>> {
+    records(text, separator, 1).filter(|record| !record.is_empty()).take(HEAD_RECORDS)
+}
+
+/// The records of `text`, which starts on `line`. A comment on a line of its own is one too.
+pub(super) fn records(
+    mut text: &[u8],
     separator: u8,
-    /// Built at the first quote, since most tables have none.
-    csv: Option<csv::Reader<Cursor<&'a [u8]>>>,
-}
-
-impl<'a> Records<'a> {
-    pub fn new(text: &'a [u8], separator: u8) -> Self {
-        Self { text, at: 0, line: 1, separator, csv: None }
-    }
-
-    /// For a text that is the end of a file.
-    pub fn starting_on(self, line: usize) -> Self {
-        Self { line, ..self }
-    }
-
-    /// The records that have something in them.
-    pub fn filled(text: &'a [u8], separator: u8) -> impl Iterator<Item = Record<'a>> {
-        Self::new(text, separator).filter(|record| !record.is_empty())
-    }
-
-    /// Reads a line that has a quote, a hash or a percent sign in it.
-    fn unusual_record(&mut self) -> Record<'a> {
-        let rest = &self.text[self.at..];
-        let whole_line = &rest[..memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len())];
-        let comment = memchr::memchr2_iter(b'#', b'%', whole_line)
-            .find(|&at| self.starts_comment(whole_line, at));
-        let content = &whole_line[..comment.unwrap_or(whole_line.len())];
-        if self.separator != SPACES
-            && content.contains(&b'"')
-            && let Some(record) = self.quoted_record()
-        {
-            return record;
-        }
-        self.at += whole_line.len();
-        Record::new(self.line, content, self.separator, comment.map(|at| &whole_line[at..]))
-    }
-
-    fn starts_comment(&self, line: &[u8], at: usize) -> bool {
-        if line[at] == b'%' {
-            let (before, after) = (line[..at].trim_ascii(), &line[at + 1..]);
-            return if before.is_empty() {
-                // `%time,a,b` is a header.
-                self.separator == SPACES
-                    || matches!(after, [b' ' | b'%', ..])
-                    || !after.contains(&self.separator)
-            } else {
-                // In `5 %` and `sand %,clay %` it is a unit. A comment stands between cells and words.
-                word::starts_like_number(before)
-                    && line[at - 1].is_ascii_whitespace()
-                    && !after.starts_with(b"\t")
-                    && after.trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic)
-            };
-        }
-        let names_a_column = self.separator != SPACES && line.get(at + 1) == Some(&self.separator);
-        let is_a_cell = SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
-        (at == 0 || line[at - 1] == b' ') && !names_a_column && !is_a_cell
-    }
-
-    fn quoted_record(&mut self) -> Option<Record<'a>> {
-        let csv = self.csv.get_or_insert_with(|| {
-            let mut builder = csv::ReaderBuilder::new();
-            // Each seek refills the buffer, so a small one is faster.
-            builder
-                .delimiter(self.separator)
-                .has_headers(false)
-                .flexible(true)
-                .buffer_capacity(256);
-            builder.from_reader(Cursor::new(self.text))
-        });
-        csv.seek_raw(SeekFrom::Start(self.at as u64), csv::Position::new()).ok()?;
-        let mut fields = csv::ByteRecord::new();
-        csv.read_byte_record(&mut fields).ok()?;
-        let source = self.text.get(self.at..self.at + csv.position().byte() as usize)?;
-        let source = source.strip_suffix(b"\n").unwrap_or(source);
-        let source = source.strip_suffix(b"\r").unwrap_or(source);
-
-        let text = Cow::Owned(fields.iter().collect::<Vec<_>>().join(&UNIT_SEPARATOR));
-        let record = Record { line: self.line, text, separator: UNIT_SEPARATOR, comment: None };
-        self.at += source.len();
-        self.line += memchr::memchr_iter(b'\n', source).count();
-        Some(record)
-    }
-}
-
-impl<'a> Iterator for Records<'a> {
-    type Item = Record<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Record<'a>> {
-        while self.at < self.text.len() {
-            let rest = &self.text[self.at..];
-            let len = rest
-                .iter()
-                .position(|byte| matches!(byte, b'\r' | b'\n' | b'"' | b'#' | b'%'))
-                .unwrap_or(rest.len());
-            let record = if let Some(b'"' | b'#' | b'%') = rest.get(len) {
-                self.unusual_record()
-            } else {
-                self.at += len;
-                Record::new(self.line, &rest[..len], self.separator, None)
-            };
-            self.at += if self.text[self.at..].starts_with(b"\r\n") { 2 } else { 1 };
-            self.line += 1;
-            // A Markdown fence often comes along with a pasted table.
-            let is_fence = record.text.starts_with(b"```");
-            if !is_fence && (!record.is_blank() || record.comment.is_some()) {
-                return Some(record);
+    mut line: usize,
+) -> impl Iterator<Item = Record<'_>> {
+    let every_line = std::iter::from_fn(move || {
+        let mut record = Record {
+            line,
+            text: Some(text).filter(|text| !text.is_empty())?,
+            separator,
+            comment: &[],
+        };
+        let mut len = 0;
+        loop {
+            let is_mark = |byte: &u8| matches!(byte, b'\r' | b'\n' | b'"' | b'#' | b'%');
+            len += text[len..].iter().position(is_mark).unwrap_or(text.len() - len);
+            let (before, rest) = text.split_at(len);
+            match rest {
+                [b'"', ..]
+                    if before.last().is_none_or(|&last| last <= b' ' || last == separator) =>
+                {
+                    let quotation = &rest[..quoted_len(rest).unwrap_or(1)];
+                    line += quotation.iter().filter(|&&byte| byte == b'\n').count();
+                    len += quotation.len();
+                }
+                [b'#' | b'%', ..] if starts_comment(before, rest, separator) => {
+                    record.comment = &rest[..line_len(rest)];
+                    break;
+                }
+                [b'"' | b'#' | b'%', ..] => len += 1,
+                _ => break,
             }
         }
-        None
+        record.text = unframed(&text[..len], separator);
+        let end = &text[len + record.comment.len()..];
+        text = end.strip_prefix(b"\r\n").or(end.get(1..)).unwrap_or_default();
+        line += 1;
+        Some(record)
+    });
+    // A Markdown fence often comes along with a pasted table.
+    every_line.filter(|record| {
+        !(record.text.starts_with(b"```") || (record.is_blank() && record.comment.is_empty()))
+    })
+}
+
+/// Takes off what frames a row: Markdown's outer pipes, and MATLAB's closing semicolon.
+#[inline(always)]
+fn unframed(text: &[u8], separator: u8) -> &[u8] {
+    match (separator, text.trim_ascii()) {
+        (b'|', [b'|', row @ .., b'|']) => row,
+        (SPACES | b'\t', [_, .., b';']) => &text[..text.trim_ascii_end().len() - 1],
+        // With one comma, `1,5;` is more likely one number.
+        (b',', [row @ .., b';']) if memchr::memchr_iter(b',', row).nth(1).is_some() => row,
+        _ => text,
+    }
+}
+
+/// Whether the `#` or `%` that `rest` starts with begins a comment.
+fn starts_comment(before: &[u8], rest: &[u8], separator: u8) -> bool {
+    let is_first = before.iter().all(|&byte| byte == b' ');
+    let names_columns = separator != SPACES && rest.get(1) == Some(&separator);
+    match rest {
+        _ if names_columns || rest.starts_with(b"#N/A") => false,
+        // Between other separators, `Lot #4` is one field.
+        [b'#', after @ ..] => {
+            is_first || (before.ends_with(b" ") && (separator == SPACES || after.starts_with(b" ")))
+        }
+        // `%time,a,b` is a header.
+        [_, b' ' | b'%', ..] if is_first => true,
+        _ if is_first => separator == SPACES || !rest[..line_len(rest)].contains(&separator),
+        // In `5 %` and `sand %,clay %` it is a unit. A comment stands between cells and words.
+        [_, b' ', letter, ..] | [_, letter, ..] => {
+            letter.is_ascii_alphabetic()
+                && before.ends_with(b" ")
+                && word::starts_like_number(before.trim_ascii())
+        }
+        _ => false,
     }
 }
