@@ -44,18 +44,19 @@ pub(crate) fn read_all(
     bytes: &[u8],
     options: &Options,
 ) -> Vec<Result<super::unread::Reading, FileError>> {
-    impl Parts for Vec<Unread> {
+    struct All(Vec<Unread>);
+    impl Parts for All {
         fn wants_next(&self) -> bool {
             true
         }
 
         fn push(&mut self, _: &str, unread: Option<Unread>) {
-            self.extend(unread);
+            self.0.extend(unread);
         }
     }
-    let mut parts = Vec::new();
+    let mut parts = All(Vec::new());
     split_pipe(Ok(Box::new(bytes)), options, &mut parts);
-    parts.into_iter().map(|unread| unread.read(options)).collect()
+    parts.0.into_iter().map(|unread| unread.read(options)).collect()
 }
 
 fn split(

@@ -94,7 +94,7 @@ fn a_percent_sign_starts_a_comment_unless_it_is_a_unit() {
     assert_refuses("5 1\n2 % 8 %\n", "", &["line 2", "\"%\" is not a number"]);
     assert_notes("sand %,clay % dry,c\n5,1,7\n2,8,3\n", "", CLEAN, "dropped the header");
     assert_reads("%sand,%clay,%silt\n5,1,7\n2,8,3\n", "--header", CLEAN);
-    assert_reads("%sand %clay %silt\n5 1 7\n2 8 3\n", "--header", CLEAN);
-    assert_reads("% depth in m\n2020 2021 2022\n5 1 7\n2 8 3\n", "--header", CLEAN);
+    assert_refuses("%sand %clay %silt\n5 1 7\n2 8 3\n", "--header", &["--skip-rows 1 or"]);
+    assert_reads("% depths\n2020 2021 2022\n5 1 7\n2 8 3\n", "--header", CLEAN);
     assert_refuses("%time,a\n10,5\n20,1\n30,7\n", "", &["--index"]);
 }

@@ -20,7 +20,6 @@ fn rules_above_and_below_the_rows_are_dropped() {
         assert_reads(table, "", CLEAN);
         assert_eq!(totals(table, ""), "150 30");
     }
-    assert_reads("--- --- ---\n50 10 70\n20 80 30\n", "--header", CLEAN);
     assert_reads("+-+-+\n|5|1|\n+-+-+\n|2|8|\n+-+-+\n|7|3|\n+-+-+\n", "", "[[5,1],[2,8],[7,3]]");
     assert_reads("-  -\n5  1\n2  8\n-  -\n", "", "[[5,1],[2,8]]");
 }

@@ -9,6 +9,7 @@ fn words_with_numbers_among_them_are_a_title() {
     for title in ["Survey 2024 tile 7", "2024 survey", "测量 2024", "Run of 2024-01-05 at noon"] {
         assert_notes(&format!("{title}\n5 1 7\n2 8 3\n"), "", CLEAN, "dropped the title");
     }
+    assert_reads("Heights, in metres\n5,1,7\n2,8,3\n", "", CLEAN);
     assert_reads(",2024-01,2024-02,2024-03\n0,5,1,7\n1,2,8,3\n", "", CLEAN);
 }
 

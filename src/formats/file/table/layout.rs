@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::records::{Record, SPACES, head};
+use super::records::{Record, SPACES, head, records};
 use crate::Error;
 use crate::formats::file::decimal::{is_number, parse_leniently};
 use crate::formats::file::options::Options;
@@ -82,17 +82,16 @@ pub(super) fn find<'a>(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Result<Layout<'a>, Error> {
-    let mut records: Vec<_> = head(text, separator).collect();
+    let mut head: Vec<_> = head(text, separator).collect();
     // Markdown has a rule under its header, whatever that holds.
-    let is_markdown = separator == b'|' && records.get(1).is_some_and(Record::is_rule);
+    let is_markdown = separator == b'|' && head.get(1).is_some_and(Record::is_rule);
     let is_told = options.header.unwrap_or(is_markdown);
-    records.retain(|record| !record.is_rule());
+    head.retain(|record| !record.is_rule());
     let empty_fields =
         |record: &Record| record.fields().take_while(|field| field.is_empty()).count();
     let margin =
-        records.iter().filter(|record| record.width() > 1).map(empty_fields).min().unwrap_or(0);
-    let mut lines: Vec<_> =
-        records.iter().map(|&record| Line::new(record, margin, options)).collect();
+        head.iter().filter(|record| record.width() > 1).map(empty_fields).min().unwrap_or(0);
+    let mut lines: Vec<_> = head.iter().map(|&record| Line::new(record, margin, options)).collect();
     // Between spaces, pandas writes the empty name of its index as one more space.
     for at in 1..lines.len() {
         let (names, row) = (lines[at - 1].record, lines[at].record);
@@ -110,8 +109,9 @@ pub(super) fn find<'a>(
         Place { line: 1, column: 0 }
             .error("expected rows of numbers; if they start further down, pass --skip-rows")
     };
+    let last = lines.iter().rfind(|line| line.numbers > 0 || line.words == 0);
     let last =
-        lines.iter().rfind(|line| line.numbers > 0 || line.words == 0).ok_or_else(no_rows)?;
+        last.or_else(|| lines.iter().find(|line| line.may_be_row(line))).ok_or_else(no_rows)?;
 
     let is_labelled =
         |line: &Line| line.words == 1 && line.width > margin + 1 && word::is_label(line.front);
@@ -152,14 +152,7 @@ pub(super) fn find<'a>(
     if size.is_some() {
         start += 1;
     } else if is_told && header.is_none() && !lines[..start].iter().any(may_be_header) {
-        if let Some(Line { record, .. }) =
-            lines[..start].last().filter(|title| title.width > row.width)
-        {
-            let lines =
-                [record.line, lines[start].record.line].map(|line| format!("--skip-rows {line}"));
-            let cause = "--header may mean this line or the next; in its place, pass";
-            return Err(record.error(0, format!("{cause} {}", lines.join(" or "))));
-        }
+        refuse_names_above(text, lines[start].record)?;
         header = Some(&lines[start]);
         start += 1;
     }
@@ -243,6 +236,21 @@ fn count_titles(
         }
         None => Ok(lines.len()),
     }
+}
+
+/// `--header` would drop `first`, but may mean names in a comment, or names with spaces in them.
+fn refuse_names_above(text: &[u8], first: Record) -> Result<(), Error> {
+    let above = records(text, first.separator, 1).take_while(|record| record.line < first.line);
+    let may_be_names = |above: &Record| match above.comment {
+        [_, names @ ..] if above.is_blank() => {
+            Record { text: names, ..*above }.width() == first.width()
+        }
+        _ => above.width() > first.width(),
+    };
+    let Some(above) = above.last().filter(may_be_names) else { return Ok(()) };
+    let flags = format!("--skip-rows {} or --skip-rows {}", above.line, first.line);
+    Err(above
+        .error(0, format!("--header may mean this line or the next; in its place, pass {flags}")))
 }
 
 /// The first of `lines` is the size if `--judge` says so, or if it is not as wide as the next.

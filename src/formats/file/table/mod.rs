@@ -108,7 +108,7 @@ fn check_outer_field(
         _ if column >= layout.cells.end => return Err(wrong_width(record, layout)),
         _ if column < layout.margin => "this column is empty in the rows above",
         _ if layout.has_labels && is_number(field) => {
-            "this column has numbers in some rows only; if it is an index, pass --index"
+            "this column has numbers in some rows only; pass --index if it is an index, or --skip-rows if the words are a preamble"
         }
         _ => return Ok(()),
     };
@@ -132,7 +132,12 @@ fn wrong_width(record: &Record, layout: &Layout) -> Error {
         None => "--columns says",
     };
     let (expected, found) = (layout.cells.end, record.width());
-    record.error(found.min(expected), ragged_row(expected, source, found))
+    // Numbers that name the columns may have no corner above the index.
+    let may_follow_header =
+        !layout.has_header && (record.line - 1, found - 1) == (layout.first_row.line, expected);
+    let advice =
+        if may_follow_header { "; if the line above is a header, pass --header" } else { "" };
+    record.error(found.min(expected), ragged_row(expected, source, found) + advice)
 }
 
 #[cfg(test)]

@@ -71,8 +71,12 @@ impl<'a> Record<'a> {
 
     /// Whether it may name all of `width` columns but an index, as R writes a header.
     pub fn lacks_corner(&self, width: usize) -> bool {
-        let is_set_off = self.separator != SPACES || matches!(self.text, [b' ' | b'"', ..]);
-        is_set_off && width > 2 && self.width() + 1 == width
+        // A title has spaces in it, and none in front.
+        let is_set_off = match self.separator {
+            SPACES => self.text.starts_with(b" "),
+            _ => !self.text.contains(&b' '),
+        };
+        (is_set_off || self.text.starts_with(b"\"")) && width > 2 && self.width() + 1 == width
     }
 
     /// The record as a contest's `N` or `N M`.
