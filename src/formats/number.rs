@@ -48,11 +48,6 @@ pub(super) const MAX_NUMBER_BYTES: usize = 512;
 
 /// Reads a decimal number, `x`, `nan` or an infinity. The error completes a sentence about `word`.
 pub(crate) fn parse(word: &[u8]) -> Result<Value, &'static str> {
-    if let Some((whole, len)) = leading_integer(word)
-        && len == word.len()
-    {
-        return Ok(Value::Whole(whole));
-    }
     if word.len() > MAX_NUMBER_BYTES {
         return Err("is too long for a number");
     }

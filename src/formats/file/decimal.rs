@@ -4,8 +4,8 @@ use super::options::Decimal;
 use super::word;
 use crate::formats::number::{self, MAX_NUMBER_BYTES, Value};
 
-/// These stand between thousands: the usual one, the narrow one, and that of Latin-1.
-const NO_BREAK_SPACES: [&[u8]; 3] = ["\u{a0}".as_bytes(), "\u{202f}".as_bytes(), b"\xa0"];
+/// These stand between thousands in French, among others.
+const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 
 /// A field's value under either mark.
 pub(super) fn parse_leniently(field: &[u8]) -> Option<Value> {
@@ -29,7 +29,9 @@ impl Decimal {
     }
 
     fn parse_respelled(self, field: &[u8]) -> Result<Value, &'static str> {
-        if field.len() > MAX_NUMBER_BYTES || !field.iter().any(u8::is_ascii_digit) {
+        let is_numeric =
+            field.last().is_some_and(u8::is_ascii_digit) || word::starts_like_number(field);
+        if field.len() > MAX_NUMBER_BYTES || !is_numeric {
             return word::parse(field);
         }
         let (fraction_mark, thousands_mark, fault) = match self {
@@ -44,23 +46,30 @@ impl Decimal {
                 "is not a number with a decimal comma; for decimal points, pass --decimal point",
             ),
         };
-        let mut spelled = field.to_vec();
-        for space in NO_BREAK_SPACES.into_iter().filter(|_| !field.is_ascii()) {
-            while let Some(at) = spelled.windows(space.len()).position(|bytes| bytes == space) {
-                spelled.splice(at..at + space.len(), [thousands_mark]);
-            }
+        if !field.is_ascii() {
+            // Latin-1 has each character's number for its byte.
+            let latin_1 = |_| field.iter().copied().map(char::from).collect();
+            let text: String = str::from_utf8(field).map_or_else(latin_1, String::from);
+            let marked = text.replace(NO_BREAK_SPACES, &char::from(thousands_mark).to_string());
+            return if marked.is_ascii() {
+                self.parse_respelled(marked.as_bytes())
+            } else {
+                word::parse(field)
+            };
         }
-        let point = spelled.iter().position(|&byte| byte == fraction_mark);
-        let (integer, fraction) = spelled.split_at(point.unwrap_or(spelled.len()));
+        let point = field.iter().position(|&byte| byte == fraction_mark).unwrap_or(field.len());
+        let (integer, fraction) = field.split_at(point);
+        let has_mark = |part: &[u8]| part.contains(&thousands_mark);
         // `1,` is a number and a separator, not a number with an empty fraction.
         if fraction == b","
-            || fraction.contains(&thousands_mark)
-            || (integer.contains(&thousands_mark) && !is_grouped(integer, thousands_mark))
+            || has_mark(fraction)
+            || (has_mark(integer) && !is_grouped(integer, thousands_mark))
         {
             return Err(fault);
         }
-        spelled.retain(|&byte| byte != thousands_mark);
-        spelled.iter_mut().filter(|byte| **byte == b',').for_each(|mark| *mark = b'.');
+        let mut spelled = Vec::with_capacity(field.len());
+        let kept = field.iter().filter(|&&byte| byte != thousands_mark);
+        spelled.extend(kept.map(|&byte| if byte == fraction_mark { b'.' } else { byte }));
         word::parse(&spelled)
     }
 }

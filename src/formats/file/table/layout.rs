@@ -44,8 +44,9 @@ impl<'a> Line<'a> {
         for (column, field) in record.fields().enumerate() {
             if !field.is_empty() && options.has_column(column) {
                 line.width = column + 1;
-                line.numbers += usize::from(is_number(field));
-                line.words += usize::from(parse_leniently(field).is_none());
+                let value = parse_leniently(field);
+                line.numbers += usize::from(value.is_some_and(|value| value.to_f64().is_finite()));
+                line.words += usize::from(value.is_none());
             }
         }
         line

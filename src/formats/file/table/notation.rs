@@ -14,10 +14,11 @@ const SEPARATORS: [u8; 5] = [b'|', b';', b',', SPACES, b'\t'];
 pub(super) fn separator(text: &[u8], options: &Options) -> u8 {
     let is_spaced = |field: &[u8]| is_grouped(field, b' ');
     let is_possible = |&separator: &u8| match separator {
-        b',' if options.decimal == Some(Decimal::Comma) => text.contains(&b'"'),
         b'\t' => !options.judge,
+        _ if !text.contains(&separator) => false,
+        b',' if options.decimal == Some(Decimal::Comma) => text.contains(&b'"'),
         // Cutting "1 234<tab>5 678" at its spaces would give twice the columns.
-        SPACES if options.judge => true,
+        SPACES if options.judge || !text.contains(&b'\t') => true,
         SPACES => !head(text, b'\t').any(|row| row.fields().any(is_spaced) && row.width() > 1),
         _ => true,
     };

@@ -25,24 +25,8 @@ pub(super) struct Record<'a> {
 impl<'a> Record<'a> {
     /// The fields, without blanks or quotes around them.
     #[inline(always)]
-    pub fn fields(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let separator = self.separator;
-        let twin = if separator == SPACES { b'\t' } else { separator };
-        let mut rest = Some(self.text);
-        std::iter::from_fn(move || {
-            let mut text = rest?;
-            while let [blank @ (b' ' | b'\t'), after @ ..] = text
-                && (*blank == b' ' || separator != b'\t')
-            {
-                text = after;
-            }
-            let mut len = quoted_len(text).unwrap_or(0);
-            while len < text.len() && text[len] != separator && text[len] != twin {
-                len += 1;
-            }
-            rest = text.get(len + 1..);
-            (len > 0 || separator != SPACES).then(|| trim(&text[..len]))
-        })
+    pub fn fields(&self) -> Fields<'a> {
+        Fields { rest: Some(self.text), separator: self.separator }
     }
 
     /// The fields up to the last that is not empty.
@@ -93,6 +77,33 @@ impl<'a> Record<'a> {
     }
 }
 
+pub(super) struct Fields<'a> {
+    rest: Option<&'a [u8]>,
+    separator: u8,
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = &'a [u8];
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let separator = self.separator;
+        let twin = if separator == SPACES { b'\t' } else { separator };
+        let mut text = self.rest?;
+        while let [blank @ (b' ' | b'\t'), after @ ..] = text
+            && (*blank == b' ' || separator != b'\t')
+        {
+            text = after;
+        }
+        let mut len = quoted_len(text).unwrap_or(0);
+        while len < text.len() && text[len] != separator && text[len] != twin {
+            len += 1;
+        }
+        self.rest = text.get(len + 1..);
+        (len > 0 || separator != SPACES).then(|| trim(&text[..len]))
+    }
+}
+
 /// The length of the quotation that `text` starts with, if one does and a field can end after it.
 #[inline(always)]
 fn quoted_len(text: &[u8]) -> Option<usize> {
@@ -133,40 +144,43 @@ pub(super) fn records(
     separator: u8,
     mut line: usize,
 ) -> impl Iterator<Item = Record<'_>> {
-    let every_line = std::iter::from_fn(move || {
-        let mut record = Record {
-            line,
-            text: Some(text).filter(|text| !text.is_empty())?,
-            separator,
-            comment: &[],
-        };
-        let mut len = 0;
-        loop {
-            let is_mark = |byte: &u8| matches!(byte, b'\r' | b'\n' | b'"' | b'#' | b'%');
-            len += text[len..].iter().position(is_mark).unwrap_or(text.len() - len);
-            let (before, rest) = text.split_at(len);
-            match rest {
-                [b'"', ..]
-                    if before.last().is_none_or(|&last| last <= b' ' || last == separator) =>
-                {
-                    let quotation = &rest[..quoted_len(rest).unwrap_or(1)];
-                    line += quotation.iter().filter(|&&byte| byte == b'\n').count();
-                    len += quotation.len();
+    let every_line = std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let mut record = Record {
+                line,
+                text: Some(text).filter(|text| !text.is_empty())?,
+                separator,
+                comment: &[],
+            };
+            let mut len = 0;
+            loop {
+                let is_mark = |byte: &u8| matches!(byte, b'\r' | b'\n' | b'"' | b'#' | b'%');
+                len += text[len..].iter().position(is_mark).unwrap_or(text.len() - len);
+                let (before, rest) = text.split_at(len);
+                match rest {
+                    [b'"', ..]
+                        if before.last().is_none_or(|&last| last <= b' ' || last == separator) =>
+                    {
+                        let quotation = &rest[..quoted_len(rest).unwrap_or(1)];
+                        line += quotation.iter().filter(|&&byte| byte == b'\n').count();
+                        len += quotation.len();
+                    }
+                    [b'#' | b'%', ..] if starts_comment(before, rest, separator) => {
+                        record.comment = &rest[..line_len(rest)];
+                        break;
+                    }
+                    [b'"' | b'#' | b'%', ..] => len += 1,
+                    _ => break,
                 }
-                [b'#' | b'%', ..] if starts_comment(before, rest, separator) => {
-                    record.comment = &rest[..line_len(rest)];
-                    break;
-                }
-                [b'"' | b'#' | b'%', ..] => len += 1,
-                _ => break,
             }
-        }
-        record.text = unframed(&text[..len], separator);
-        let end = &text[len + record.comment.len()..];
-        text = end.strip_prefix(b"\r\n").or(end.get(1..)).unwrap_or_default();
-        line += 1;
-        Some(record)
-    });
+            record.text = unframed(&text[..len], separator);
+            let end = &text[len + record.comment.len()..];
+            text = end.strip_prefix(b"\r\n").or(end.get(1..)).unwrap_or_default();
+            line += 1;
+            Some(record)
+        },
+    );
     // A Markdown fence often comes along with a pasted table.
     every_line.filter(|record| {
         !(record.text.starts_with(b"```") || (record.is_blank() && record.comment.is_empty()))
