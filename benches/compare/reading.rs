@@ -1,6 +1,7 @@
 //! Time and peak memory of `gridpath descent FILE`, as a whole process, on files of 10 MB and 100 MB.
 //!
-//! Memory is read from Linux's `/proc`.
+//! Memory is read from Linux's `/proc`. If `GRIDPATH_RELEASED` names the last release's command, the
+//! two take turns. JSON jobs are timed beside Python's `json.loads`.
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Write};
@@ -13,7 +14,7 @@ use fastrand::Rng;
 
 use crate::npy_file;
 use crate::process::{GRIDPATH, status_field};
-use crate::report::{self, duration, row};
+use crate::report::{self, by_turns, duration, ratio, row};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -50,22 +51,66 @@ pub fn measure() {
     for (name, generate) in FORMS {
         let [small, large] = [10_000_000, 100_000_000].map(|size| {
             fs::write(&file, generate(size, &mut Rng::with_seed(1)).unwrap()).unwrap();
-            let (mut best_time, mut peak_bytes) = (Duration::MAX, 0);
+            let mut best_time = Duration::MAX;
+            let mut peak_bytes = 0;
             for _ in 0..RUNS {
-                let (time, bytes) = solve(file.path()).unwrap();
-                (best_time, peak_bytes) = (best_time.min(time), peak_bytes.max(bytes));
+                let (time, bytes) = solve(GRIDPATH, file.path()).unwrap();
+                best_time = best_time.min(time);
+                peak_bytes = peak_bytes.max(bytes);
             }
             format!("{} | {} MB", duration(best_time.as_secs_f64()), peak_bytes / 1_000_000)
         });
         row!(name, small, large);
     }
+    if let Ok(released) = std::env::var("GRIDPATH_RELEASED") {
+        compare_with_release(&released, file.path());
+    }
+    compare_with_python(file.path());
+}
+
+fn compare_with_release(released: &str, file: &Path) {
+    report::table("Reading 10 MB, against the last release", &["form", "now", "released", "ratio"]);
+    for (name, generate) in FORMS {
+        fs::write(file, generate(10_000_000, &mut Rng::with_seed(1)).unwrap()).unwrap();
+        let time = |program| solve(program, file).unwrap().0.as_secs_f64();
+        let [now, before] = by_turns([&mut || time(GRIDPATH), &mut || time(released)]);
+        row!(name, duration(now), duration(before), ratio(now / before));
+    }
+}
+
+/// The whole command, which also solves the job, beside the call alone.
+fn compare_with_python(file: &Path) {
+    const LOADS: &str = "import json, sys, time\ntext = open(sys.argv[1]).read()\n\
+        start = time.perf_counter()\njson.loads(text)\nprint(time.perf_counter() - start)";
+    let python = std::env::var_os("BENCH_PYTHON").expect("benches/run sets up Python");
+    let mut random = Rng::with_seed(1);
+    let cells = Vec::from_iter(iter::repeat_with(|| random.u8(..)).take(3000 * COLS));
+    fs::write(
+        file,
+        format!(r#"{{"descent": {{}}, "grid": {{"cols": {COLS}, "cells": {cells:?}}}}}"#),
+    )
+    .unwrap();
+    let mut batch = || {
+        let start = Instant::now();
+        let mut command = Command::new(GRIDPATH);
+        command.args(["batch", "--json"]).arg(file).env_remove("GRIDPATH_SERVER");
+        assert!(command.output().unwrap().status.success());
+        start.elapsed().as_secs_f64()
+    };
+    let mut loads = || {
+        let printed = Command::new(&python).args(["-c", LOADS]).arg(file).output().unwrap().stdout;
+        String::from_utf8(printed).unwrap().trim().parse().unwrap()
+    };
+    let [ours, theirs] = by_turns([&mut batch, &mut loads]);
+    report::table("Reading JSON", &["job", "`gridpath batch`", "`json.loads`", "ratio"]);
+    row!("3 million `cells`", duration(ours), duration(theirs), ratio(ours / theirs));
 }
 
 /// From the start of the process to its answer.
-fn solve(file: &Path) -> Result<(Duration, u64)> {
+fn solve(program: &str, file: &Path) -> Result<(Duration, u64)> {
     let start = Instant::now();
     // Waiting for a second grid keeps the process alive until its memory has been read.
-    let mut command = Command::new(GRIDPATH);
+    let mut command = Command::new(program);
     command.args(["descent", "--json"]).arg(file).arg("-").env_remove("GRIDPATH_SERVER");
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
