@@ -8,7 +8,7 @@ use crate::formats::number::Value;
 #[derive(Clone, Copy)]
 pub(in crate::formats::file) struct Dtype {
     /// As NumPy writes it after the byte order.
-    code: &'static str,
+    pub code: &'static str,
     pub size: usize,
     /// The type in which a grid can hold the cells as they are.
     pub cell_type: Option<CellType>,
@@ -17,7 +17,7 @@ pub(in crate::formats::file) struct Dtype {
 }
 
 const DTYPES: [Dtype; 12] = [
-    Dtype::new("b1", None, |cell| Value::Whole((cell[0] != 0).into())),
+    Dtype::new("b1", Some(CellType::U8), whole::<u8>),
     Dtype::new("u1", Some(CellType::U8), whole::<u8>),
     Dtype::new("u2", Some(CellType::U16), whole::<u16>),
     Dtype::new("u4", Some(CellType::U32), whole::<u32>),

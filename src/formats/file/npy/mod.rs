@@ -30,7 +30,9 @@ pub(super) fn into_grid(
 ) -> Result<Grid<'static>, FileError> {
     context.options.refuse_selection("an array", false)?;
     context.meter.hold(data.len()).map_err(Error::from)?;
-    if header.is_big_endian {
+    if header.dtype.code == "b1" {
+        data.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+    } else if header.is_big_endian {
         data.chunks_exact_mut(header.dtype.size).for_each(<[u8]>::reverse);
     }
     let stored = in_place::take(header, data, context.options)

@@ -12,6 +12,7 @@ use crate::{Error, Grid};
 const INDEX_NAMES: [&[u8]; 6] = [b"#", b"id", b"idx", b"index", b"row", b"level_0"];
 
 /// `#` is also a wall in a maze, and starts a spreadsheet's errors in every language.
+#[cold]
 pub(super) fn check_comment(record: &Record, layout: &Layout) -> Result<(), Error> {
     let [b'#', after_mark @ ..] = record.comment else { return Ok(()) };
     let comment = Record { text: record.comment, ..*record };

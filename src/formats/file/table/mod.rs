@@ -37,7 +37,9 @@ pub(super) fn read(
     let mut inner_gap = None;
     let mut inner_gaps = 0;
     for record in records(text, separator, 1) {
-        doubts::check_comment(&record, &layout)?;
+        if !record.comment.is_empty() {
+            doubts::check_comment(&record, &layout)?;
+        }
         if record.line < layout.first_row.line || record.is_blank() {
             continue;
         }
@@ -47,8 +49,16 @@ pub(super) fn read(
         }
         inner_gaps += usize::from(gap.is_some());
         inner_gap = gap.take().or(inner_gap);
+        let mut fields = record.fields();
         let mut column = 0;
-        for field in record.fields() {
+        loop {
+            while is_cell(column)
+                && let Some(cell) = fields.next_number(decimal)
+            {
+                cells.push(cell, meter)?;
+                column += 1;
+            }
+            let Some(field) = fields.next() else { break };
             if is_cell(column) {
                 let cell =
                     decimal.parse(field).map_err(|fault| faulty(&record, column, field, fault));

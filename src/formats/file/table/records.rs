@@ -2,8 +2,10 @@
 
 use crate::Error;
 use crate::formats::file::lines::line_len;
+use crate::formats::file::options::Decimal;
 use crate::formats::file::size::Size;
 use crate::formats::file::word;
+use crate::formats::number::{self, Value};
 use crate::formats::scanner::{Place, quote};
 
 /// The records from which a table's form is told.
@@ -80,6 +82,22 @@ impl<'a> Record<'a> {
 pub(super) struct Fields<'a> {
     rest: Option<&'a [u8]>,
     separator: u8,
+}
+
+impl Fields<'_> {
+    /// Reads the next field in one pass, if it is a bare number as most cells are.
+    #[inline(always)]
+    pub fn next_number(&mut self, decimal: Decimal) -> Option<Value> {
+        let text = self.rest?;
+        let ends_at = |len| text.get(len).is_none_or(|&next: &u8| next == self.separator);
+        let (value, len) = match number::leading_integer(text) {
+            Some((whole, len)) if ends_at(len) => (Value::Whole(whole), len),
+            _ if decimal == Decimal::Comma => return None,
+            _ => number::leading_real(text).filter(|&(_, len)| ends_at(len))?,
+        };
+        self.rest = text.get(len + 1..);
+        Some(value)
+    }
 }
 
 impl<'a> Iterator for Fields<'a> {
