@@ -4,7 +4,7 @@ mod cells;
 #[cfg(feature = "cli")]
 pub(crate) mod file;
 mod list;
-mod number;
+pub(crate) mod number;
 mod rows;
 mod scanner;
 pub(crate) mod text;

@@ -65,7 +65,7 @@ pub(crate) fn parse(word: &[u8]) -> Result<Value, &'static str> {
 
 /// The integer of up to 18 digits that `text` starts with, and its length. Most cells are one.
 #[inline(always)]
-pub(super) fn leading_integer(text: &[u8]) -> Option<(i64, usize)> {
+pub(crate) fn leading_integer(text: &[u8]) -> Option<(i64, usize)> {
     let sign_len = usize::from(text.first() == Some(&b'-'));
     let mut magnitude = 0;
     let mut len = sign_len;

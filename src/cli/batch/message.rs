@@ -3,7 +3,6 @@
 //! It goes by the proto file's descriptors, so a new field needs no code here. The generated serde
 //! readers refuse valid JSON, such as `null` or `1.0` for an integer, and are slow on long lists.
 
-use std::fmt;
 use std::sync::LazyLock;
 
 use base64::Engine;
@@ -12,11 +11,10 @@ use prost::Message;
 use prost::encoding::{self, WireType, bytes};
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet};
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::cli::input::MAX_ID_BYTES;
-use crate::formats::file::{self, Value};
+use crate::formats::number::{self, Value};
 use crate::proto::DESCRIPTORS;
 
 const MAX_SHOWN_BYTES: usize = 40;
@@ -46,7 +44,12 @@ impl Fault<'_> {
 /// `name` is that of `M` in the proto file.
 pub(super) fn read<'a, M: Message + Default>(name: &str, json: &'a [u8]) -> Result<M, Fault<'a>> {
     let mut encoded = Vec::new();
-    encode_message(descriptor(name), "", json.trim_ascii(), &mut encoded)?;
+    let mut rest = json.trim_ascii_start();
+    let read = encode_message(descriptor(name), "", &mut rest, &mut encoded);
+    if read.is_err() || !rest.is_empty() {
+        check_syntax(json)?;
+    }
+    read?;
     // Given `Bytes`, packed cells stay where they are.
     M::decode(prost::bytes::Bytes::from(encoded))
         .map_err(|error| Fault { at: json, cause: error.to_string() })
@@ -58,8 +61,17 @@ pub(super) fn has_field(message: &str, key: &[u8]) -> bool {
 
 /// The id of a job, if it stands before any break in the JSON.
 pub(super) fn id(json: &[u8]) -> Option<String> {
-    let (_, id) = entries(json).0.into_iter().find(|(key, _)| key == "id")?;
-    serde_json::from_str(id).ok().filter(|id: &String| (1..=MAX_ID_BYTES).contains(&id.len()))
+    let mut rest = json.trim_ascii_start();
+    while take(&mut rest, b'{') || take(&mut rest, b',') {
+        let key = take_key(&mut rest)?;
+        let value = take_value(&mut rest)?;
+        if key == "id" {
+            return serde_json::from_str(value)
+                .ok()
+                .filter(|id: &String| (1..=MAX_ID_BYTES).contains(&id.len()));
+        }
+    }
+    None
 }
 
 pub(super) fn check_syntax(json: &[u8]) -> Result<(), Fault<'_>> {
@@ -86,57 +98,57 @@ fn find_field<'a>(message: &'a DescriptorProto, key: &str) -> Option<&'a FieldDe
     message.field.iter().find(|field| field.json_name() == key || field.name() == key)
 }
 
-/// An object's keys and values up to any fault, and whether there was none.
-fn entries(json: &[u8]) -> (Vec<(String, &str)>, bool) {
-    struct Entries<'a, 'de>(&'a mut Vec<(String, &'de str)>);
-    impl<'de> Visitor<'de> for Entries<'_, 'de> {
-        type Value = ();
-
-        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-            formatter.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
-            while let Some((key, value)) = object.next_entry::<String, &RawValue>()? {
-                self.0.push((key, value.get()));
-            }
-            Ok(())
-        }
-    }
-    let mut entries = Vec::new();
-    let mut parser = serde_json::Deserializer::from_slice(json);
-    let is_whole =
-        parser.deserialize_map(Entries(&mut entries)).and_then(|()| parser.end()).is_ok();
-    (entries, is_whole)
+/// Passes `byte` and the blanks after it, if it is next.
+fn take(rest: &mut &[u8], byte: u8) -> bool {
+    rest.strip_prefix(&[byte]).map(|after| *rest = after.trim_ascii_start()).is_some()
 }
 
-/// Appends the message as protobuf. `path` names it within its job, and ends in a point unless it is empty.
+/// Passes a value of any kind and the blanks after it, and returns its text.
+fn take_value<'a>(rest: &mut &'a [u8]) -> Option<&'a str> {
+    let value: &RawValue = serde_json::Deserializer::from_slice(rest).into_iter().next()?.ok()?;
+    *rest = rest[value.get().len()..].trim_ascii_start();
+    Some(value.get())
+}
+
+fn take_key(rest: &mut &[u8]) -> Option<String> {
+    serde_json::from_str(take_value(rest)?).ok().filter(|_| take(rest, b':'))
+}
+
+/// Appends the message that `rest` starts with as protobuf. `path` names it within its job, and
+/// ends in a point unless it is empty.
 fn encode_message<'a>(
     message: &DescriptorProto,
     path: &str,
-    json: &'a [u8],
+    rest: &mut &'a [u8],
     encoded: &mut Vec<u8>,
 ) -> Result<(), Fault<'a>> {
-    let (entries, true) = entries(json) else {
-        check_syntax(json)?;
-        return Err(Fault {
-            at: json,
-            cause: format!("expected a {} in braces, but found {}", message.name(), shown(json)),
-        });
+    let start = *rest;
+    let malformed = || Fault {
+        at: start,
+        cause: format!("expected a {} in braces, but found {}", message.name(), shown(start)),
     };
     let mut given: Vec<&FieldDescriptorProto> = Vec::new();
-    for (key, value) in entries {
-        let fault = |cause| Fault { at: value.as_bytes(), cause };
+    let mut opening = b'{';
+    while opening == b'{' || !take(rest, b'}') {
+        if !take(rest, opening) {
+            return Err(malformed());
+        } else if opening == b'{' && take(rest, b'}') {
+            break;
+        }
+        opening = b',';
+        let key = take_key(rest).ok_or_else(malformed)?;
+        let at = *rest;
         let field = find_field(message, &key).ok_or_else(|| {
             let names =
                 Vec::from_iter(message.field.iter().map(|field| field.json_name())).join(", ");
-            fault(format!(
-                "unknown field `{path}{}`; a {} has [{names}]",
-                shown(key.as_bytes()),
-                message.name()
-            ))
+            let key = shown(key.as_bytes());
+            Fault {
+                at,
+                cause: format!("unknown field `{path}{key}`; a {} has [{names}]", message.name()),
+            }
         })?;
-        if value == "null" {
+        if let Some(after) = rest.strip_prefix(b"null") {
+            *rest = after.trim_ascii_start();
             continue;
         }
         let excludes = |other: &&&FieldDescriptorProto| {
@@ -144,69 +156,99 @@ fn encode_message<'a>(
                 || (other.oneof_index.is_some() && other.oneof_index == field.oneof_index)
         };
         if let Some(other) = given.iter().find(excludes) {
-            return Err(fault(format!(
-                "{path}{key} follows {}, but only one may be given",
-                other.json_name()
-            )));
+            let cause =
+                format!("{path}{key} follows {}, but only one may be given", other.json_name());
+            return Err(Fault { at, cause });
         }
         given.push(field);
-        encode_field(field, path, value, encoded)?;
+        match field.label() {
+            Label::Repeated => encode_list(field, path, rest, encoded)?,
+            _ => encode_value(field, &|| format!("{path}{}", field.json_name()), rest, encoded)?,
+        }
     }
     Ok(())
 }
 
-fn encode_field<'a>(
+fn encode_list<'a>(
     field: &FieldDescriptorProto,
     path: &str,
-    json: &'a str,
+    rest: &mut &'a [u8],
     encoded: &mut Vec<u8>,
 ) -> Result<(), Fault<'a>> {
-    let is_list = field.label() == Label::Repeated;
-    let name = |index: Option<usize>| match index {
-        Some(index) => format!("{path}{}[{index}]", field.json_name()),
-        None => format!("{path}{}", field.json_name()),
+    let at = *rest;
+    let name = field.json_name();
+    let malformed = || Fault {
+        at,
+        cause: format!(
+            "{path}{name} is {}, but it takes a list",
+            shown(take_value(&mut { at }).unwrap_or_default().as_bytes())
+        ),
     };
-    let mut encode = |index, json: &'a str| {
-        if field.r#type() == Type::Message && !is_duration(field) && json.starts_with('{') {
-            encoding::encode_key(field.number() as u32, WireType::LengthDelimited, encoded);
-            let start = encoded.len();
-            encode_message(
-                descriptor(field.type_name()),
-                &(name(index) + "."),
-                json.as_bytes(),
-                encoded,
-            )?;
-            let mut length = Vec::new();
-            encoding::encode_varint((encoded.len() - start) as u64, &mut length);
-            encoded.splice(start..start, length);
-        } else if encode_scalar(field, json, encoded).is_none() {
-            let cause = format!(
-                "{} is {}, but it takes {}",
-                name(index),
-                shown(json.as_bytes()),
-                takes(field)
-            );
-            return Err(Fault { at: json.as_bytes(), cause });
-        }
-        Ok(())
-    };
-    match json.strip_prefix('[').and_then(|list| list.strip_suffix(']')) {
-        _ if !is_list => encode(None, json),
-        None => {
-            let cause =
-                format!("{} is {}, but it takes a list", name(None), shown(json.as_bytes()));
-            Err(Fault { at: json.as_bytes(), cause })
-        }
-        Some(list) if list.trim_ascii().is_empty() => Ok(()),
-        Some(_) if matches!(field.r#type(), Type::Message | Type::String) => {
-            let items: Vec<&RawValue> = serde_json::from_str(json).unwrap_or_default();
-            (0..).zip(items).try_for_each(|(index, item)| encode(Some(index), item.get()))
-        }
-        // No number has a comma in it, and anything else is a fault wherever it is cut.
-        Some(list) => (0..)
-            .zip(list.split(','))
-            .try_for_each(|(index, item)| encode(Some(index), item.trim_ascii())),
+    if !take(rest, b'[') {
+        return Err(malformed());
     }
+    let mut index = 0;
+    while !take(rest, b']') {
+        if index > 0 && !take(rest, b',') {
+            return Err(malformed());
+        }
+        if field.r#type() == Type::Sint32 {
+            index += delimited(field, encoded, |encoded| encode_plain_integers(rest, encoded));
+        }
+        encode_value(field, &|| format!("{path}{name}[{index}]"), rest, encoded)?;
+        index += 1;
+    }
+    Ok(())
+}
+
+/// Packs the integers that stand right before a comma, as nearly all cells do, and counts them.
+fn encode_plain_integers(rest: &mut &[u8], encoded: &mut Vec<u8>) -> usize {
+    let mut count = 0;
+    while let Some((whole, len)) = number::leading_integer(rest)
+        && let (Ok(whole), Some(b',')) = (i32::try_from(whole), rest.get(len))
+    {
+        encoding::encode_varint(u64::from(((whole << 1) ^ (whole >> 31)).cast_unsigned()), encoded);
+        *rest = rest[len + 1..].trim_ascii_start();
+        count += 1;
+    }
+    count
+}
+
+/// Appends `field`, with what `write` appends for its content.
+fn delimited<T>(
+    field: &FieldDescriptorProto,
+    encoded: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> T,
+) -> T {
+    encoding::encode_key(field.number() as u32, WireType::LengthDelimited, encoded);
+    let start = encoded.len();
+    let output = write(encoded);
+    let len = encoded.len() - start;
+    encoding::encode_varint(len as u64, encoded);
+    let length_bytes = encoding::encoded_len_varint(len as u64);
+    encoded[start..].rotate_right(length_bytes);
+    output
+}
+
+fn encode_value<'a>(
+    field: &FieldDescriptorProto,
+    name: &dyn Fn() -> String,
+    rest: &mut &'a [u8],
+    encoded: &mut Vec<u8>,
+) -> Result<(), Fault<'a>> {
+    let at = *rest;
+    if field.r#type() == Type::Message && !is_duration(field) && at.starts_with(b"{") {
+        let message = descriptor(field.type_name());
+        return delimited(field, encoded, |encoded| {
+            encode_message(message, &(name() + "."), rest, encoded)
+        });
+    }
+    let json = take_value(rest).unwrap_or_default();
+    encode_scalar(field, json, encoded).ok_or_else(|| {
+        let cause =
+            format!("{} is {}, but it takes {}", name(), shown(json.as_bytes()), takes(field));
+        Fault { at, cause }
+    })
 }
 
 /// `None` if `json` is not of the field's type.
@@ -215,7 +257,7 @@ fn encode_scalar(field: &FieldDescriptorProto, json: &str, encoded: &mut Vec<u8>
     let text = || serde_json::from_str::<String>(json).ok();
     // A number may be quoted, and a whole one may be written as `1.0` or `1e2`.
     let number = json.trim_matches('"');
-    let whole = || match file::parse_number(number.as_bytes()) {
+    let whole = || match number::parse(number.as_bytes()) {
         Ok(Value::Whole(whole)) => Some(whole),
         _ => None,
     };

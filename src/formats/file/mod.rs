@@ -36,7 +36,7 @@ pub(crate) use self::single::decode;
 pub(crate) use self::split::read_all;
 pub(crate) use self::split::{split_file, split_pipe};
 pub(crate) use self::unread::{Parts, Reading, Unread};
-pub(crate) use super::number::{Value, parse as parse_number};
+pub(crate) use super::number::Value;
 
 /// Reads the value of `--wall` as a cell is read, so that it matches cells past 2^53 too.
 pub(crate) fn parse_wall(word: &str) -> Result<Value, String> {
