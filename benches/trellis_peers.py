@@ -117,7 +117,7 @@ def hmm(cells: Array) -> Iterator[Peer]:
     yield Peer("hmmlearn", lambda: _hmmc.viterbi(starts, transitions, scores)[1], total)
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def warp_by_loop(distances: Array) -> float:
     """A table of sums and one of steps, then the walk back, as in Whisper. Returns the total.
 
