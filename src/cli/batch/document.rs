@@ -57,7 +57,10 @@ fn split(
     let mut depth = 0_usize;
     let mut strings = Strings::default();
     while let chunk @ [_, ..] = text.fill_buf()? {
-        for &byte in chunk {
+        let mut rest = chunk;
+        while let [byte, after @ ..] = rest {
+            let byte = *byte;
+            rest = after;
             line += usize::from(byte == b'\n');
             match (strings.contain(byte), byte, depth) {
                 (false, b',' | b']', 1) => {
@@ -79,6 +82,12 @@ fn split(
                     match byte {
                         b'[' | b'{' if !is_quoted => depth += 1,
                         b']' | b'}' if !is_quoted => depth = (depth - 1).max(1),
+                        // Nearly all of a large job is copied here, in one piece.
+                        b'0'..=b'9' | b'A'..=b'Z' if depth > 1 => {
+                            let plain = &rest[..plain_len(rest)];
+                            rest = &rest[plain.len()..];
+                            job.extend(if job.len() <= longest.bytes { plain } else { &[] });
+                        }
                         _ => {}
                     }
                 }
@@ -91,6 +100,12 @@ fn split(
         0 => Ok(outline),
         _ => Err(io::Error::other(format!("line {line}: the text ends within the list of jobs"))),
     }
+}
+
+/// The bytes before the next that may open or close something, or end a line.
+fn plain_len(text: &[u8]) -> usize {
+    let is_mark = |byte: &u8| matches!(byte, b'"' | b'\\' | b'[' | b']' | b'{' | b'}' | b'\n');
+    text.iter().position(is_mark).unwrap_or(text.len())
 }
 
 #[derive(Default)]
