@@ -47,7 +47,7 @@ pub(super) fn read<'a, M: Message + Default>(name: &str, json: &'a [u8]) -> Resu
     let mut rest = json.trim_ascii_start();
     let read = encode_message(descriptor(name), "", &mut rest, &mut encoded);
     if read.is_err() || !rest.is_empty() {
-        check_syntax(json)?;
+        check_syntax(json.trim_ascii_end())?;
     }
     read?;
     // Given `Bytes`, packed cells stay where they are.
