@@ -14,7 +14,17 @@ from ._async import AsyncClient
 from ._batch import Job, Result, solve_batch
 from ._client import Client, ServerInfo
 from ._errors import ErrorCode, JobError, ServerError, ServerTimeout
-from ._problems import Alignment, Booster, Descent, Harvest, Problem, Ridges, StepTable, Trellis, Warp
+from ._problems import (
+    Alignment,
+    Booster,
+    Descent,
+    Harvest,
+    Problem,
+    Ridges,
+    StepTable,
+    Trellis,
+    Warp,
+)
 from ._solutions import (
     AlignmentSolution,
     BoosterSolution,

@@ -133,16 +133,20 @@ def viterbi(
     if scores.ndim != 2 or scores.shape[1] != len(steps):
         shape = scores.shape
         raise JobError(f"log_probs must be frames x {len(steps)} states, but has the shape {shape}")
+    grid = checked_grid(scores, log_probs=True)
     if log_initial is not None:
         initial = to_array(log_initial)
         if initial.shape != (len(steps),):
             shape = initial.shape
             raise JobError(f"log_initial must have {len(steps)} entries, but has the shape {shape}")
         if len(steps) > 1 and initial.min() >= 0 and abs(initial.sum() - 1) <= 0.01:
-            raise JobError("log_initial holds probabilities, since it sums to 1; take the logarithm")
+            raise JobError(
+                "log_initial holds probabilities, since it sums to 1; take the logarithm"
+            )
         scores = scores.astype(np.result_type(scores, initial, np.float32))
         scores[:1] += initial
-    found = model.solve(checked_grid(scores, log_probs=True), True)
+        grid = checked_grid(scores, log_probs=False)
+    found = model.solve(grid, True)
     if isinstance(found, str):
         raise JobError(f"no sequence of states is possible: {found}")
     states: Path = found[1]
@@ -174,7 +178,9 @@ class Items:
             return padded
         array = np.atleast_1d(to_array(given))
         if array.ndim != 1:
-            raise JobError(f"{name} must have a number for each item, but has the shape {array.shape}")
+            raise JobError(
+                f"{name} must have a number for each item, but has the shape {array.shape}"
+            )
         if array.dtype.kind == "f" and array.size and array.max() <= 1:
             raise JobError(
                 f"{name} has no float above 1, so they look like shares of the longest; "
@@ -196,23 +202,28 @@ class Items:
         checked = (self.checked(item, job, log_probs) for item, job in enumerate(jobs))
         if not self.is_batch:
             job = next(checked)
-            yield 0, self.states(0, job.problem.solve(job.grid))
+            yield 0, self.states(0, job.problem.solve(job.grid), job)
             return
         # The workers solve the first items while the later ones are checked.
         for result in local_run(jobs, max_concurrency).solve(checked):
             if result.error is not None:
                 raise self.error(result.index, result.error.message, result.error.code)
-            yield result.index, self.states(result.index, result.solution)
+            yield result.index, self.states(result.index, result.solution, jobs[result.index])
 
-    def checked(self, item: int, job: Job[TrellisSolution], log_probs: bool) -> Job[TrellisSolution]:
+    def checked(
+        self, item: int, job: Job[TrellisSolution], log_probs: bool
+    ) -> Job[TrellisSolution]:
         try:
             return Job(job.problem, checked_grid(job.grid, log_probs=log_probs))
         except JobError as error:
             raise self.error(item, error.message, error.code) from None
 
-    def states(self, item: int, solution: TrellisSolution | None) -> Path:
+    def states(self, item: int, solution: TrellisSolution | None, job: Job[Any]) -> Path:
         if solution is None:
-            raise self.error(item, "every alignment meets a score that is infinite or masked")
+            reason = job.problem.why_no_path(job.grid)
+            raise self.error(
+                item, f"every alignment meets a score that is infinite or masked: {reason}"
+            )
         return solution.states
 
     def error(self, item: int, message: str, *code: int) -> JobError:

@@ -2,20 +2,22 @@
 
 import asyncio
 import itertools
+import time
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
 
-from . import _core
+from . import _core, _options
 from ._batch import Job, Result, Run
 from ._client import ServerInfo, Servers
+from ._errors import ServerTimeout
 from ._problems import S_co
 
 # Handing a smaller array to a thread would take longer than copying it.
 MOST_CELLS_ON_LOOP = 1 << 16
-END = object()
+END: Any = object()
 
 
 class AsyncClient(Servers):
@@ -48,7 +50,15 @@ class AsyncClient(Servers):
         timeout: float | None = None,
     ) -> AsyncGenerator[Result[S_co], None]:
         """As `Client.solve_batch`. Since a plain generator may block, it is drawn on a thread."""
-        await self._connected()
+        began = time.monotonic()
+        if timeout is not None:
+            timeout = _options.seconds("timeout", timeout)
+        try:
+            await asyncio.wait_for(self._connected(), timeout)
+        except TimeoutError:
+            raise ServerTimeout(f"no server answered within the timeout of {timeout} s") from None
+        if timeout is not None:
+            timeout = max(timeout - (time.monotonic() - began), 1e-9)
         run: Run[S_co] = self._open(jobs, max_concurrency, timeout)
         if self._wakeups is None or self._wakeups.loop is not asyncio.get_running_loop():
             self._wakeups = Wakeups()
@@ -63,6 +73,8 @@ class AsyncClient(Servers):
                     for result in run.results(finished):
                         yield result
                     await (asyncio.sleep(0) if finished else wakeups.wait(key))
+                # A source that was cancelled has not ended.
+                drawing.result()
             finally:
                 drawing.cancel()
 
@@ -92,7 +104,9 @@ async def draw(run: Run[Any], jobs: Iterable[Any] | AsyncIterable[Any], wakeups:
             if isinstance(jobs, AsyncIterable):
                 job = await anext(source, END)
             else:
-                job = await asyncio.to_thread(next, source, END) if run.copies else next(source, END)
+                job = (
+                    await asyncio.to_thread(next, source, END) if run.copies else next(source, END)
+                )
             if job is END:
                 break
             grid = getattr(job, "grid", None)
@@ -104,7 +118,8 @@ async def draw(run: Run[Any], jobs: Iterable[Any] | AsyncIterable[Any], wakeups:
                 await asyncio.sleep(0)
     except Exception as error:  # noqa: BLE001
         run.source_error = error
-    run.batch.finish()
+    finally:
+        run.batch.finish()
 
 
 class Wakeups:

@@ -48,7 +48,9 @@ class Servers:
         bulk: bool = False,
         patience: float = 60.0,
     ) -> None:
-        self._urls = [_core.without_login(url) for url in ([urls] if isinstance(urls, str) else urls)]
+        self._urls = [
+            _core.without_login(url) for url in ([urls] if isinstance(urls, str) else urls)
+        ]
         self._token = absolute(token) if isinstance(token, os.PathLike) else token
         self._pems = [path_or_bytes(pem) for pem in (tls_ca, tls_cert, tls_key)]
         self._insecure = bool(insecure)
@@ -80,7 +82,9 @@ class Servers:
             token = self._token
             if isinstance(token, Path):
                 token = token.read_text("utf-8-sig").strip()
-            ca, cert, key = (pem.read_bytes() if isinstance(pem, Path) else pem for pem in self._pems)
+            ca, cert, key = (
+                pem.read_bytes() if isinstance(pem, Path) else pem for pem in self._pems
+            )
             client = _core.Client(self._urls, token, ca, cert, key, self._insecure)
             connection = self._connection = os.getpid(), client
         return connection[1]

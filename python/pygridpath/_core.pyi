@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
 
@@ -89,12 +89,13 @@ class Vocabulary:
         separator: int | None,
         finds_separator: bool,
     ) -> Vocabulary: ...
+    def check_shape(self, scores: Grid) -> None: ...
     @property
     def blank(self) -> int: ...
     @property
     def separator(self) -> int | None: ...
 
-_Timed = tuple[str, float | None, float | None, float]
+_Timed: TypeAlias = tuple[str, float | None, float | None, float]
 
 @final
 class Transcript:

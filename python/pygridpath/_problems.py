@@ -82,6 +82,15 @@ class Problem(Options, Generic[S_co]):
         found = self._native.solve(to_grid(grid, wall), bool(with_path))
         return self._solution(*found) if type(found) is tuple else None
 
+    def why_no_path(self, grid: GridLike, *, wall: SupportsFloat | None = None) -> str | None:
+        """The reason why `solve` returns None, or None if there is a path.
+
+        >>> gp.Trellis.ctc([1, 2, 1]).why_no_path(np.zeros((2, 3)))
+        'a path needs at least 3 frames, one a row, but the grid has 2; if its frames are columns, transpose it'
+        """
+        found = self._native.solve(to_grid(grid, wall), False)
+        return found if isinstance(found, str) else None
+
     def _solution(self, *found: Any) -> S_co:
         raise NotImplementedError
 

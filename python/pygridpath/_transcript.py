@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _core, _options
-from ._arrays import GridLike, to_grid
+from ._arrays import GridLike, to_array, to_grid
 from ._errors import JobError
 from ._plot import draw_words
 from ._problems import Alignment, Unusable
@@ -154,6 +154,13 @@ def align(
     >>> word.text, word.start, word.end, round(word.confidence, 2)
     ('Hi!', 0.02, 0.06, 0.8)
     """
+    scores = to_array(log_probs)
+    grid = to_grid(scores, None)
+    _core.Vocabulary(columns(vocabulary), 0, None, False).check_shape(grid)
+    if blank is not None:
+        # Only a blank whose column is known can be kept from spelling its character.
+        cols = scores.shape[1]
+        blank = _options.whole("blank", blank, -cols, cols - 1) % cols
     transcript = Transcript(
         text,
         vocabulary,
@@ -164,7 +171,7 @@ def align(
         gap_penalty=gap_penalty,
         skip_penalty=skip_penalty,
     )
-    found = transcript.problem._native.solve(to_grid(log_probs, None), False)
+    found = transcript.problem._native.solve(grid, False)
     if isinstance(found, str):
         raise JobError(f"there is no alignment: {found}")
     return transcript.timestamps(transcript.problem._solution(*found), frame_seconds=frame_seconds)
@@ -175,7 +182,9 @@ def columns(vocabulary: Vocabulary) -> list[tuple[str, int]]:
     if isinstance(vocabulary, Mapping):
         pairs = vocabulary.items()
     else:
-        pairs = ((token, col) for col, token in enumerate(_options.entries("vocabulary", vocabulary)))
+        pairs = (
+            (token, col) for col, token in enumerate(_options.entries("vocabulary", vocabulary))
+        )
     tokens = []
     for token, col in pairs:
         if not isinstance(token, str):

@@ -5,6 +5,7 @@ use gridpath::transcript::{self, Separator, Timed, Timestamps};
 use pyo3::prelude::*;
 
 use crate::errors::invalid_job;
+use crate::grid::Grid;
 
 /// The text, the start and the end in seconds, and the confidence.
 type TimedFields = (String, Option<f64>, Option<f64>, f32);
@@ -28,6 +29,10 @@ impl Vocabulary {
         let vocabulary =
             transcript::Vocabulary::new(tokens, blank.map(i32::cast_unsigned), separator);
         vocabulary.map(Self).map_err(invalid_job)
+    }
+
+    fn check_shape(&self, scores: &Grid) -> PyResult<()> {
+        self.0.check_shape(scores.cells()).map_err(invalid_job)
     }
 
     #[getter]

@@ -82,7 +82,11 @@ def test_probabilities_are_refused_and_their_logarithms_aligned():
     with pytest.raises(ValueError, match="logarithm"):
         gp.forced_align(PROBABILITIES, [1, 2])
     assert gp.forced_align(np.log(PROBABILITIES), [1, 2])[0].tolist() == [1, 2, 0]
-    assert gp.forced_align(np.log(PROBABILITIES[:, ::-1]), [1, 0], blank=-1)[0].tolist() == [1, 0, 2]
+    assert gp.forced_align(np.log(PROBABILITIES[:, ::-1]), [1, 0], blank=-1)[0].tolist() == [
+        1,
+        0,
+        2,
+    ]
 
 
 def test_nan_is_refused_with_its_frame_but_padding_may_hold_it():
@@ -101,7 +105,11 @@ def test_lengths_are_counts_and_never_shares():
     for lengths, cause in ([1.0, 1.0], "shares"), ([1.0, 0.5], "shares"), ([[3], [2]], "shape"):
         with pytest.raises(ValueError, match=cause):
             gp.forced_align(batch, [[1], [1]], frame_lengths=lengths)
-    assert gp.forced_align(batch, [[1], [1]], frame_lengths=[3.0, 1.0])[0][1].tolist() == [1, -1, -1]
+    assert gp.forced_align(batch, [[1], [1]], frame_lengths=[3.0, 1.0])[0][1].tolist() == [
+        1,
+        -1,
+        -1,
+    ]
 
 
 def test_a_frame_that_is_masked_by_a_huge_number_gives_no_arbitrary_path():

@@ -91,3 +91,16 @@ def test_a_timeout_bounds_a_call_to_a_server_that_has_stopped(serve):
 
     with pytest.raises(gp.ServerTimeout):
         asyncio.run(main())
+
+
+def test_a_source_that_is_cancelled_does_not_pass_for_one_that_ended(serve):
+    async def jobs():
+        yield gp.Job(gp.Booster(), [[1]])
+        raise asyncio.CancelledError
+
+    async def solve():
+        async with gp.AsyncClient(serve().url) as client:
+            return [result async for result in client.solve_batch(jobs())]
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(solve())

@@ -156,7 +156,11 @@ def test_only_the_arrays_of_a_list_or_tuple_are_borrowed(python, source, is_copi
 def test_a_result_has_its_times_and_says_why_there_is_no_path(solve_batch):
     walled = np.ones((900, 3))
     walled[617] = np.nan
-    jobs = [TINY, gp.Job(gp.Descent(), walled), gp.Job(gp.Trellis.ctc([1, 2] * 50), np.zeros((32, 3)))]
+    jobs = [
+        TINY,
+        gp.Job(gp.Descent(), walled),
+        gp.Job(gp.Trellis.ctc([1, 2] * 50), np.zeros((32, 3))),
+    ]
     solved, walled_in, too_short = sorted(solve_batch(jobs), key=lambda result: result.index)
     assert solved.no_path is None and solved.compute_time > 0 and solved.queue_time >= 0
     assert "617" in walled_in.no_path

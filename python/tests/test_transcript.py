@@ -94,6 +94,8 @@ def test_one_bad_transcript_in_a_generator_costs_only_itself(is_remote, serve):
         (lambda: gp.Transcript("a", VOCABULARY).timestamps(None, frame_seconds=1), "no_path"),
         (lambda: gp.viterbi([[0, -1]], [[0.5, 0.5], [0.1, 0.9]]), "logarithm"),
         (lambda: gp.viterbi([[0, -1]], -np.eye(2), [0.5, 0.5]), "logarithm"),
+        (lambda: gp.viterbi([[0.5, 0.5]], -np.eye(2), [-1, -2]), "logarithm"),
+        (lambda: gp.align(recording("_a__b_").T, "a", VOCABULARY, frame_seconds=1), "transpose"),
         (lambda: gp.viterbi([[0, -1, -1]], -np.eye(2)), "frames x 2 states"),
         (lambda: gp.viterbi([[0, -1]] * 2, np.full((2, 2), -np.inf)), "no sequence"),
         (lambda: gp.Warp("min", steps="diagonal"), "steps must be"),

@@ -85,7 +85,7 @@ pub(super) struct SolveArgs {
 #[command(next_help_heading = "Remote server")]
 pub(super) struct RemoteArgs {
     /// http://host:port, https://host:port or unix:PATH; several, with commas, are replicas [default: solve in this process]
-    #[arg(long, value_name = "URL", env = "GRIDPATH_SERVER", value_hint = ValueHint::Url)]
+    #[arg(long, value_name = "URL", env = "GRIDPATH_SERVER", hide_env_values = true, value_hint = ValueHint::Url)]
     server: Option<String>,
     /// Give way to the other calls of the same tenant
     #[arg(long)]

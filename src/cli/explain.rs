@@ -1,6 +1,7 @@
-//! Shows how a total comes about, where penalties keep it from being the sum of its cells.
+//! Notes on answers that could mislead: a total with penalties, and an alignment of few words.
 
 use crate::problems::{Answer, Route, Score, spell_real};
+use crate::transcript::Timestamps;
 use crate::{CellType, Grid};
 
 pub(super) fn notes(grid: &Grid, answer: &Answer) -> Vec<String> {
@@ -16,6 +17,17 @@ pub(super) fn notes(grid: &Grid, answer: &Answer) -> Vec<String> {
         format!("{} {score} = cells ({cells}) {sign} penalties ({penalties})", score.name)
     };
     answer.scores.iter().zip(answer.solutions()).map(note).collect()
+}
+
+/// The transcript may be of another recording, or of another language than the vocabulary.
+pub(super) fn poor_fit(timed: &Timestamps) -> Option<String> {
+    let words = timed.words.len();
+    let unspoken = timed.words.iter().filter(|word| word.seconds.is_none()).count();
+    let heard = timed.words.iter().filter(|word| word.confidence > 0.0).count();
+    let unspelled = words - unspoken - heard;
+    (words == 0 || 2 * heard < words).then(|| {
+        format!("of the transcript's {words} words, {unspoken} were never spoken, and {unspelled} more could not be spelled")
+    })
 }
 
 /// A cell with every digit that it has, or `x` for a wall.

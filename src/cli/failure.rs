@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::client;
 
@@ -19,6 +20,8 @@ pub(super) enum Failure {
     Output(#[from] io::Error),
     #[error("cannot write {}: {}", .0.display(), .1)]
     OutputFile(PathBuf, io::Error),
+    #[error("--deadline {} has passed{}", humantime::format_duration(*.0), .1)]
+    Deadline(Duration, String),
     #[error("interrupted")]
     Interrupted,
     #[error("cannot start: {0}")]

@@ -19,7 +19,7 @@ use crate::proto::{self, ErrorCode};
 use crate::stream::{Job, JobSender, Options, Results};
 use crate::transcript::Transcript;
 
-/// More than a stream reads ahead, so it matters only after the stream has ended early.
+/// It bounds the tickets even after their stream has ended early.
 const MOST_TICKETS: usize = 1 << 16;
 const BACKED_UP_POLL: Duration = Duration::from_millis(5);
 
@@ -149,8 +149,9 @@ impl Feed {
             (jobs, sender)
         });
         self.runtime.block_on(async {
-            // A job that could not be read fails at once, and must not stop those before it.
-            let is_last = ticket.is_unreadable && self.options.stop_on_error;
+            // Such a job fails at once, and must not stop those before it.
+            let is_last = self.options.stop_on_error
+                && (ticket.is_unreadable || job.bytes() > self.endpoint.limits.job.bytes);
             let has_room = jobs.has_fewer_than(if is_last { 1 } else { usize::MAX }).await;
             if tickets.send(Some(ticket)).await.is_ok() && has_room {
                 jobs.send(job);

@@ -41,16 +41,12 @@ impl Inputs {
         self.named.iter().any(|path| path == Path::new("-"))
     }
 
-    pub fn named(&self) -> &[PathBuf] {
-        &self.named
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = Input> {
         self.named.iter().flat_map(|path| self.within(path))
     }
 
     /// The inputs that one name on the command line stands for.
-    pub fn within<'a>(&'a self, path: &'a Path) -> Box<dyn Iterator<Item = Input> + 'a> {
+    fn within<'a>(&'a self, path: &'a Path) -> Box<dyn Iterator<Item = Input> + 'a> {
         if path == Path::new("-") {
             return Box::new(std::iter::once(Input::Stdin));
         }
@@ -82,6 +78,7 @@ impl Inputs {
                 ["npy", "npz"].iter().any(|known| end.eq_ignore_ascii_case(known))
             })
         };
+        let is_other_file = move |path: &Path| !path.is_dir() && !is_array(path);
         let is_natural = self.is_natural;
         let walk = WalkDir::new(folder).follow_links(true).sort_by(move |a, b| {
             // Comparing whole paths is quicker than finding their last parts.
@@ -100,6 +97,7 @@ impl Inputs {
                 Some(Input::Unreadable(entry.into_path(), "it is not a regular file".into()))
             }
             Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => None,
+            Err(error) if self.is_corpus && error.path().is_some_and(is_other_file) => None,
             Err(error) => Some(Input::Unreadable(
                 error.path().unwrap_or(folder).to_owned(),
                 error

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::feed::Context;
 use super::format::Format;
-use super::output::Output;
+use super::output::{Output, recording_name};
 use super::ticket::Ticket;
 use super::{explain, human, plot};
 use crate::problems::Answer;
@@ -42,11 +42,15 @@ impl<'a> Report<'a> {
         };
         if let Some(Outcome::NoPath(none)) = &result.outcome {
             self.without_path += 1;
-            let is_for_people = matches!(format, Format::Human | Format::Timed);
-            notes
-                .extend(is_for_people.then(|| none.reason.clone()).filter(|text| !text.is_empty()));
+            match format {
+                Format::Json | Format::Judge => {}
+                _ if none.reason.is_empty() => {}
+                Format::Csv => self.context.console.note_reading(&ticket.id, &none.reason),
+                Format::Human | Format::Timed => notes.push(none.reason.clone()),
+            }
         } else {
             self.solved += 1;
+            notes.extend(timed.as_ref().and_then(explain::poor_fit));
         }
         // A job without a path is plotted too: the picture shows what blocks it.
         let plot = ticket.plotted.then(|| self.plot(&ticket, &answer, timed.as_ref())).flatten();
@@ -73,7 +77,10 @@ impl<'a> Report<'a> {
     ) -> Result<(Answer, Option<Timestamps>), String> {
         let answer = match &result.outcome {
             Some(Outcome::Error(error)) => return Err(error.message.clone()),
-            Some(Outcome::NoPath(_)) => return Ok((Answer::default(), None)),
+            Some(Outcome::NoPath(_)) => {
+                self.output.discard(ticket.index, &ticket.id)?;
+                return Ok((Answer::default(), None));
+            }
             outcome => {
                 outcome.as_ref().and_then(|outcome| ticket.problem.as_ref()?.answer(outcome))
             }
@@ -87,7 +94,8 @@ impl<'a> Report<'a> {
         let timed =
             transcript.timestamps(words, align.frame_seconds).map_err(|error| error.to_string())?;
         if let Some(format) = align.format.filter(|_| align.output_dir.is_some()) {
-            self.output.save(ticket.index, &ticket.id, &format.write(&timed, &ticket.id))?;
+            let name = recording_name(&self.context.args, ticket.id.as_ref());
+            self.output.save(ticket.index, &ticket.id, &format.write(&timed, &name))?;
         }
         Ok((answer, Some(timed)))
     }
@@ -106,10 +114,9 @@ impl<'a> Report<'a> {
             Format::Csv => text = self.output.table().row(result, Ok(answer)),
             Format::Judge => text = judge_line(answer).into(),
             Format::Timed => {
-                let file = args
-                    .timed_format()
-                    .zip(timed)
-                    .map(|(format, timed)| format.write(timed, &ticket.id));
+                let file = args.timed_format().zip(timed).map(|(format, timed)| {
+                    format.write(timed, &recording_name(args, ticket.id.as_ref()))
+                });
                 text = file.unwrap_or_default().into();
             }
             Format::Human => {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use tokio::runtime::Builder;
 use tokio::sync::mpsc;
-use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, timeout};
 use tokio_stream::StreamExt;
 
 use super::args::SolveArgs;
@@ -69,7 +69,10 @@ async fn read_and_solve(
     submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
 ) -> Result<ExitCode, Failure> {
     output::check_files(&context.args).map_err(Failure::Usage)?;
-    let endpoint = Endpoint::connect(&context.args).await?;
+    let deadline = context.args.remote.deadline.unwrap_or(Duration::MAX);
+    let endpoint = timeout(deadline, Endpoint::connect(&context.args)).await;
+    let endpoint =
+        endpoint.map_err(|_| Failure::Deadline(deadline, " while connecting".into()))??;
     if let Some(client) = endpoint.client() {
         tokio::spawn(silence::watch(client.clone(), context.clone()));
     }
@@ -82,7 +85,12 @@ async fn read_and_solve(
 
     let reader = thread::Builder::new().spawn(move || submit(&inputs, &mut feed));
     let reader = reader.map_err(Failure::Start)?;
-    let solved = printer.print_all(series).await;
+    let solved = printer.print_all(series).await.map_err(|failure| match failure {
+        Failure::Client(error) if error.kind() == ErrorKind::TimedOut => {
+            Failure::Deadline(deadline, error.to_string().replacen(&error.reason(), "", 1))
+        }
+        other => other,
+    });
     let solved = solved.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked));
     let solved = solved.and_then(|()| match context.counts.misplaced.get() {
         Some(id) => Err(Failure::Usage(format!(

@@ -67,7 +67,7 @@ impl Definition for proto::Trellis {
     }
 
     fn smaller_job(&self) -> &'static str {
-        "a smaller grid, or no path"
+        "a smaller grid, fewer states or steps, or only the total"
     }
 
     fn validate(&self, meter: &mut Meter) -> Result<(), Error> {

@@ -33,7 +33,7 @@ impl Job {
     }
 
     /// What it would take in a batch, or a few bytes more.
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let held = self.grid.as_ref().map_or(0, |grid| grid.as_grid().bytes() + GRID_FIELDS);
         field_len(JOBS, self.message.encoded_len() + held)
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Error;
+use crate::{Error, Grid};
 
 /// What models call their blank, in the order in which it is looked for.
 const BLANKS: [&str; 4] = ["<blank>", "<blk>", "<pad>", "[PAD]"];
@@ -28,6 +28,8 @@ pub struct Vocabulary {
     columns: HashMap<char, u32>,
     blank: u32,
     separator: Option<u32>,
+    /// One past the highest column.
+    size: usize,
 }
 
 impl Vocabulary {
@@ -50,6 +52,7 @@ impl Vocabulary {
             Separator::None => None,
             Separator::Column(col) => Some(col),
         };
+        let size = tokens.iter().map(|&(_, col)| col as usize + 1).max().unwrap_or(0);
         let mut columns = HashMap::new();
         for (token, col) in
             tokens.into_iter().filter(|&(_, col)| col != blank && Some(col) != separator)
@@ -60,7 +63,23 @@ impl Vocabulary {
                 columns.insert(character, col);
             }
         }
-        Ok(Self { columns, blank, separator })
+        Ok(Self { columns, blank, separator, size })
+    }
+
+    /// Refuses scores that look like vocabulary x frames, for which most phrases would be left out.
+    pub fn check_shape(&self, scores: &Grid) -> Result<(), Error> {
+        // The blank may have a column past the tokens.
+        let fitting = self.size..=self.size + 1;
+        if !fitting.contains(&scores.rows()) || scores.cols() <= *fitting.end() {
+            return Ok(());
+        }
+        let cause = format!(
+            "is {} x {}, with a row for each of the {} tokens; transpose it to frames x vocabulary, or list all its columns in the vocabulary",
+            scores.rows(),
+            scores.cols(),
+            self.size
+        );
+        Err(Error::invalid_option("the grid", cause))
     }
 
     /// The blank's column.

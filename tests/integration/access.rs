@@ -175,3 +175,16 @@ async fn a_client_sends_no_token_in_the_clear_beyond_loopback_and_quotes_no_pass
     let shown = format!("{:?}", Client::connect(&url, credentials).await.unwrap());
     assert!(!shown.contains("hunter2") && !shown.contains(ANN), "{shown}");
 }
+
+#[tokio::test]
+async fn tokens_from_a_pipe_outlast_a_reload() {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, ANN.as_bytes()).unwrap();
+    drop(writer);
+    let mut command = ServerProcess::command(&["--token-file", "/dev/stdin"]);
+    command.stdin(reader);
+    let server = ServerProcess::spawn(command);
+    server.signal(Signal::HUP);
+    server.log_line("reloaded");
+    assert!(is_let_in(&server, ANN).await);
+}

@@ -23,6 +23,8 @@ def test_no_call_fails(name, jobs, schema, server):
 
 
 def test_the_readmes_command_runs(server):
-    [command] = [block for block in blocks((ROOT / "README.md").read_text(), "sh") if "ghz" in block]
+    [command] = [
+        block for block in blocks((ROOT / "README.md").read_text(), "sh") if "ghz" in block
+    ]
     report = run(*command.replace("localhost:50051", server.address).split(), cwd=ROOT)
     assert "[OK]   10000 responses" in report

@@ -66,14 +66,11 @@ impl TimedFormat {
         }
     }
 
-    /// `id` is the job's, which is the path of its file.
-    pub fn write(self, timestamps: &Timestamps, id: &str) -> String {
+    pub fn write(self, timestamps: &Timestamps, recording: &Path) -> String {
         match self {
             Self::Srt => timestamps.srt(),
             Self::Vtt => timestamps.vtt(),
-            Self::Ctm => {
-                timestamps.ctm(&Path::new(id).file_stem().unwrap_or_default().to_string_lossy())
-            }
+            Self::Ctm => timestamps.ctm(&recording.to_string_lossy()),
             Self::Textgrid => timestamps.textgrid(),
         }
     }

@@ -16,7 +16,7 @@ use crate::transcript::{Transcript, Vocabulary};
 
 pub(super) struct Aligner {
     args: AlignArgs,
-    vocabulary: Vocabulary,
+    tokens: Vec<(String, u32)>,
     /// That of `--transcript`.
     shared: Option<Transcript>,
 }
@@ -26,24 +26,29 @@ impl Aligner {
         let path = &args.vocabulary;
         let tokens =
             read_vocabulary(path).map_err(|cause| format!("{}: {cause}", path.display()))?;
-        let tokens = tokens.iter().map(|(token, col)| (&token[..], *col));
-        let blank = args.blank.map(i32::cast_unsigned);
-        let vocabulary = Vocabulary::new(tokens, blank, args.separator.unwrap_or_default());
         let shared = args.transcript.as_deref().map(|path| read_transcript(path, args.lines));
-        let aligner = Self {
-            args: args.clone(),
-            vocabulary: vocabulary.map_err(by_flags)?,
-            shared: shared.transpose()?,
-        };
-        aligner.message(Vec::new()).validate().map_err(by_flags)?;
+        let aligner = Self { args: args.clone(), tokens, shared: shared.transpose()? };
+        let vocabulary = aligner.vocabulary(0)?;
+        aligner.message(&vocabulary, &Transcript::new("")).validate().map_err(by_flags)?;
         Ok(aligner)
     }
 
-    fn message(&self, phrases: Vec<Vec<Vec<u32>>>) -> Problem {
+    /// A blank that counts from the end is found among `cols` columns, so that it spells nothing.
+    fn vocabulary(&self, cols: u32) -> Result<Vocabulary, String> {
+        let tokens = self.tokens.iter().map(|(token, col)| (&token[..], *col));
+        let blank = self.args.blank.map(|blank| {
+            let from_end = cols.checked_add_signed(blank).filter(|_| blank < 0);
+            from_end.unwrap_or(blank.cast_unsigned())
+        });
+        Vocabulary::new(tokens, blank, self.args.separator.unwrap_or_default()).map_err(by_flags)
+    }
+
+    fn message(&self, vocabulary: &Vocabulary, transcript: &Transcript) -> Problem {
+        let phrases = transcript.spell(|word| vocabulary.spell(word));
         Problem::Alignment(proto::Alignment {
             phrases: phrases.into_iter().map(Phrase::from).collect(),
-            blank: self.vocabulary.blank(),
-            separator: self.vocabulary.separator(),
+            blank: vocabulary.blank(),
+            separator: vocabulary.separator(),
             gap_penalty: self.args.gap_penalty,
             skip_penalty: self.args.skip_penalty,
         })
@@ -61,7 +66,9 @@ impl Rules for Aligner {
             (None, Some(file)) => read_transcript(&transcript_beside(file), self.args.lines)?,
             (None, None) => return Err("no transcript lies beside it; pass --transcript".into()),
         };
-        let message = self.message(transcript.spell(|word| self.vocabulary.spell(word)));
+        let vocabulary = self.vocabulary(grid.cols() as u32)?;
+        vocabulary.check_shape(grid).map_err(|error| error.to_string())?;
+        let message = self.message(&vocabulary, &transcript);
         Ok((message.resolve(grid.cols()).map_err(by_flags)?, Some(transcript)))
     }
 
@@ -74,8 +81,10 @@ fn read_transcript(path: &Path, by_lines: bool) -> Result<Transcript, String> {
     let refuse = |cause: &str| format!("cannot read the transcript {}: {cause}", path.display());
     let text = read_text(path).map_err(|error| refuse(&error.to_string()))?;
     // In any other encoding, letters would be lost or misspelled.
-    if text.contains([char::REPLACEMENT_CHARACTER, '\0']) {
-        return Err(refuse("it is not UTF-8; save it as that"));
+    let is_damaged = |line: &str| line.contains([char::REPLACEMENT_CHARACTER, '\0']);
+    if let Some(line) = text.lines().position(is_damaged) {
+        let line = line + 1;
+        return Err(refuse(&format!("line {line} is not UTF-8, or has U+FFFD for a lost letter")));
     }
     Ok(if by_lines { Transcript::by_lines(&text) } else { Transcript::new(&text) })
 }

@@ -7,6 +7,8 @@ use crate::proto::Job;
 
 /// About what reading a number of a list takes, however short its text.
 const NUMBER_BYTES: usize = 10;
+/// The same for a message within it, with the copy that its ticket keeps.
+const MESSAGE_BYTES: usize = 128;
 
 pub(super) struct JobSink<'a> {
     pub name: &'a str,
@@ -26,7 +28,8 @@ impl JobSink<'_> {
     pub fn submit(&mut self, json: Vec<u8>, line: usize) {
         let longest = self.longest();
         let memory = self.feed.endpoint.limits.memory;
-        let bytes = json.len() + NUMBER_BYTES * memchr::memchr_iter(b',', &json).count();
+        let count = |byte| memchr::memchr_iter(byte, &json).count();
+        let bytes = json.len() + NUMBER_BYTES * count(b',') + MESSAGE_BYTES * count(b'{');
         let job = if json.len() > longest.bytes {
             Err(format!("line {line}: {}", longest.exceeded_by("the job's text")))
         } else if bytes > memory.bytes {

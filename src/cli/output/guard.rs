@@ -48,7 +48,7 @@ pub(in crate::cli) fn check_files(args: &SolveArgs) -> Result<(), String> {
     }
     let inputs = Inputs::new(&args.files, results, args.align.is_some());
     let files = folder::files(args, &inputs);
-    folder::check_distinct(&files)?;
+    folder::check_distinct(args, &inputs)?;
     // `--resume` replaces none of these, since it passes over their jobs.
     targets.extend(files.iter().map(|(_, path)| Target {
         flag: "--output-dir",
@@ -60,6 +60,15 @@ pub(in crate::cli) fn check_files(args: &SolveArgs) -> Result<(), String> {
 
 /// No target may be an input, and none may have content unless it is the run's own or is forced.
 fn check_targets(targets: &[Target], inputs: &Inputs, args: &SolveArgs) -> Result<(), String> {
+    let mut flags = HashMap::new();
+    for Target { flag, path, .. } in
+        targets.iter().filter(|target| target.path.is_file() || !target.path.exists())
+    {
+        let place = path.canonicalize().or_else(|_| std::path::absolute(path));
+        if let Some(other) = place.ok().and_then(|place| flags.insert(place, flag)) {
+            return Err(format!("{other} and {flag} would both write {path:?}"));
+        }
+    }
     // A device or a pipe holds nothing that could be lost.
     let existing = || targets.iter().filter(|target| target.path.is_file());
     let by_identity: HashMap<_, _> =

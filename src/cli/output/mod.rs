@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::csv::Table;
+pub(super) use self::folder::recording_name;
 pub(super) use self::guard::check_files;
 pub(super) use self::replace::replace_file;
 pub(super) use self::resume::Kept;
@@ -38,6 +39,8 @@ pub(super) struct Output {
     /// The id and the file of each job, with `--output-dir`.
     job_files: Vec<(String, PathBuf)>,
     is_in_order: bool,
+    /// Only its place tells whose a result is.
+    is_bare: bool,
     kept: Arc<Kept>,
     /// It is there if the run can be resumed.
     run_file: Option<RunFile>,
@@ -58,6 +61,7 @@ impl Output {
         let mut output = Self {
             table: Table { scores: args.scores, has_path: args.path, is_terminal },
             is_in_order: args.format().is_in_order(),
+            is_bare: args.format() == Format::Judge,
             job_files: folder::files(args, inputs),
             ..Self::default()
         };
@@ -132,6 +136,14 @@ impl Output {
             .map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 
+    /// Removes the file that an earlier run left for a job that now has no path.
+    pub fn discard(&self, index: u64, id: &str) -> Result<(), String> {
+        let planned = self.job_files.get(index as usize);
+        let old = planned.filter(|(planned, path)| planned == id && path.is_file());
+        let Some((_, path)) = old else { return Ok(()) };
+        fs::remove_file(path).map_err(|error| format!("cannot remove {}: {error}", path.display()))
+    }
+
     /// Takes the text of the job at `index`. In a format with an order, every job must have one.
     pub fn push(&mut self, index: u64, text: Vec<u8>) {
         if !self.is_in_order {
@@ -178,7 +190,9 @@ impl Output {
 
     /// Writes the results that still wait for an earlier one, so that none is solved twice.
     pub fn finish(&mut self, is_complete: bool, console: &Console) -> io::Result<()> {
-        self.unwritten.extend(std::mem::take(&mut self.early).into_values().flatten());
+        if !self.is_bare {
+            self.unwritten.extend(std::mem::take(&mut self.early).into_values().flatten());
+        }
         self.flush(console)?;
         match self.resumed_table.as_ref().filter(|_| is_complete) {
             Some(path) => resume::Saved::read(path, Format::Csv, &self.table.header())?.sort(),

@@ -32,10 +32,17 @@ pub(super) fn draw(picture: &Area, words: &[Timed], duration: f64, unit: &str) -
         .label_style(FONT)
         .draw()?;
     let area = chart.plotting_area();
+    let label = |word: &Timed, (x, y): (i32, i32)| -> Drawn {
+        if words.len() <= MOST_LABELS {
+            picture.draw(&Text::new(&word.text[..], (x + 6, y - 7), FONT))?;
+        }
+        Ok(())
+    };
     for (number, word) in words.iter().enumerate() {
         let place = number as f64;
         let Some(seconds) = &word.seconds else {
             area.draw(&PathElement::new([(0.0, place), (duration, place)], heat_map::WALL))?;
+            label(word, area.map_coordinate(&(duration, place)))?;
             continue;
         };
         let (left, top) = area.map_coordinate(&(seconds.start, place - 0.4));
@@ -43,9 +50,7 @@ pub(super) fn draw(picture: &Area, words: &[Timed], duration: f64, unit: &str) -
         let colour = heat_map::colour(word.confidence.into());
         picture
             .draw(&Rectangle::new([(left, top - 1), (right + 1, bottom + 1)], colour.filled()))?;
-        if words.len() <= MOST_LABELS {
-            picture.draw(&Text::new(&word.text[..], (right + 6, (top + bottom) / 2 - 7), FONT))?;
-        }
+        label(word, (right, (top + bottom) / 2))?;
     }
     Ok(())
 }

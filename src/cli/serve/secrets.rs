@@ -1,8 +1,13 @@
 //! The token and TLS files of `gridpath serve`, which it reads again whenever they change.
 
+use std::collections::HashMap;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::cli::token_file;
 use crate::server::{Reloader, Tls, Token};
@@ -28,6 +33,9 @@ pub(super) struct SecretFiles {
     /// Require a bearer token from this file, whose lines are TOKEN, NAME TOKEN or NAME TOKEN WEIGHT
     #[arg(long, env = "GRIDPATH_TOKEN_FILE", value_name = "FILE")]
     token_file: Option<PathBuf>,
+    /// What pipes held, such as that of `<(command)`, since they can be read only once.
+    #[arg(skip)]
+    piped: Arc<Mutex<HashMap<PathBuf, Vec<u8>>>>,
 }
 
 /// What the files hold. One that cannot be read counts as empty.
@@ -42,7 +50,7 @@ impl SecretFiles {
     pub fn read(&self) -> Secrets {
         let mut unreadable = None;
         let mut read = |path: &Path, flag| {
-            token_file::read_secret(path).unwrap_or_else(|cause| {
+            self.read_file(path).unwrap_or_else(|cause| {
                 unreadable.get_or_insert(format!("cannot read {flag} {path:?}: {cause}"));
                 Vec::new()
             })
@@ -58,18 +66,27 @@ impl SecretFiles {
         Secrets { tokens, tls, unreadable }
     }
 
+    fn read_file(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let mut piped = self.piped.lock();
+        if let Some(bytes) = piped.get(path) {
+            return Ok(bytes.clone());
+        }
+        let is_pipe = !path.metadata()?.is_file();
+        let bytes = token_file::read_secret(path)?;
+        if is_pipe && !bytes.is_empty() {
+            piped.insert(path.into(), bytes.clone());
+        }
+        Ok(bytes)
+    }
+
     /// Applies each change, and the files as they are at each of `hangups`, until those end.
     pub fn watch(&self, mut applied: Secrets, reloader: &Reloader, hangups: &Receiver<()>) {
-        // A pipe, such as that of `<(command)`, can be read only once.
-        let paths = [&self.tls_cert, &self.tls_key, &self.tls_client_ca, &self.token_file];
-        let is_watched = paths.into_iter().flatten().all(|path| path.is_file());
         let mut last = applied.clone();
         let mut last_unchanged = Instant::now();
         loop {
             let is_asked = match hangups.recv_timeout(POLL_INTERVAL) {
                 Ok(()) => true,
-                Err(RecvTimeoutError::Timeout) if is_watched => false,
-                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Timeout) => false,
                 Err(RecvTimeoutError::Disconnected) => return,
             };
             let current = self.read();

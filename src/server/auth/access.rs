@@ -1,5 +1,6 @@
 //! Checks each call against the tokens and authorities of the moment.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -95,9 +96,13 @@ impl Access {
     }
 
     /// The peer of a connection that this server has accepted, with the certificates that it sent.
-    pub fn own_peer(&self, address: String, chain: &[CertificateDer<'static>]) -> Peer {
+    /// It sent none if it came while no authority could be read, and must then connect anew.
+    pub fn own_peer(&self, address: String, chain: &[CertificateDer<'static>]) -> io::Result<Peer> {
         let is_checked = self.tls.read().as_ref().is_some_and(|tls| tls.identity.checks_clients());
-        Peer { chain: is_checked.then(|| chain.to_vec()), ..self.trusted_peer(address, chain) }
+        if is_checked && chain.is_empty() {
+            return Err(io::Error::other("no client certificate is trusted"));
+        }
+        Ok(Peer { chain: is_checked.then(|| chain.to_vec()), ..self.trusted_peer(address, chain) })
     }
 
     /// The peer of a connection whose certificates somebody else checks.

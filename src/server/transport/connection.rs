@@ -69,7 +69,7 @@ async fn secure(
     shared: &Shared,
 ) -> std::io::Result<(Box<dyn Socket>, Arc<Peer>)> {
     let Some(acceptor) = shared.access.acceptor() else {
-        return Ok((socket, shared.access.own_peer(address, &[]).into()));
+        return Ok((socket, shared.access.own_peer(address, &[])?.into()));
     };
     let handshake = timeout(shared.config.timeouts.handshake, acceptor.accept(socket));
     let socket = tokio::select! {
@@ -79,7 +79,7 @@ async fn secure(
         }
     };
     let chain = socket.get_ref().1.peer_certificates().unwrap_or_default();
-    let peer = shared.access.own_peer(address, chain).into();
+    let peer = shared.access.own_peer(address, chain)?.into();
     Ok((Box::new(socket), peer))
 }
 

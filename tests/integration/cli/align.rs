@@ -97,7 +97,7 @@ fn a_bad_pair_costs_only_itself_and_resume_passes_over_the_files_that_are_there(
     let command = format!("{ALIGN} in --format srt --output-dir out");
     let causes = [
         "transcript in/alone.txt",
-        "latin.txt: it is not UTF-8",
+        "latin.txt: line 1 is not UTF-8",
         "holds 2 grids",
         "2 solved, 3 failed",
     ];
@@ -146,4 +146,36 @@ fn flags_that_cannot_work_are_refused_before_any_work() {
         dir.run(&args).assert_says(2, &[cause]);
     }
     assert!(!dir.path().join("out").exists());
+}
+
+#[test]
+fn scores_or_a_transcript_that_do_not_fit_are_pointed_out() {
+    let dir = workdir().with("x.npy", recording("_a__b__")).with("x.txt", "cc cc");
+    dir.run(&format!("{ALIGN} x.npy --transpose")).assert_says(1, &["4 x 7", "transpose it"]);
+    dir.run(&format!("{ALIGN} x.npy --format srt")).assert_says(0, &["2 were never spoken"]);
+}
+
+#[test]
+fn a_ctm_tells_recordings_apart_by_their_path_below_the_folder() {
+    let dir = corpus().with("in/deep/1.npy", recording("b")).with("in/deep/1.txt", "b");
+    let ctm = dir.run(&format!("{ALIGN} in --format ctm")).answer();
+    let names: Vec<_> = ctm.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(names, ["1", "deep/1", "deep/2", "deep/2"]);
+}
+
+#[test]
+fn a_job_that_no_longer_has_a_path_keeps_no_old_file() {
+    let dir = corpus();
+    let command = format!("{ALIGN} in --format srt --output-dir out --force --skip-penalty inf");
+    dir.run(&command).assert_says(0, &["2 solved"]);
+    let dir = dir.with("in/1.txt", "abcabc");
+    dir.run(&command).assert_says(0, &["1 without a path"]);
+    assert!(!dir.path().join("out/1.srt").exists());
+}
+
+#[test]
+fn a_blank_that_counts_from_the_end_spells_nothing() {
+    let dir = workdir().with("vocab.json", r#"["x", "a", "b", "-"]"#).with("x.txt", "a-b");
+    let ran = dir.with("x.npy", recording("cab")).run(&format!("{ALIGN} x.npy --blank -1 --judge"));
+    assert_eq!(ran.answer(), "0\n");
 }

@@ -98,3 +98,9 @@ fn a_name_may_not_promise_another_format() {
         dir.run(&format!("harvest a {args}")).answer();
     }
 }
+
+#[test]
+fn the_plot_and_the_results_may_not_share_a_file() {
+    let ran = Workdir::new().with("a", "[[1]]").run("descent a --csv --output out --plot ./out");
+    ran.assert_says(2, &["would both write"]);
+}

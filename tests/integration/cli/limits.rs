@@ -109,3 +109,20 @@ fn an_input_without_end_is_refused_with_the_limit() {
             .assert_says(status, &["more than the limit of", rest]);
     }
 }
+
+#[test]
+fn a_job_of_many_tiny_messages_is_refused_before_it_is_decoded() {
+    let job = format!(r#"{{"trellis": {{"steps": [{}{{}}]}}}}"#, "{},".repeat(1_000_000));
+    let dir = Workdir::new().with("job", job);
+    let (rows, peak) = rows_and_peak(&dir, "batch job --memory-budget 16MiB", 1);
+    assert!(rows[0].contains("--memory-budget") && peak < 48, "{rows:?}, {peak} MiB");
+}
+
+#[test]
+fn too_many_robots_are_told_the_limit_on_robots() {
+    let job = format!(
+        r#"{{"harvest": {{"startCols": [{}0]}}, "grid": {{"text": "1"}}}}"#,
+        "0,".repeat(5_000_000)
+    );
+    Workdir::new().pipe(job, "batch --memory-budget 64MiB").assert_says(1, &["at most 64"]);
+}

@@ -114,5 +114,21 @@ fn a_job_time_and_a_deadline_reach_the_server() {
     };
     let timed_out = &run("--max-job-time 1ms").results()[0]["error"];
     assert_eq!(timed_out["code"], "ERROR_CODE_DEADLINE_EXCEEDED");
-    run("--deadline 50ms").assert_says(1, &["timeout", "unanswered: job 0"]);
+    run("--deadline 50ms").assert_says(1, &["--deadline 50ms has passed"]);
+}
+
+#[test]
+fn no_bare_answer_takes_the_line_of_a_job_that_has_none() {
+    let server = crate::process::ServerProcess::start(&["--workers", "2"]);
+    let jobs = [serde_json::to_value(crate::grids::long_job()).unwrap(), super::small_job("small")];
+    let args = format!("batch --judge --deadline 300ms --server {}", server.url());
+    let ran = Workdir::new().pipe(lines(jobs), &args);
+    assert_eq!((ran.status, &ran.stdout[..]), (1, ""));
+}
+
+#[test]
+fn help_shows_no_password_of_the_environment() {
+    let mut command = Workdir::new().command("descent --help");
+    command.current_dir(".").env("GRIDPATH_SERVER", "http://ann:hunter2@localhost");
+    assert!(!Ran::of(command, "").answer().contains("hunter2"));
 }
