@@ -49,7 +49,7 @@ mod textbook {
     pub mod warp;
 }
 
-const SECTIONS: [(&str, fn()); 22] = [
+const SECTIONS: [(&str, fn()); 23] = [
     ("solvers", solvers::compare),
     ("costs", scaling::costs),
     ("growth", scaling::growth),
@@ -63,6 +63,7 @@ const SECTIONS: [(&str, fn()); 22] = [
     ("service", service::compare),
     ("promises", promises::measure),
     ("overload", overload::measure),
+    ("sharing", overload::sharing),
     ("crowding", crowding::measure),
     ("load-curve", load_curve::draw),
     ("release", release::compare),

@@ -33,6 +33,11 @@ pub fn timed_harvest(side: usize, robots: u32) -> (Job, f64) {
 pub async fn measure() {
     let (job, seconds) = timed_harvest(256, 48);
     answers_under_overload(&job, seconds).await;
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn sharing() {
+    let (job, _) = timed_harvest(256, 48);
     first_result(&job);
     small_job_beside_a_backlog().await;
     tenants(&job).await;

@@ -162,7 +162,7 @@ async fn overtaking() {
         "A short job behind 24 of the same tenant, worst of 10",
         &["the long jobs", "alone", "behind them", "ratio", "long jobs answered meanwhile"],
     );
-    let (short, _) = timed_harvest(256, 48);
+    let (short, _) = timed_harvest(170, 26);
     let (long, long_seconds) = timed_harvest(1500, 64);
     let server = ServerProcess::start(&["--workers", "2"]);
     let mut client = server.client().await;

@@ -143,8 +143,8 @@ def test_a_generator_may_fill_one_buffer_again_and_again(solve_batch, is_view):
 @pytest.mark.parametrize(("source", "is_copied"), [(list, False), (tuple, False), (iter, True)])
 def test_only_the_arrays_of_a_list_or_tuple_are_borrowed(python, source, is_copied):
     grown = python(f"""
-        import resource
-        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        # Unlike `ru_maxrss`, this does not begin at the parent's peak.
+        peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
         jobs = [gp.Job(gp.Descent(), np.ones((10_000, 10_000), np.uint8), with_path=False)]
         before = peak()
         list(gp.solve_batch({source.__name__}(jobs)))

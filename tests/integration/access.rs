@@ -178,12 +178,11 @@ async fn a_client_sends_no_token_in_the_clear_beyond_loopback_and_quotes_no_pass
 
 #[tokio::test]
 async fn tokens_from_a_pipe_outlast_a_reload() {
-    let (reader, mut writer) = std::io::pipe().unwrap();
-    std::io::Write::write_all(&mut writer, ANN.as_bytes()).unwrap();
-    drop(writer);
-    let mut command = ServerProcess::command(&["--token-file", "/dev/stdin"]);
-    command.stdin(reader);
-    let server = ServerProcess::spawn(command);
+    let dir = Workdir::new();
+    let pipe = dir.path().join("tokens");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    std::thread::spawn(move || fs::write(pipe, ANN));
+    let server = serve_in(&dir, "--token-file tokens");
     server.signal(Signal::HUP);
     server.log_line("reloaded");
     assert!(is_let_in(&server, ANN).await);

@@ -30,8 +30,16 @@ fn a_total_with_penalties_is_taken_apart() {
 fn no_path_comes_with_its_reason_at_any_size() {
     for (grid, args, note) in [
         ("[[1,x,x],[1,x,x],[x,x,1]]", "descent", "no path reaches row 2"),
-        ("[[x,1],[1,1]]", "harvest", "no path can start in row 0"),
-        ("[[5,x,5],[x,5,x]]", "ridges --objective max --count 2", "no path reaches row 1"),
+        (
+            "[[x,1],[1,1]]",
+            "harvest",
+            "for the robot that starts in column 0, no path can start in row 0",
+        ),
+        (
+            "[[5,x,5],[x,5,x]]",
+            "ridges --objective max --count 2",
+            "for 2 ridges together, no path reaches row 1",
+        ),
         ("[[2,0],[0,0],[0,1],[1,1]]", "booster", "no path reaches row 3"),
         (
             "[[1,1,1],[1,1,1]]",
