@@ -1,4 +1,4 @@
-//! Draws `docs/overload.png`: answers a second and p99 against the load that ghz offers.
+//! Draws `target/tmp/overload.png`: answers a second and p99 against the load that ghz offers.
 
 use std::process::Command;
 
@@ -116,7 +116,7 @@ fn save(points: &[[Point; 2]]) -> Result<(), Box<dyn std::error::Error>> {
     }
     drop(picture);
     let mut encoder = png::Encoder::new(
-        std::fs::File::create(format!("{ROOT}/docs/overload.png"))?,
+        std::fs::File::create(concat!(env!("CARGO_TARGET_TMPDIR"), "/overload.png"))?,
         width,
         height,
     );
