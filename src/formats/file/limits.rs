@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use crate::{Checkpoint, Stopped};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Limits {
+pub(crate) struct ReadLimits {
     /// For reading one grid or job, with its text.
     pub memory: Limit,
     /// For a grid where it is solved.

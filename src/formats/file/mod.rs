@@ -29,7 +29,7 @@ mod wall;
 mod word;
 
 pub(crate) use self::error::FileError;
-pub(crate) use self::limits::{Limit, Limits};
+pub(crate) use self::limits::{Limit, ReadLimits};
 pub(crate) use self::options::{Channel, Columns, Decimal, Options};
 pub(crate) use self::single::decode;
 #[cfg(any(test, fuzzing))]

@@ -17,12 +17,12 @@ pub(super) const MAGIC: &[u8] = b"PK";
 const MOST_EXPANSION: u64 = 1100;
 
 /// A file, or what was read of a pipe.
-pub(super) trait Source: Read + Seek + Send {}
+pub(super) trait Seekable: Read + Seek + Send {}
 
-impl<T: Read + Seek + Send> Source for T {}
+impl<T: Read + Seek + Send> Seekable for T {}
 
 /// Returns false, and pushes nothing, unless the file is a zip archive with a `.npy` in it.
-pub(super) fn split(file: &mut dyn Source, options: &Options, parts: &mut dyn Parts) -> bool {
+pub(super) fn split(file: &mut dyn Seekable, options: &Options, parts: &mut dyn Parts) -> bool {
     let Ok(archive) = ZipArchive::new(BufReader::new(file)) else { return false };
     let name_at = |index| match archive.name_for_index(index) {
         Some(Ok(name)) => (index, name.into_owned()),
@@ -48,7 +48,7 @@ pub(super) fn split(file: &mut dyn Source, options: &Options, parts: &mut dyn Pa
 }
 
 struct Entry<'a> {
-    archive: ZipArchive<BufReader<&'a mut dyn Source>>,
+    archive: ZipArchive<BufReader<&'a mut dyn Seekable>>,
     index: usize,
 }
 

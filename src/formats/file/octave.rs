@@ -4,7 +4,6 @@
 
 use super::error::FileError;
 use super::lines::{Line, lines};
-use super::options::Options;
 use super::table;
 use super::unread::Context;
 use crate::Grid;
@@ -43,12 +42,9 @@ pub(super) fn read(text: &[u8], context: &mut Context) -> Result<Option<Grid<'st
         return Err(FileError::unreadable(kind, "save one matrix of it with csvwrite"));
     }
     let has_header = context.options.header == Some(true);
-    let index = context.options.index.or(Some(false));
-    let grid = table::read(
-        text,
-        &Options { header: Some(has_header), index, ..context.options.clone() },
-        context,
-    )?;
+    context.options.header = Some(has_header);
+    context.options.index.get_or_insert(false);
+    let grid = table::read(text, context)?;
     // A file that is cut within a row has a ragged one, so only rows can go missing unseen.
     let found = grid.rows() + usize::from(has_header);
     match field("rows:").filter(|&rows| rows != found.to_string().as_bytes()) {

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 use std::str::FromStr;
 
 use super::error::FileError;
-use super::limits::Limits;
+use super::limits::ReadLimits;
 use crate::formats::cells::Walls;
 use crate::formats::number::Value;
 
@@ -27,7 +27,7 @@ pub(crate) struct Options {
     pub channel: Option<Channel>,
     /// A table starts with its size, as in a contest.
     pub judge: bool,
-    pub limits: Limits,
+    pub limits: ReadLimits,
 }
 
 impl Options {

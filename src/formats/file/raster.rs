@@ -121,16 +121,24 @@ impl<'a> Raster<'a> {
         let body = &body[line_len(body)..];
         // A cell takes two bytes or more, so a false header cannot claim much memory.
         let mut cells = CellBuilder::new(expected.min(body.len() / 2 + 1), options.walls(), meter)?;
-        table::for_each_cell(body, last.number, options, |field, cell| {
-            let is_missing = match (&cell, nodata) {
-                // Programs often print the header's value with more digits than the cells.
-                (&Ok(cell), Some(nodata)) => {
-                    cell == nodata || wall::is_rounded_copy(cell.to_f64(), nodata.to_f64())
-                }
-                _ => field == spelling,
-            };
-            cells.push(if is_missing { Value::Wall } else { cell? }, meter)
-        })?;
+        let separator = table::separator(body, options);
+        let lines = || table::records(self.text, separator).filter(|row| row.line > last.number);
+        let decimal =
+            options.decimal.map_or_else(|| table::decimal(body, lines(), &|_| true), Ok)?;
+        for line in lines() {
+            for (column, field) in line.fields().take(line.width()).enumerate() {
+                let cell = match (decimal.parse(field), nodata) {
+                    // Programs often print the header's value with more digits than the cells.
+                    (Ok(cell), Some(nodata)) if is_copy(cell, nodata) => Value::Wall,
+                    _ if field == spelling => Value::Wall,
+                    (Ok(cell), _) => cell,
+                    (Err(fault), _) => {
+                        Err(line.error(column, format!("{} {fault}", quote(field))))?
+                    }
+                };
+                cells.push(cell, meter)?;
+            }
+        }
         if cells.len() != expected {
             return Err(self.header[0].line.error(format!(
                 "the {name} header says {rows} rows of {cols}, which is {expected} cells, but the file has {}",
@@ -161,4 +169,8 @@ impl<'a> Raster<'a> {
                 .error(format!("{key} must be a whole number above 0, but is {}", quote(value)))),
         }
     }
+}
+
+fn is_copy(cell: Value, nodata: Value) -> bool {
+    cell == nodata || wall::is_rounded_copy(cell.to_f64(), nodata.to_f64())
 }

@@ -21,7 +21,7 @@ pub(super) fn read(bytes: &mut [u8], context: &mut Context) -> Result<Grid<'stat
     if bytes.starts_with(picture::MAGIC) {
         return picture::read(bytes, context);
     }
-    let options = context.options;
+    let options = context.options.clone();
     signature::refuse_binary_formats(bytes)?;
     // Skipped lines become blank ones, so that the others keep their numbers.
     let kept = lines(bytes).find(|line| line.number > options.skip_rows);
@@ -47,8 +47,8 @@ pub(super) fn read(bytes: &mut [u8], context: &mut Context) -> Result<Grid<'stat
     } else {
         match options.digits {
             Some(true) => digits::read(text, context)?,
-            Some(false) => table::read(text, options, context)?,
-            None => digits::check(text, table::read(text, options, context))?,
+            Some(false) => table::read(text, context)?,
+            None => digits::check(text, table::read(text, context))?,
         }
     };
     metadata::check_missing_value(text, &grid)?;

@@ -14,6 +14,9 @@ pub(super) struct Size {
 
 impl Size {
     pub fn parse<'a>(line: usize, fields: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        // An empty corner makes it a header.
+        let mut fields = fields.peekable();
+        fields.peek().filter(|first| !first.is_empty())?;
         let words = fields.flat_map(|field| field.split(u8::is_ascii_whitespace));
         let mut numbers = words
             .filter(|word| !word.is_empty())

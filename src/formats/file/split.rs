@@ -60,7 +60,7 @@ pub(crate) fn read_all(
 }
 
 fn split(
-    mut file: Box<dyn npz::Source>,
+    mut file: Box<dyn npz::Seekable>,
     options: &Options,
     parts: &mut dyn Parts,
 ) -> Result<(), FileError> {
@@ -100,7 +100,7 @@ fn split(
 }
 
 struct NpyFile {
-    file: Box<dyn npz::Source>,
+    file: Box<dyn npz::Seekable>,
     len: u64,
 }
 

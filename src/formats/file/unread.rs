@@ -15,7 +15,7 @@ pub(crate) struct Reading {
 
 /// What a format's reader works with.
 pub(super) struct Context<'a> {
-    pub options: &'a Options,
+    pub options: Options,
     pub notes: Vec<String>,
     /// It stops the reader at the limit on memory.
     pub meter: Meter<'a>,
@@ -57,7 +57,8 @@ impl Unread {
     /// It takes time and memory linear in the bytes and in the cells, and never panics.
     pub fn read(self, options: &Options) -> Result<Reading, FileError> {
         let mut memory = options.limits.memory;
-        let mut context = Context { options, notes: Vec::new(), meter: Meter::new(&mut memory) };
+        let mut context =
+            Context { options: options.clone(), notes: Vec::new(), meter: Meter::new(&mut memory) };
         let grid = match FileError::catch(|| (self.read)(&mut context)) {
             Err(FileError::Grid(Error::Stopped)) => {
                 return Err(options.limits.memory.exceeded_by("reading it").into());

@@ -94,6 +94,8 @@ fn columns_of_other_things_are_left_out_by_columns_alone() {
     assert_refuses(lines(rtl_power), "", &["--columns"]);
     assert_refuses("5,1\n2,8\n", "--columns 1-2", &["expected 3 cells as --columns says"]);
     assert_refuses("t,100,200\n1,5,1\n2,2,8\n", "--columns 1-", &["--header"]);
+    assert_refuses("Gain,5\nt,10,70\n1,5,1\n2,2,8\n", "--columns 1-", &["--skip-rows 2"]);
+    assert_refuses("t,10,70\n1,5,1\nlast,2,8\n", "--index", &["--header"]);
     assert_reads("517\n283\n", "--digits --columns 1-", "[[1,7],[8,3]]");
 }
 

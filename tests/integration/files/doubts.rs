@@ -54,6 +54,15 @@ fn a_faulty_row_under_a_header_is_not_offered_as_another_header() {
 }
 
 #[test]
+fn a_header_that_is_certain_does_not_take_a_faulty_row_with_it() {
+    let markdown = "| a | b |\n|--|--|\n| oops | 9 |\n| 2 | 8 |\n";
+    assert_refuses(markdown, "", &["line 3", "\"oops\" is not a number"]);
+    for table in ["a,b\noops,9\n2,8\n", "depth,2020\noops,9\n2,8\n"] {
+        assert_refuses(table, "--header", &["line 2", "\"oops\" is not a number"]);
+    }
+}
+
+#[test]
 fn a_header_that_is_one_name_short_points_to_an_index() {
     for table in ["    a  b\n10  7  8\n20  9  6\n", "a,b\n10,7,8\n20,9,6\n"] {
         assert_refuses(table, "", &["line 2", "--index", "--no-index"]);

@@ -35,7 +35,7 @@ pub(super) fn into_grid(
     } else if header.is_big_endian {
         data.chunks_exact_mut(header.dtype.size).for_each(<[u8]>::reverse);
     }
-    let stored = in_place::take(header, data, context.options)
+    let stored = in_place::take(header, data, &context.options)
         .or_else(|data| rebuild(header, &data, context))?;
     Ok(if header.is_by_columns { stored.transposed() } else { stored })
 }

@@ -6,33 +6,32 @@ use crate::formats::file::decimal::{is_grouped, parse_leniently};
 use crate::formats::file::options::{Decimal, Options};
 use crate::formats::scanner::quote;
 
-const SAMPLE_FIELDS: usize = 16;
 /// A tie goes to the last. Tabs win over spaces, since only they can show an empty cell.
 const SEPARATORS: [u8; 5] = [b'|', b';', b',', SPACES, b'\t'];
 
 /// The separator that cuts the first records into the most numbers and the fewest other things.
-pub(super) fn separator(text: &[u8], options: &Options) -> u8 {
-    let is_spaced = |field: &[u8]| is_grouped(field, b' ');
+pub(in crate::formats::file) fn separator(text: &[u8], options: &Options) -> u8 {
+    let has_thousands =
+        |row: Record| row.fields().any(|cell| is_grouped(cell, b' ')) && row.width() > 1;
     let is_possible = |&separator: &u8| match separator {
         b'\t' => !options.judge,
         _ if !text.contains(&separator) => false,
         b',' if options.decimal == Some(Decimal::Comma) => text.contains(&b'"'),
         // Cutting "1 234<tab>5 678" at its spaces would give twice the columns.
-        SPACES if options.judge || !text.contains(&b'\t') => true,
-        SPACES => !head(text, b'\t').any(|row| row.fields().any(is_spaced) && row.width() > 1),
+        SPACES if !options.judge && text.contains(&b'\t') => !head(text, b'\t').any(has_thousands),
         _ => true,
     };
     // Never below zero, so that a long title does not outvote a small table.
     let score = |record: Record| {
-        let fields = record.fields().take(SAMPLE_FIELDS).filter(|field| !field.is_empty());
-        fields.map(|field| parse_leniently(field).map_or(-1, |_| 2)).sum::<i32>().max(0)
+        let sample = record.fields().take(16).filter(|field| !field.is_empty());
+        sample.map(|field| parse_leniently(field).map_or(-1, |_| 2)).sum::<i32>().max(0)
     };
     let total = |&separator: &u8| head(text, separator).map(score).sum::<i32>();
     SEPARATORS.into_iter().filter(is_possible).max_by_key(total).unwrap_or(SPACES)
 }
 
 /// The first cell that only one mark fits decides.
-pub(super) fn decimal<'a>(
+pub(in crate::formats::file) fn decimal<'a>(
     text: &[u8],
     rows: impl Iterator<Item = Record<'a>>,
     is_cell: &dyn Fn(usize) -> bool,
@@ -44,21 +43,20 @@ pub(super) fn decimal<'a>(
         Some(b';') => b",.",
         _ => b",",
     };
-    let is_doubtful = |text: &[u8]| marks.iter().any(|mark| text.contains(mark));
+    let has_mark = |text: &[u8]| marks.iter().any(|mark| text.contains(mark));
+    let cause = "may have a fraction or thousands; pass --decimal point or --decimal comma";
     let mut doubt = None;
-    for row in rows.take(if is_doubtful(text) { usize::MAX } else { 0 }) {
+    for row in rows.take(if has_mark(text) { usize::MAX } else { 0 }) {
         for (column, cell) in row.fields().enumerate().filter(|&(column, _)| is_cell(column)) {
             match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
                 (Ok(_), Err(_)) => return Ok(Decimal::Point),
                 (Err(_), Ok(_)) => return Ok(Decimal::Comma),
-                (Ok(_), Ok(_)) if doubt.is_none() && is_doubtful(cell) => {
-                    let flags = "pass --decimal point or --decimal comma";
-                    let cause = format!("{} may have a fraction or thousands", quote(cell));
-                    doubt = Some(row.error(column, format!("{cause}; {flags}")));
-                }
+                (Ok(_), Ok(_)) if has_mark(cell) => doubt = doubt.or(Some((row, column, cell))),
                 _ => {}
             }
         }
     }
-    doubt.map_or(Ok(Decimal::Point), Err)
+    let refuse =
+        |(row, at, cell): (Record, _, _)| row.error(at, format!("{} {cause}", quote(cell)));
+    doubt.map(refuse).map_or(Ok(Decimal::Point), Err)
 }
