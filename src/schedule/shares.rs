@@ -142,10 +142,14 @@ impl Shares {
             .retain(|_, group| group.used > clock.0 || group.lines.iter().any(Line::is_busy));
     }
 
-    /// Whether a task of this line should pass its worker on.
+    /// Whether a task of this line should pass its worker on. Each worker that the other owner has
+    /// already takes a longer lead, or two owners would keep swapping all of theirs.
     pub fn is_ahead(&self, id: LineId) -> bool {
         let leads_owner = |other: LineId| {
-            let lead = LEAD / self.weight(id.owner).max(self.weight(other.owner));
+            let lines = self.groups[&other.owner].lines.iter();
+            let running: usize = lines.map(|line| line.started - line.paused.len()).sum();
+            let weight = self.weight(id.owner).max(self.weight(other.owner));
+            let lead = LEAD * (1 + running) as f64 / weight;
             self.group_used(other.owner) + lead <= self.group_used(id.owner)
         };
         let leads_line = |other| self.line_used(other) + LEAD <= self.line_used(id);

@@ -67,6 +67,7 @@ pub struct Simulation {
     tasks: BTreeMap<TaskId, Task>,
     pub most_started: usize,
     pub restarts: usize,
+    pub pauses: usize,
 }
 
 impl Simulation {
@@ -79,6 +80,7 @@ impl Simulation {
             tasks: BTreeMap::new(),
             most_started: 0,
             restarts: 0,
+            pauses: 0,
         }
     }
 
@@ -170,6 +172,7 @@ impl Simulation {
         match verdict {
             Ok(true) => {
                 task.running_since = None;
+                self.pauses += 1;
                 return self.policy.pause(id);
             }
             Ok(false) if !is_finished => return,

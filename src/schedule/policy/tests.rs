@@ -105,6 +105,19 @@ fn share(simulation: &Simulation, ids: &[CallId]) -> f64 {
 }
 
 #[test]
+fn two_busy_tenants_keep_their_workers_and_do_not_swap_them_to_and_fro() {
+    for workers in [2, 4, 16] {
+        let mut simulation = Simulation::new(workers);
+        for tenant in [1, 2] {
+            simulation.call(simulation.caller(tenant, 1, None), jobs(200, 31 * MS), ANY);
+            simulation.run_for(7 * MS);
+        }
+        finish(&mut simulation);
+        assert!(simulation.pauses < 2 * 400, "{} with {workers} workers", simulation.pauses);
+    }
+}
+
+#[test]
 fn a_weight_holds_among_many_tenants_with_long_jobs() {
     let mut simulation = Simulation::new(2);
     for tenant in 1..=15 {
