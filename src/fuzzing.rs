@@ -11,11 +11,11 @@ use crate::{Checkpoint, Grid, Stopped, proto};
 const LONGEST_MESSAGE: usize = 500;
 
 /// Keeps each input quick and small, as the server's limits would.
-struct Limits {
+struct Quota {
     checks_left: usize,
 }
 
-impl Checkpoint for Limits {
+impl Checkpoint for Quota {
     fn check(&mut self) -> Result<(), Stopped> {
         self.checks_left = self.checks_left.checked_sub(1).ok_or(Stopped)?;
         Ok(())
@@ -27,7 +27,7 @@ impl Checkpoint for Limits {
 }
 
 fn metered<T>(work: impl FnOnce(&mut Meter) -> T) -> T {
-    work(&mut Meter::new(&mut Limits { checks_left: 2000 }))
+    work(&mut Meter::new(&mut Quota { checks_left: 2000 }))
 }
 
 fn assert_fit_to_show(error: impl ToString) {
@@ -70,7 +70,7 @@ pub fn file(bytes: &[u8]) {
             .get(usize::from(flags >> 12 & 7) ^ 7)
             .and_then(|list| list.parse().ok()),
         keeps_nan: flags >> 15 != 0,
-        limits: file::Limits { memory: limit, job: limit },
+        limits: file::ReadLimits { memory: limit, job: limit },
     };
     for reading in file::read_all(bytes, &options) {
         match reading {

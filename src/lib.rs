@@ -28,6 +28,8 @@ mod checkpoint;
 #[cfg(feature = "service")]
 mod engine;
 mod error;
+#[cfg(feature = "service")]
+mod escaped;
 mod formats;
 mod grid;
 mod hints;

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
+use serde_json::Value;
+
 use crate::process::{GRIDPATH, ServerProcess};
-use crate::report::{duration, ratio, row, table, time_for};
+use crate::report::{by_turns, duration, ratio, row, table, time_for};
 use crate::{grids, peers, service};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -36,50 +38,42 @@ pub fn callers() {
     );
 
     table(
-        "Latency by ghz, 10,000 `Solve` calls of 4 x 3",
-        &["server", "callers", "p50", "p99", "calls a second"],
+        "By ghz, 10,000 `Solve` calls of 4 x 3",
+        &["callers", "p50", "p99", "calls a second", "the floor's", "time over the floor"],
     );
-    let job = serde_json::to_string(&grids::tiny_job()).unwrap();
-    for (name, server) in [("gridpath", server), ("floor", service::baseline("floor"))] {
-        for callers in ["1", "50"] {
-            let mut ghz = Command::new("ghz");
-            ghz.args([
-                "--insecure",
-                "--format",
-                "json",
-                "--call",
-                "gridpath.v1.Solver.Solve",
-                "-n",
-                "10000",
-                "-c",
-                callers,
-            ]);
-            ghz.args([
-                "--proto",
-                &format!("{ROOT}/proto/gridpath/v1/gridpath.proto"),
-                "-d",
-                &job,
-                &server.address,
-            ]);
-            let report: serde_json::Value = serde_json::from_str(&output(&mut ghz).0).unwrap();
-            assert_eq!(report["statusCodeDistribution"]["OK"], 10_000);
-            let latency = |percent: u64| {
-                let point = report["latencyDistribution"]
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .find(|point| point["percentage"] == percent);
-                duration(point.unwrap()["latency"].as_f64().unwrap() / 1e9)
-            };
-            row!(
-                name,
-                callers,
-                latency(50),
-                latency(99),
-                format!("{:.0}", report["rps"].as_f64().unwrap())
-            );
-        }
+    let floor = service::baseline("floor");
+    for callers in [1, 50] {
+        let mut latencies = Vec::new();
+        let mut ours = || {
+            let report = ghz(&server, callers);
+            latencies.push([50, 99].map(|percent| latency(&report, percent)));
+            seconds_a_call(&report)
+        };
+        let [ours, floor] = by_turns([&mut ours, &mut || seconds_a_call(&ghz(&floor, callers))]);
+        let [p50, p99] = latencies.into_iter().min_by(|a, b| a[0].total_cmp(&b[0])).unwrap();
+        let rate = |seconds: f64| format!("{:.0}", seconds.recip());
+        row!(callers, duration(p50), duration(p99), rate(ours), rate(floor), ratio(ours / floor));
     }
+}
+
+fn ghz(server: &ServerProcess, callers: usize) -> Value {
+    let mut ghz = Command::new("ghz");
+    ghz.args(["--insecure", "--format", "json", "--call", "gridpath.v1.Solver.Solve"]);
+    ghz.args(["--proto", &format!("{ROOT}/proto/gridpath/v1/gridpath.proto")]);
+    ghz.args(["-d", &serde_json::to_string(&grids::tiny_job()).unwrap()]);
+    ghz.args(["-n", "10000", "-c", &callers.to_string(), &server.address]);
+    let report: Value = serde_json::from_str(&output(&mut ghz).0).unwrap();
+    assert_eq!(report["statusCodeDistribution"]["OK"], 10_000);
+    report
+}
+
+fn seconds_a_call(report: &Value) -> f64 {
+    report["rps"].as_f64().unwrap().recip()
+}
+
+fn latency(report: &Value, percent: u64) -> f64 {
+    let mut points = report["latencyDistribution"].as_array().unwrap().iter();
+    points.find(|point| point["percentage"] == percent).unwrap()["latency"].as_f64().unwrap() / 1e9
 }
 
 /// The Python package beside its peers, in the environment that has them all.

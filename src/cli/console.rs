@@ -1,11 +1,13 @@
 //! Standard error: messages, and a progress bar that keeps out of their way.
 
-use std::fmt::{self, Display, Write as _};
-use std::io::{self, IsTerminal, Write as _};
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
+
+use crate::escaped::Escaped;
 
 pub(super) struct Console {
     may_draw_bar: bool,
@@ -94,23 +96,4 @@ fn new_bar() -> ProgressBar {
         "{spinner} {wide_bar} {human_pos}/{human_len} jobs, {elapsed}",
     );
     ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-}
-
-/// Text that can neither steer a terminal nor forge a line.
-pub(super) struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for character in self.0.chars() {
-            // The ranges hold the line separators, and the marks that reverse text.
-            if character.is_control()
-                || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-            {
-                write!(formatter, "{}", character.escape_default())?;
-            } else {
-                formatter.write_char(character)?;
-            }
-        }
-        Ok(())
-    }
 }

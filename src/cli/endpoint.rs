@@ -7,14 +7,14 @@ use super::failure::Failure;
 use super::limit_args::Memory;
 use super::token_file;
 use crate::client::{Client, Credentials};
-use crate::formats::file::{Limit, Limits};
+use crate::formats::file::{Limit, ReadLimits};
 use crate::local::Workers;
 use crate::stream::{JobSender, Options, Results};
 
 pub(super) struct Endpoint {
     solver: Solver,
     /// What reading may take, and what a job may, each with the flag that changes it.
-    pub limits: Limits,
+    pub limits: ReadLimits,
     /// How many files to read at once.
     pub threads: usize,
 }
@@ -26,8 +26,8 @@ enum Solver {
 
 impl Endpoint {
     pub async fn connect(args: &SolveArgs) -> Result<Self, Failure> {
-        let config = args.limits.for_command(Memory::of_this_process());
-        let limits = |for_reading, largest_job, for_a_job| Limits {
+        let config = args.limits.for_command(Memory::of_this_process);
+        let limits = |for_reading, largest_job, for_a_job| ReadLimits {
             memory: Limit { bytes: config.memory_budget_bytes, what: for_reading },
             job: Limit { bytes: largest_job, what: for_a_job },
         };

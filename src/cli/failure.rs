@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::client;
+use crate::{Error, client};
 
 /// The exit status for a wrong command line, as clap has it.
 pub(super) const USAGE: u8 = 2;
@@ -28,4 +28,14 @@ pub(super) enum Failure {
     Start(io::Error),
     #[error("the input was not read to its end")]
     ReaderPanicked,
+}
+
+/// The library's message, with the flags that stand for its options.
+pub(super) fn by_flags(error: Error) -> String {
+    let is_about_option = matches!(error, Error::InvalidOption { .. });
+    let word = |(place, word): (usize, &str)| {
+        let is_option = word.contains('_') || (place == 0 && is_about_option);
+        if is_option { format!("--{}", word.replace('_', "-")) } else { word.into() }
+    };
+    error.to_string().split(' ').enumerate().map(word).collect::<Vec<_>>().join(" ")
 }

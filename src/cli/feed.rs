@@ -31,7 +31,7 @@ pub(super) struct Series {
 }
 
 /// What the threads of a solving command share.
-pub(super) struct Context {
+pub(super) struct Invocation {
     pub args: SolveArgs,
     pub console: Console,
     pub counts: Counts,
@@ -48,7 +48,7 @@ pub(super) struct FileGrid {
 
 /// The reading threads' end. Its methods block while enough jobs are ahead of their results.
 pub(super) struct Feed {
-    pub context: Arc<Context>,
+    pub invocation: Arc<Invocation>,
     pub endpoint: Endpoint,
     pub kept: Arc<Kept>,
     runtime: Handle,
@@ -61,29 +61,23 @@ pub(super) struct Feed {
 impl Feed {
     /// It must be called within a runtime.
     pub fn new(
-        context: Arc<Context>,
+        invocation: Arc<Invocation>,
         endpoint: Endpoint,
         kept: Arc<Kept>,
     ) -> (Self, mpsc::Receiver<Series>) {
         let (series, all_series) = mpsc::channel(1);
         let runtime = Handle::current();
         let options = Options::default();
-        (Self { context, endpoint, kept, runtime, series, options, open: None }, all_series)
+        (Self { invocation, endpoint, kept, runtime, series, options, open: None }, all_series)
     }
 
-    /// Gives the jobs that `submit` submits a series of their own, if their options call for one.
-    pub fn with_options<T>(&mut self, options: Options, submit: impl FnOnce(&mut Self) -> T) -> T {
-        if options.max_concurrency == 0 && !options.stop_on_error {
-            return submit(self);
+    /// The jobs that follow have these options. Unless they and the last have none, they start a series.
+    pub fn set_options(&mut self, max_concurrency: u32, stop_on_error: bool) {
+        let is_plain = |options: &Options| options.max_concurrency == 0 && !options.stop_on_error;
+        let next = Options { max_concurrency, stop_on_error, ..Options::default() };
+        if is_plain(&std::mem::replace(&mut self.options, next)) && is_plain(&self.options) {
+            return;
         }
-        self.end_series(options);
-        let output = submit(self);
-        self.end_series(Options::default());
-        output
-    }
-
-    fn end_series(&mut self, next: Options) {
-        self.options = next;
         let Some((jobs, tickets)) = self.open.take() else { return };
         drop(jobs);
         self.runtime.block_on(async {
@@ -109,7 +103,7 @@ impl Feed {
     /// `file`, if there is one, stands in for the job's own grid.
     pub fn submit(&mut self, mut job: proto::Job, file: Option<FileGrid>) {
         let Some(index) = self.next_index(&job.id) else { return };
-        let Context { args, console, .. } = &*self.context;
+        let Invocation { args, console, .. } = &*self.invocation;
         if args.plot.is_some() && index == 1 {
             console.note("--plot draws only the first job");
         }
@@ -138,7 +132,7 @@ impl Feed {
     /// Sending fails only once the command is ending.
     fn send(&mut self, job: Job, ticket: Ticket) {
         let (jobs, tickets) = self.open.get_or_insert_with(|| {
-            let Context { args, began, .. } = &*self.context;
+            let Invocation { args, began, .. } = &*self.invocation;
             let timeout =
                 args.remote.deadline.map(|deadline| deadline.saturating_sub(began.elapsed()));
             let options = Options { bulk: args.remote.bulk, timeout, ..self.options.clone() };
@@ -161,7 +155,7 @@ impl Feed {
 
     /// The next job's place in the input, unless its answer is kept.
     fn next_index(&self, id: &str) -> Option<u64> {
-        let counts = &self.context.counts;
+        let counts = &self.invocation.counts;
         while counts.is_backed_up.load(Relaxed) {
             std::thread::sleep(BACKED_UP_POLL);
         }

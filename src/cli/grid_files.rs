@@ -17,7 +17,7 @@ use tokio::task::JoinHandle;
 use super::feed::{Feed, FileGrid};
 use super::input::{Input, Inputs};
 use super::output::Kept;
-use super::rules::Rules;
+use super::recipe::Recipe;
 use crate::formats::file::{self, FileError, Parts, Reading, Unread};
 use crate::proto::Job;
 
@@ -37,7 +37,7 @@ struct Pending {
     grid: Option<(Either<Read, JoinHandle<Read>>, OwnedSemaphorePermit)>,
 }
 
-pub(super) fn submit(inputs: &Inputs, rules: &dyn Rules, options: file::Options, feed: &mut Feed) {
+pub(super) fn submit(inputs: &Inputs, recipe: &Recipe, options: file::Options, feed: &mut Feed) {
     let options = Arc::new(file::Options { limits: feed.endpoint.limits, ..options });
     let pool = Builder::new_current_thread().max_blocking_threads(feed.endpoint.threads).build();
     let pool = pool.expect("a runtime without drivers asks nothing of the system");
@@ -75,9 +75,9 @@ pub(super) fn submit(inputs: &Inputs, rules: &dyn Rules, options: file::Options,
                 // What reading took beyond the grid is free again.
                 let kept = grid.bytes().div_ceil(PERMIT_BYTES);
                 drop(permit.split(permit.num_permits().saturating_sub(kept)));
-                notes.iter().for_each(|note| feed.context.console.note_reading(&id, note));
-                let grid = if feed.context.args.transpose { grid.transposed() } else { grid };
-                match rules.problem(&grid, file.as_deref()) {
+                notes.iter().for_each(|note| feed.invocation.console.note_reading(&id, note));
+                let grid = if feed.invocation.args.transpose { grid.transposed() } else { grid };
+                match recipe.problem(&grid, file.as_deref()) {
                     Ok((problem, transcript)) => {
                         let job = Job { id, problem: Some(problem), ..Job::default() };
                         feed.submit(job, Some(FileGrid { grid, permit, transcript }));

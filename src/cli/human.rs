@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use super::console::Escaped;
 use super::explain::spell_cell;
 use crate::Grid;
+use crate::escaped::Escaped;
 use crate::problems::{Answer, Route, Score};
 use crate::proto::JobResult;
 use crate::transcript::Timed;

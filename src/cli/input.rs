@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -132,6 +132,10 @@ pub(super) fn identity(path: &Path) -> Option<(u64, u64)> {
 #[cfg(not(unix))]
 pub(super) fn identity(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok()
+}
+
+pub(super) fn buffered_text(file: impl Read) -> impl BufRead {
+    BufReader::with_capacity(64 << 10, file::decode(file))
 }
 
 /// Reads a list, a token or the like.

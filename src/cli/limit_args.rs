@@ -70,7 +70,8 @@ impl LimitArgs {
     }
 
     /// Half of the memory is left for the files that are being read, and for everything else.
-    pub fn for_command(&self, memory: Option<Memory>) -> Config {
+    pub fn for_command(&self, memory: impl FnOnce() -> Option<Memory>) -> Config {
+        let memory = self.memory_budget.is_none().then(memory).flatten();
         let half = memory.map_or(Config::default().memory_budget_bytes, |memory| memory.bytes / 2);
         // A budget that was not given makes way for a request size that was.
         let for_request = self.max_request_size.map_or(0, |size| bytes(size).saturating_mul(2));
@@ -132,7 +133,7 @@ mod tests {
             ("--max-request-size=1MiB", (256, 1)),
             ("--max-request-size=1GiB", (2048, 1024)),
         ] {
-            assert_eq!(budget_and_request(limits(flag).for_command(group_of(512))), expected);
+            assert_eq!(budget_and_request(limits(flag).for_command(|| group_of(512))), expected);
         }
     }
 

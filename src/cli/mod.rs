@@ -20,8 +20,8 @@ mod list;
 mod output;
 mod plot;
 mod problems;
+mod recipe;
 mod report;
-mod rules;
 mod serve;
 mod silence;
 mod solve;
@@ -31,49 +31,68 @@ mod token_file;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::CommandFactory;
+use clap::FromArgMatches;
+use clap::error::ErrorKind;
 
-use command::{Cli, Command};
-use console::Console;
-use failure::USAGE;
-
+use self::args::{ReadArgs, SolveArgs};
+use self::command::Command;
+use self::console::Console;
+use self::failure::USAGE;
+use self::problems::ProblemCommand;
+use self::recipe::Recipe;
 use crate::formats::file;
 
 const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match Cli::parse_and_check().command {
-        Command::Problem(mut command) => {
-            let (flags, solving, reading) = command.parts();
-            let rules = match flags.rules() {
-                Ok(rules) => rules,
-                Err(cause) => return refuse(&cause),
-            };
-            let options =
-                file::Options { keeps_nan: rules.takes_log_probs(), ..reading.options(solving) };
-            solve::run(solving.clone(), move |inputs, feed| {
-                grid_files::submit(inputs, &*rules, options, feed)
+    let mut all = command::definition();
+    let matches = all.get_matches_mut();
+    let (name, flags) = matches.subcommand().expect("clap requires one");
+    let command = all.find_subcommand_mut(name).expect("clap has found it");
+    let mut solving = |scores, align| {
+        let mut args = SolveArgs { scores, align, ..parse(flags) };
+        if let Err(conflict) = args.complete(command, flags) {
+            command.error(ErrorKind::ArgumentConflict, conflict).exit();
+        }
+        args
+    };
+    let started = match parse(&matches) {
+        Command::Problem(problem) => {
+            let align = matches!(problem, ProblemCommand::Align(_)).then(|| parse(flags));
+            let args = solving(problem.scores(), align);
+            problem.recipe().map(|recipe| {
+                // Among log probabilities, NaN is a fault and not a wall.
+                let keeps_nan = !matches!(recipe, Recipe::Fixed(_));
+                let options =
+                    file::Options { keeps_nan, ..parse::<ReadArgs>(flags).options(&args) };
+                solve::run(args, move |inputs, feed| {
+                    grid_files::submit(inputs, &recipe, options, feed)
+                })
             })
         }
-        Command::Batch(solving) => match solving.wall.map(batch::exact_wall).transpose() {
-            Ok(wall) => solve::run(solving, move |inputs, feed| batch::submit(inputs, wall, feed)),
-            Err(cause) => refuse(&cause),
-        },
-        Command::Serve(args) => serve::run(args),
-        Command::Proto => print(PROTO_FILE.as_bytes()),
+        Command::Batch => {
+            let args = solving(&["jumps", "max", "min", "total"], None);
+            let wall = args.wall.map(batch::exact_wall).transpose();
+            wall.map(|wall| solve::run(args, move |inputs, feed| batch::submit(inputs, wall, feed)))
+        }
+        Command::Serve(args) => Ok(serve::run(&args)),
+        Command::Proto => Ok(print(PROTO_FILE.as_bytes())),
         Command::Completions { shell } => {
             // clap panics if it cannot write, so it does not get the pipe itself.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "gridpath", &mut script);
-            print(&script)
+            clap_complete::generate(shell, &mut command::definition(), "gridpath", &mut script);
+            Ok(print(&script))
         }
-    }
+    };
+    started.unwrap_or_else(|cause| {
+        Console::new(false).error(cause);
+        ExitCode::from(USAGE)
+    })
 }
 
-fn refuse(cause: &str) -> ExitCode {
-    Console::new(false).error(cause);
-    ExitCode::from(USAGE)
+fn parse<T: FromArgMatches>(matches: &clap::ArgMatches) -> T {
+    T::from_arg_matches(matches).unwrap_or_else(|error| error.exit())
 }
 
 fn print(text: &[u8]) -> ExitCode {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::feed::Context;
+use super::feed::Invocation;
 use super::format::Format;
 use super::output::{Output, recording_name};
 use super::ticket::Ticket;
@@ -15,7 +15,7 @@ use crate::proto::job_result::Outcome;
 use crate::transcript::Timestamps;
 
 pub(super) struct Report<'a> {
-    context: &'a Context,
+    invocation: &'a Invocation,
     output: Output,
     solved: u64,
     without_path: u64,
@@ -24,20 +24,25 @@ pub(super) struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(context: &'a Context, output: Output) -> Self {
-        Self { context, output, solved: 0, without_path: 0, failed: 0, plot_failed: false }
+    pub fn new(invocation: &'a Invocation, output: Output) -> Self {
+        Self { invocation, output, solved: 0, without_path: 0, failed: 0, plot_failed: false }
     }
 
     pub fn result(&mut self, mut result: JobResult, ticket: Ticket) -> io::Result<()> {
         result.index = Some(ticket.index);
-        self.context.counts.results.fetch_add(1, Relaxed);
-        let format = self.context.args.format();
-        let (mut answer, timed) = match self.read(&result, &ticket) {
-            Ok(read) => read,
+        let Invocation { args, console, counts, .. } = self.invocation;
+        counts.results.fetch_add(1, Relaxed);
+        let format = args.format();
+        // Taking the answer strips the paths.
+        let whole = (format == Format::Json && ticket.wants_path).then(|| json_line(&result));
+        let (mut answer, timed) = match self.take_answer(&mut result, &ticket) {
+            Ok(taken) => taken,
             Err(message) => return self.fail(&result, &ticket, message),
         };
-        let mut notes = match &ticket.grid {
-            Some(grid) if ticket.explained => explain::notes(grid, &answer),
+        let mut notes = match (&ticket.problem, &ticket.grid) {
+            (Some(problem), Some(grid)) if ticket.explained => {
+                explain::totals(problem, grid, &answer)
+            }
             _ => Vec::new(),
         };
         if let Some(Outcome::NoPath(none)) = &result.outcome {
@@ -45,7 +50,7 @@ impl<'a> Report<'a> {
             match format {
                 Format::Json | Format::Judge => {}
                 _ if none.reason.is_empty() => {}
-                Format::Csv => self.context.console.note_reading(&ticket.id, &none.reason),
+                Format::Csv => console.note_reading(&ticket.id, &none.reason),
                 Format::Human | Format::Timed => notes.push(none.reason.clone()),
             }
         } else {
@@ -54,95 +59,69 @@ impl<'a> Report<'a> {
         }
         // A job without a path is plotted too: the picture shows what blocks it.
         let plot = ticket.plotted.then(|| self.plot(&ticket, &answer, timed.as_ref())).flatten();
-        if !ticket.wants_path {
-            result.outcome.iter_mut().for_each(Outcome::clear_paths);
-            answer.routes.clear();
-        }
+        answer.routes.retain(|_| ticket.wants_path);
 
-        let text = self.text(&result, &answer, timed.as_ref(), &ticket)?;
+        let text = match format {
+            Format::Json => whole.unwrap_or_else(|| json_line(&result))?,
+            Format::Csv => self.output.table.row(&result, Ok(&answer)),
+            Format::Judge => judge_line(&answer).into(),
+            Format::Timed => self.timed_text(timed.as_ref(), &ticket).unwrap_or_default().into(),
+            Format::Human => {
+                let mut text = Vec::new();
+                let grid = ticket.grid.as_deref().filter(|_| ticket.drawn);
+                human::write(&mut text, &result, &answer, grid)?;
+                match &timed {
+                    Some(_) if args.output_dir().is_some() => {}
+                    Some(timed) => human::write_words(&mut text, &timed.words)?,
+                    None => human::write_frames(&mut text, &answer)?,
+                }
+                text
+            }
+        };
         self.push(ticket.index, text)?;
         let notes = notes.iter().map(|note| format!("note: {}: {note}", human::name(&result)));
         for message in notes.chain(plot) {
             self.flush()?;
-            self.context.console.say(message);
+            console.say(message);
         }
         Ok(())
     }
 
     /// The answer, and the times of its transcript, which are saved if the job has a file of its own.
-    fn read(
+    fn take_answer(
         &self,
-        result: &JobResult,
+        result: &mut JobResult,
         ticket: &Ticket,
     ) -> Result<(Answer, Option<Timestamps>), String> {
-        let answer = match &result.outcome {
-            Some(Outcome::Error(error)) => return Err(error.message.clone()),
-            Some(Outcome::NoPath(_)) => {
-                self.output.discard(ticket.index, &ticket.id)?;
-                return Ok((Answer::default(), None));
-            }
-            outcome => {
-                outcome.as_ref().and_then(|outcome| ticket.problem.as_ref()?.answer(outcome))
-            }
+        let answer = match (&mut result.outcome, &ticket.problem) {
+            (Some(Outcome::Error(error)), _) => return Err(error.message.clone()),
+            (Some(Outcome::NoPath(_)), _) | (Some(_), None) => Some(Answer::default()),
+            (Some(outcome), Some(problem)) => problem.definition().take_answer(outcome),
+            (None, _) => None,
         };
         let answer = answer.ok_or("the result is of a kind that this version does not know")?;
-        let (Some(transcript), Some(words), Some(align)) =
-            (&ticket.transcript, &answer.words, &self.context.args.align)
+        let (Some(transcript), Some(align)) = (&ticket.transcript, &self.invocation.args.align)
         else {
             return Ok((answer, None));
         };
-        let timed =
-            transcript.timestamps(words, align.frame_seconds).map_err(|error| error.to_string())?;
-        if let Some(format) = align.format.filter(|_| align.output_dir.is_some()) {
-            let name = recording_name(&self.context.args, ticket.id.as_ref());
-            self.output.save(ticket.index, &ticket.id, &format.write(&timed, &name))?;
+        let times = |words: &Vec<_>| transcript.timestamps(words, align.frame_seconds);
+        let timed = answer.words.as_ref().map(times).transpose().map_err(|e| e.to_string())?;
+        if align.output_dir.is_some() {
+            self.output.save(ticket.index, &ticket.id, self.timed_text(timed.as_ref(), ticket))?;
         }
-        Ok((answer, Some(timed)))
+        Ok((answer, timed))
     }
 
-    fn text(
-        &self,
-        result: &JobResult,
-        answer: &Answer,
-        timed: Option<&Timestamps>,
-        ticket: &Ticket,
-    ) -> io::Result<Vec<u8>> {
-        let args = &self.context.args;
-        let mut text = Vec::new();
-        match args.format() {
-            Format::Json => text = json_line(result)?,
-            Format::Csv => text = self.output.table().row(result, Ok(answer)),
-            Format::Judge => text = judge_line(answer).into(),
-            Format::Timed => {
-                let file = args.timed_format().zip(timed).map(|(format, timed)| {
-                    format.write(timed, &recording_name(args, ticket.id.as_ref()))
-                });
-                text = file.unwrap_or_default().into();
-            }
-            Format::Human => {
-                human::write(
-                    &mut text,
-                    result,
-                    answer,
-                    ticket.grid.as_deref().filter(|_| ticket.drawn),
-                )?;
-                match timed {
-                    Some(timed) if args.output_dir().is_none() => {
-                        human::write_words(&mut text, &timed.words)?
-                    }
-                    Some(_) => {}
-                    None => human::write_frames(&mut text, answer)?,
-                }
-            }
-        }
-        Ok(text)
+    fn timed_text(&self, timed: Option<&Timestamps>, ticket: &Ticket) -> Option<String> {
+        let args = &self.invocation.args;
+        Some(args.timed_format()?.write(timed?, &recording_name(args, ticket.id.as_ref())))
     }
 
     fn fail(&mut self, result: &JobResult, ticket: &Ticket, message: String) -> io::Result<()> {
         self.failed += 1;
         let has_own_error =
             !ticket.is_unreadable && matches!(result.outcome, Some(Outcome::Error(_)));
-        if has_own_error && self.context.args.format() == Format::Json {
+        if has_own_error && self.invocation.args.format() == Format::Json {
             return self.push(ticket.index, json_line(result)?);
         }
         self.error(format_args!("{}: {message}", human::name(result)))?;
@@ -157,8 +136,8 @@ impl<'a> Report<'a> {
 
     /// A job without an answer still has its place, so that later ones do not shift.
     fn push_failure(&mut self, result: &JobResult, message: &str) -> io::Result<()> {
-        let text = match self.context.args.format() {
-            Format::Csv => self.output.table().row(result, Err(message)),
+        let text = match self.invocation.args.format() {
+            Format::Csv => self.output.table.row(result, Err(message)),
             Format::Judge => b"error\n".into(),
             Format::Human | Format::Json | Format::Timed => Vec::new(),
         };
@@ -167,7 +146,7 @@ impl<'a> Report<'a> {
 
     fn push(&mut self, index: u64, text: Vec<u8>) -> io::Result<()> {
         self.output.push(index, text);
-        self.context.counts.is_backed_up.store(self.output.is_backed_up(), Relaxed);
+        self.invocation.counts.is_backed_up.store(self.output.is_backed_up(), Relaxed);
         if self.output.is_full() { self.flush() } else { Ok(()) }
     }
 
@@ -178,16 +157,15 @@ impl<'a> Report<'a> {
         answer: &Answer,
         timed: Option<&Timestamps>,
     ) -> Option<String> {
-        let args = &self.context.args;
+        let args = &self.invocation.args;
         let (grid, file) = ticket.grid.as_ref().zip(args.plot.as_ref())?;
+        let frames = grid.rows() as f64;
         let plot = match (&answer.words, timed.zip(args.align.as_ref())) {
             (_, Some((timed, align))) => {
-                plot::save_words(&timed.words, grid.rows() as f64 * align.frame_seconds, file)
+                plot::save_words(&timed.words, frames * align.frame_seconds, "seconds", file)
             }
-            (Some(words), None) => plot::save_spans(words, grid.rows(), file),
-            (None, None) => {
-                plot::save(grid, ticket.is_transposed, &answer.routes, args.plot_origin, file)
-            }
+            (Some(spans), None) => plot::save_words(&plot::untitled(spans), frames, "frame", file),
+            _ => plot::save(grid, ticket.is_transposed, &answer.routes, args.plot_origin, file),
         };
         self.plot_failed = plot.is_err();
         Some(match plot {
@@ -199,21 +177,21 @@ impl<'a> Report<'a> {
     /// Says `message` after the results so far.
     pub fn error(&mut self, message: impl Display) -> io::Result<()> {
         self.flush()?;
-        self.context.console.error(message);
+        self.invocation.console.error(message);
         Ok(())
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        self.output.flush(&self.context.console)
+        self.output.flush(&self.invocation.console)
     }
 
     /// Writes all that is left, also after a job that got no result.
     pub fn finish(&mut self, is_complete: bool) -> io::Result<()> {
-        self.output.finish(is_complete, &self.context.console)
+        self.output.finish(is_complete, &self.invocation.console)
     }
 
     pub fn show_progress(&self) {
-        let Context { console, counts, .. } = self.context;
+        let Invocation { console, counts, .. } = self.invocation;
         console.show_progress(counts.finished(), counts.jobs.load(Relaxed));
     }
 
@@ -223,7 +201,7 @@ impl<'a> Report<'a> {
 
     /// A program that reads stdout gets no summary, unless something could pass unseen.
     pub fn summarize(&self, is_interrupted: bool) {
-        let Context { args, console, counts, began } = self.context;
+        let Invocation { args, console, counts, began } = self.invocation;
         let is_wanted = match args.format() {
             Format::Human => true,
             Format::Json | Format::Csv | Format::Timed => self.failed > 0 || args.output.is_some(),
@@ -261,7 +239,7 @@ impl<'a> Report<'a> {
 
     pub fn say_how_to_resume(&self) {
         if self.output.can_resume() {
-            self.context.console.note("to solve the rest, run the same command with --resume");
+            self.invocation.console.note("to solve the rest, run the same command with --resume");
         }
     }
 }

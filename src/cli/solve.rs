@@ -19,7 +19,7 @@ use super::args::SolveArgs;
 use super::console::Console;
 use super::endpoint::Endpoint;
 use super::failure::{Failure, USAGE};
-use super::feed::{Context, Feed, Series};
+use super::feed::{Feed, Invocation, Series};
 use super::input::Inputs;
 use super::interrupt::Interrupt;
 use super::output::{self, Output};
@@ -38,23 +38,23 @@ pub(super) fn run(
     let inputs = Inputs::new(&args.files, args.written_files(), args.align.is_some());
     let console = Console::new(!(io::stdin().is_terminal() && inputs.has_stdin()));
     let began = std::time::Instant::now();
-    let context = Arc::new(Context { args, console, counts: Default::default(), began });
+    let invocation = Arc::new(Invocation { args, console, counts: Default::default(), began });
 
     // A client needs a thread that goes on while this one is stuck writing.
-    let mut builder = match context.args.remote.server() {
+    let mut builder = match invocation.args.remote.server() {
         Some(_) => Builder::new_multi_thread(),
         None => Builder::new_current_thread(),
     };
     let runtime = builder.worker_threads(1).enable_all().build().map_err(Failure::Start);
     let outcome = runtime.and_then(|runtime| {
-        let outcome = runtime.block_on(read_and_solve(&context, inputs, submit));
+        let outcome = runtime.block_on(read_and_solve(&invocation, inputs, submit));
         // After a failure, the reader may be waiting for input and the workers may be computing.
         runtime.shutdown_background();
         outcome
     });
-    context.console.end_progress();
+    invocation.console.end_progress();
     outcome.unwrap_or_else(|failure| {
-        context.console.error(&failure);
+        invocation.console.error(&failure);
         match failure {
             Failure::Usage(_) => ExitCode::from(USAGE),
             Failure::Client(error) if error.kind() == ErrorKind::Config => ExitCode::from(USAGE),
@@ -64,24 +64,24 @@ pub(super) fn run(
 }
 
 async fn read_and_solve(
-    context: &Arc<Context>,
+    invocation: &Arc<Invocation>,
     mut inputs: Inputs,
     submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
 ) -> Result<ExitCode, Failure> {
-    output::check_files(&context.args).map_err(Failure::Usage)?;
-    let deadline = context.args.remote.deadline.unwrap_or(Duration::MAX);
-    let endpoint = timeout(deadline, Endpoint::connect(&context.args)).await;
+    let job_files = output::check_files(&invocation.args).map_err(Failure::Usage)?;
+    let deadline = invocation.args.remote.deadline.unwrap_or(Duration::MAX);
+    let endpoint = timeout(deadline, Endpoint::connect(&invocation.args)).await;
     let endpoint =
         endpoint.map_err(|_| Failure::Deadline(deadline, " while connecting".into()))??;
     if let Some(client) = endpoint.client() {
-        tokio::spawn(silence::watch(client.clone(), context.clone()));
+        tokio::spawn(silence::watch(client.clone(), invocation.clone()));
     }
-    let output = Output::open(&context.args, &mut inputs)?;
-    let (mut feed, series) = Feed::new(context.clone(), endpoint, output.kept());
+    let output = Output::open(&invocation.args, &mut inputs, job_files)?;
+    let (mut feed, series) = Feed::new(invocation.clone(), endpoint, output.kept.clone());
     let mut ticks = interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let interrupt = Interrupt::catch().map_err(Failure::Start)?;
-    let mut printer = Printer { report: Report::new(context, output), ticks, interrupt };
+    let mut printer = Printer { report: Report::new(invocation, output), ticks, interrupt };
 
     let reader = thread::Builder::new().spawn(move || submit(&inputs, &mut feed));
     let reader = reader.map_err(Failure::Start)?;
@@ -92,7 +92,7 @@ async fn read_and_solve(
         other => other,
     });
     let solved = solved.and_then(|()| reader.join().map_err(|_| Failure::ReaderPanicked));
-    let solved = solved.and_then(|()| match context.counts.misplaced.get() {
+    let solved = solved.and_then(|()| match invocation.counts.misplaced.get() {
         Some(id) => Err(Failure::Usage(format!(
             "cannot resume: the output has another job in the place of {id}, as happens when a file of many grids could be read in only one of the runs; start again with --force, and without --resume"
         ))),
@@ -100,11 +100,11 @@ async fn read_and_solve(
     });
     let Printer { mut report, interrupt, .. } = printer;
     let written = report.finish(solved.is_ok());
-    context.console.end_progress();
+    invocation.console.end_progress();
     match solved.and(written.map_err(Failure::Output)) {
         Ok(()) => {
             report.summarize(false);
-            Ok(u8::from(report.has_failures() || context.counts.unanswered() > 0).into())
+            Ok(u8::from(report.has_failures() || invocation.counts.unanswered() > 0).into())
         }
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             Ok(u8::from(report.has_failures()).into())
@@ -115,7 +115,7 @@ async fn read_and_solve(
         }
         Err(failure @ Failure::Usage(_)) => Err(failure),
         Err(failure) => {
-            context.console.error(failure);
+            invocation.console.error(failure);
             report.say_how_to_resume();
             Ok(ExitCode::FAILURE)
         }

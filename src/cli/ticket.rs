@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::args::SolveArgs;
+use super::explain::has_penalties;
 use super::format::Format;
 use super::human::{MAX_DRAWN_BYTES, MAX_DRAWN_ROWS};
 use crate::checkpoint::{Meter, unwatched};
@@ -20,6 +21,7 @@ pub(super) struct Ticket {
     /// The position in the input. Unlike the stream's index, it counts the jobs that `--resume` skips.
     pub index: u64,
     pub id: String,
+    /// `None` if the result is printed as it comes.
     pub problem: Option<Problem>,
     pub transcript: Option<Transcript>,
     /// There was no job to solve, so JSON has no result for it.
@@ -51,17 +53,20 @@ impl Ticket {
         let bytes = || grid.map_or_else(|| prost::Message::encoded_len(job), |grid| grid.bytes());
         let fits_screen = args.format() == Format::Human && bytes() <= MAX_DRAWN_BYTES;
         let drawn = fits_screen && wants_path;
-        let may_explain = fits_screen && index < MOST_EXPLAINED;
+        let may_explain = fits_screen
+            && index < MOST_EXPLAINED
+            && job.problem.as_ref().is_some_and(has_penalties);
         let grid = (plotted || drawn || may_explain)
             .then(|| grid.cloned().or_else(|| decode(job.grid.as_ref()?)))
             .flatten();
         let explained =
             may_explain && grid.as_ref().is_some_and(|grid| grid.rows() <= MAX_DRAWN_ROWS);
         job.with_path = wants_path || plotted || explained;
+        let needs_answer = plotted || args.format() != Format::Json || args.align.is_some();
         Self {
             index,
             id: job.id.clone(),
-            problem: job.problem.clone(),
+            problem: job.problem.as_ref().filter(|_| needs_answer).cloned(),
             wants_path,
             plotted,
             drawn,

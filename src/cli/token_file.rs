@@ -1,13 +1,13 @@
 //! Reads `--token-file`, whose lines are `TOKEN`, `NAME TOKEN` or `NAME TOKEN WEIGHT`.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
-use crate::formats::file;
+use crate::formats::file::{self, Limit};
 use crate::server::Token;
 
-const LARGEST_FILE: u64 = 4 << 20;
+const LARGEST_FILE: Limit = Limit { bytes: 4 << 20, what: "for a token or TLS file" };
 
 /// The tokens of a file's lines, and what is wrong with the first bad line. No error quotes the file.
 pub(super) fn parse(bytes: &[u8], path: &Path) -> (Vec<Token>, Result<(), String>) {
@@ -42,11 +42,5 @@ pub(super) fn parse(bytes: &[u8], path: &Path) -> (Vec<Token>, Result<(), String
 
 /// Reads a token or TLS file. It stops at a size that none has, since `path` may be endless.
 pub(super) fn read_secret(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file::decode(File::open(path)?).take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        Err(io::Error::other("it is over 4 MiB"))
-    } else {
-        Ok(bytes)
-    }
+    LARGEST_FILE.read_all(file::decode(File::open(path)?))
 }

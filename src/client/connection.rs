@@ -82,6 +82,13 @@ impl Connection {
         Ok(Self { url: url.into(), channel, authorization })
     }
 
+    pub(super) async fn call_without_fields<Reply: prost::Message + Default + 'static>(
+        &self,
+        path: &'static str,
+    ) -> Result<Streaming<Reply>, Status> {
+        self.call(path, vec![Bytes::from_static(&[0; 5])], 1 << 20, HeaderMap::new()).await
+    }
+
     /// Sends `chunks`, which together are one length-prefixed message, and returns the replies.
     ///
     /// The generated stub would take the message by value and copy all of it on every attempt.

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use tonic::Status;
 
 use super::encoded::{self, EncodedJob};
-use super::limits::Limits;
+use super::limits::ServerLimits;
 use super::progress::Progress;
 use super::remedy::{Remedy, explain, refusal, remedy};
 use super::replicas::{Picked, Replicas};
@@ -28,7 +28,7 @@ const ENVELOPE_BYTES: usize = 1024;
 /// What the deliveries of one stream share.
 pub(super) struct Run {
     pub replicas: Replicas,
-    pub limits: Limits,
+    pub limits: ServerLimits,
     pub options: Options,
     pub deadline: Option<Instant>,
     pub progress: Progress,
@@ -78,9 +78,9 @@ impl Delivery {
                 jobs_per_call = sent * 2;
                 continue;
             }
-            let status = ending.err();
-            let status =
-                status.unwrap_or_else(|| Status::unknown("a call ended with results missing"));
+            let status = ending
+                .err()
+                .unwrap_or_else(|| Status::unknown("a call ended with results missing"));
             match remedy(&status) {
                 Remedy::Retry { hint } => {
                     tracing::debug!(jobs = missing, cause = ?explain(&status), "resubmitting");

@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::delivery::{Delivery, Run};
 use super::encoded::EncodedJob;
-use super::limits::Limits;
+use super::limits::ServerLimits;
 use crate::proto::job::Problem;
 use crate::stream::Numbered;
 
@@ -83,8 +83,9 @@ struct LotSize {
 
 impl LotSize {
     /// Returns whether the job fits, as the first always does.
-    fn add(&mut self, Numbered { job, bytes, .. }: &Numbered, limits: Limits) -> bool {
-        let cost_per_cell = job.message.problem.as_ref().map_or(0, Problem::cost_per_cell);
+    fn add(&mut self, Numbered { job, bytes, .. }: &Numbered, limits: ServerLimits) -> bool {
+        let problem = job.message.problem.as_ref().map(Problem::definition);
+        let cost_per_cell = problem.map_or(0, |problem| problem.cost_per_cell());
         self.nanos = self.nanos.saturating_add(cost_per_cell.saturating_mul(job.cells()));
         self.bytes += bytes;
         self.jobs += 1;

@@ -3,7 +3,7 @@
 use bytes::{BufMut, Bytes, BytesMut};
 use prost::Message;
 
-use crate::proto::{Batch, Grid, Job};
+use crate::proto::{Batch, Job};
 use crate::wire::numbers::batch::JOBS;
 use crate::wire::numbers::grid::PACKED;
 use crate::wire::numbers::job::GRID;
@@ -28,11 +28,8 @@ impl EncodedJob {
         let mut grid = job.grid.take();
         let packed = grid.as_mut().map(|grid| std::mem::take(&mut grid.packed)).unwrap_or_default();
         let packed_field = if packed.is_empty() { 0 } else { field_len(PACKED, packed.len()) };
-        let grid: Option<(Grid, usize)> = grid.map(|grid| {
-            let len = grid.encoded_len() + packed_field;
-            (grid, len)
-        });
-        let job_len = job.encoded_len() + grid.as_ref().map_or(0, |(_, len)| field_len(GRID, *len));
+        let grid_len = grid.as_ref().map(|grid| grid.encoded_len() + packed_field);
+        let job_len = job.encoded_len() + grid_len.map_or(0, |len| field_len(GRID, len));
 
         let head_len = field_len(JOBS, job_len) - packed.len();
         if arena.capacity() < head_len {
@@ -40,7 +37,7 @@ impl EncodedJob {
         }
         begin_field(JOBS, job_len, arena);
         job.encode(arena).expect("the arena grows");
-        if let Some((grid, len)) = grid {
+        if let Some((grid, len)) = grid.zip(grid_len) {
             begin_field(GRID, len, arena);
             grid.encode(arena).expect("the arena grows");
         }
@@ -87,7 +84,7 @@ pub(super) fn batch(jobs: &[&EncodedJob], max_concurrency: u32) -> Vec<Bytes> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::proto::{Harvest, job::Problem};
+    use crate::proto::{Grid, Harvest, job::Problem};
 
     fn job(id: &str, grid: Option<Grid>) -> Job {
         let problem = Some(Problem::Harvest(Harvest { start_cols: vec![1, 300] }));

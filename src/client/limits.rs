@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use bytes::Bytes;
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout_at};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tonic::Status;
 
 use super::connection::Connection;
@@ -15,7 +15,7 @@ use crate::stream::{Error, ErrorKind, Window};
 
 /// Long enough for a server that was started a moment ago, or a balancer that is switching over.
 const KEEP_ASKING: Duration = Duration::from_secs(2);
-pub(super) const ASK_TIMEOUT: Duration = Duration::from_secs(5);
+const ASK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How long the other replicas have to answer, once one has.
 const STRAGGLER_WAIT: Duration = Duration::from_millis(500);
@@ -29,7 +29,7 @@ const MOST_CALLS: usize = 512;
 const OPTIONS_BYTES: usize = 6;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Limits {
+pub(super) struct ServerLimits {
     workers: usize,
     batch_jobs: usize,
     memory_budget: usize,
@@ -37,16 +37,15 @@ pub(super) struct Limits {
     pub(super) job_time: Duration,
 }
 
-impl Limits {
+impl ServerLimits {
     /// The limits that suit all the replicas that answer.
     pub(super) async fn ask_all(replicas: &Replicas) -> Result<Self, Error> {
-        let ask = |connection: Connection| async move { Self::ask(&connection).await };
-        let mut answers: JoinSet<_> = replicas.connections().cloned().map(ask).collect();
+        let mut answers: FuturesUnordered<_> = replicas.connections().map(Self::ask).collect();
         let mut limits = None::<Self>;
         let mut complaints = Vec::new();
-        let mut deadline = Instant::now() + 2 * ASK_TIMEOUT;
-        while let Ok(Some(answer)) = timeout_at(deadline, answers.join_next()).await {
-            match answer.expect("asking does not panic") {
+        let mut deadline = Instant::now() + ASK_TIMEOUT + STRAGGLER_WAIT;
+        while let Ok(Some(answer)) = timeout_at(deadline, answers.next()).await {
+            match answer {
                 Ok(answer) => {
                     limits = Some(limits.map_or(answer, |limits| limits.together_with(answer)));
                     deadline = deadline.min(Instant::now() + STRAGGLER_WAIT);
@@ -57,6 +56,7 @@ impl Limits {
                 Err(error) => return Err(error),
             }
         }
+        complaints.extend((!answers.is_empty()).then(|| format!("no answer in {ASK_TIMEOUT:?}")));
         limits.ok_or_else(|| Error::new(ErrorKind::Unreachable, complaints.join("; ")))
     }
 
@@ -72,23 +72,22 @@ impl Limits {
 
     /// The first call of a connection, so it also finds out whether anybody is there.
     async fn ask(connection: &Connection) -> Result<Self, Error> {
-        let url = &connection.url;
-        let unreachable =
-            |cause| Error::new(ErrorKind::Unreachable, format!("cannot reach {url}: {cause}"));
         let start = Instant::now();
         loop {
-            let status = match timeout_at(start + ASK_TIMEOUT, server_info(connection)).await {
-                Ok(Ok(info)) => return Ok(Self::from(info)),
-                Ok(Err(status)) => status,
-                Err(_) => return Err(unreachable(format!("no answer in {ASK_TIMEOUT:?}"))),
+            let status = match server_info(connection).await {
+                Ok(info) => return Ok(Self::from(info)),
+                Err(status) => status,
             };
             match remedy(&status) {
                 Remedy::Retry { .. } if start.elapsed() < KEEP_ASKING => {
-                    sleep(KEEP_ASKING / 10).await;
+                    sleep(KEEP_ASKING / 10).await
                 }
                 // A server that is too busy to say is there all the same.
                 Remedy::Retry { hint: Some(_) } => return Ok(Self::from(ServerInfo::default())),
-                Remedy::Retry { hint: None } => return Err(unreachable(explain(&status))),
+                Remedy::Retry { hint: None } => {
+                    let message = format!("cannot reach {}: {}", connection.url, explain(&status));
+                    return Err(Error::new(ErrorKind::Unreachable, message));
+                }
                 Remedy::Split | Remedy::GiveUp => return Err(refusal(&status)),
             }
         }
@@ -120,7 +119,7 @@ impl Limits {
     }
 }
 
-impl From<ServerInfo> for Limits {
+impl From<ServerInfo> for ServerLimits {
     /// A limit that is not stated is found out by the calls that it refuses.
     fn from(info: ServerInfo) -> Self {
         // A message's length prefix has 32 bits.
@@ -140,10 +139,13 @@ impl From<ServerInfo> for Limits {
 }
 
 pub(super) async fn server_info(connection: &Connection) -> Result<ServerInfo, Status> {
-    let empty_message = vec![Bytes::from_static(&[0; 5])];
-    let path = "/gridpath.v1.Solver/GetServerInfo";
-    let mut replies = connection.call(path, empty_message, 1 << 20, http::HeaderMap::new()).await?;
-    let info = replies.message().await?;
-    replies.trailers().await?;
-    info.ok_or_else(|| Status::unknown("the server's reply was empty"))
+    let ask = async {
+        let mut replies =
+            connection.call_without_fields("/gridpath.v1.Solver/GetServerInfo").await?;
+        let info = replies.message().await?;
+        replies.trailers().await?;
+        info.ok_or_else(|| Status::unknown("the server's reply was empty"))
+    };
+    let silence = |_| Status::unavailable(format!("no answer in {ASK_TIMEOUT:?}"));
+    timeout(ASK_TIMEOUT, ask).await.map_err(silence)?
 }

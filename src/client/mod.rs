@@ -35,9 +35,8 @@ mod replicas;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::OptionFuture;
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until, timeout};
+use futures_util::future::{OptionFuture, select_ok};
+use tokio::time::{Instant, sleep_until};
 use tokio_stream::Stream;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -45,7 +44,7 @@ pub use self::connection::Credentials;
 #[doc(hidden)]
 pub use self::connection::without_login;
 use self::delivery::Run;
-use self::limits::{ASK_TIMEOUT, Limits, server_info};
+use self::limits::{ServerLimits, server_info};
 use self::progress::Progress;
 use self::replicas::Replicas;
 use crate::proto::{Job, ServerInfo};
@@ -61,7 +60,7 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 #[derive(Clone, Debug)]
 pub struct Client {
     replicas: Replicas,
-    limits: Limits,
+    limits: ServerLimits,
 }
 
 impl Client {
@@ -87,7 +86,7 @@ impl Client {
         credentials: Credentials,
     ) -> Result<Self, Error> {
         let replicas = Replicas::new(urls, &credentials)?;
-        Ok(Self { limits: Limits::ask_all(&replicas).await?, replicas })
+        Ok(Self { limits: ServerLimits::ask_all(&replicas).await?, replicas })
     }
 
     /// Asks a server for its version, limits and load. Of several, it is the first that answers.
@@ -96,23 +95,12 @@ impl Client {
     ///
     /// If none answers within five seconds.
     pub async fn info(&self) -> Result<ServerInfo, Error> {
-        let ask = async |connection: connection::Connection| {
-            let cause = match timeout(ASK_TIMEOUT, server_info(&connection)).await {
-                Ok(Ok(info)) => return Ok(info),
-                Ok(Err(status)) => remedy::explain(&status),
-                Err(_) => format!("no answer in {ASK_TIMEOUT:?}"),
-            };
-            Err(format!("cannot ask {}: {cause}", connection.url))
-        };
-        let mut answers: JoinSet<_> = self.replicas.connections().cloned().map(ask).collect();
-        let mut complaints = Vec::new();
-        while let Some(answer) = answers.join_next().await {
-            match answer.expect("asking does not panic") {
-                Ok(info) => return Ok(info),
-                Err(complaint) => complaints.push(complaint),
-            }
-        }
-        Err(Error::new(ErrorKind::Unreachable, complaints.join("; ")))
+        let ask = |connection| Box::pin(server_info(connection));
+        let answer = select_ok(self.replicas.connections().map(ask)).await;
+        answer.map(|(info, _)| info).map_err(|status| {
+            let cause = format!("cannot ask the server: {}", remedy::explain(&status));
+            Error::new(ErrorKind::Unreachable, cause)
+        })
     }
 
     /// The URLs of the servers that have jobs under way, and have answered nothing for some seconds.

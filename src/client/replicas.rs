@@ -6,7 +6,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use tokio::time::{sleep, timeout};
@@ -110,9 +109,8 @@ impl Replica {
                 continue;
             }
             // Any answer will do, even a refusal. A broken connection is its calls' to report.
-            let empty = vec![Bytes::from_static(&[0; 5])];
-            let path = "/grpc.health.v1.Health/Check";
-            let question = self.connection.call::<()>(path, empty, 0, http::HeaderMap::new());
+            let question =
+                self.connection.call_without_fields::<()>("/grpc.health.v1.Health/Check");
             let has_answered = timeout(ANSWER_TIME, question).await.is_ok();
             let mut health = self.health.lock();
             health.is_frozen = !has_answered && !health.was_heard;

@@ -55,7 +55,7 @@ pub fn solve(
     with_path: bool,
     checkpoint: &mut dyn Checkpoint,
 ) -> Outcome {
-    let solve = || Ok(problem.solve(grid, with_path, &mut Meter::new(checkpoint))?);
+    let solve = || Ok(problem.definition().solve(grid, with_path, &mut Meter::new(checkpoint))?);
     let solved = catch_unwind(AssertUnwindSafe(solve)).unwrap_or(Err(JobError::Panic));
     solved.unwrap_or_else(|error| Outcome::Error(error.to_proto()))
 }

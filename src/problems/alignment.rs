@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use super::answer::{Answer, Score};
-use super::definition::{Definition, Positions, Solved, copy};
+use super::definition::{Definition, Positions, copy, no_path};
 use crate::checkpoint::Meter;
+use crate::proto::job_result::Outcome;
 use crate::{Alignment, AlignmentSolution, Error, Grid, Span, proto};
 
 impl From<Vec<Vec<u32>>> for proto::Phrase {
@@ -50,13 +51,11 @@ fn write_spans(spans: Vec<Span>, meter: &mut Meter) -> Result<Vec<proto::Span>, 
 }
 
 impl Definition for proto::Alignment {
-    type Solution = proto::AlignmentSolution;
-
     fn cost_per_cell(&self) -> u64 {
         50
     }
 
-    fn smaller_job(&self) -> &'static str {
+    fn smaller_job(&self, _: bool) -> &'static str {
         "a shorter recording, or a shorter transcript"
     }
 
@@ -68,29 +67,22 @@ impl Definition for proto::Alignment {
         vec![Positions::of_columns("blank", std::slice::from_mut(&mut self.blank))]
     }
 
-    fn solve(
-        &self,
-        grid: &Grid,
-        with_path: bool,
-        meter: &mut Meter,
-    ) -> Result<Solved<Self::Solution>, Error> {
+    fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error> {
         let alignment = solver(self, meter)?.with_path(with_path);
         let Some(AlignmentSolution { total, words, tokens }) =
             alignment.run(grid, Level::new(), meter)?
         else {
-            return alignment.why_no_path(grid, meter).map(Err);
+            return alignment.why_no_path(grid, meter).map(no_path);
         };
         let words = write_spans(words, meter)?;
         let tokens = write_spans(tokens, meter)?;
-        Ok(Ok(Self::Solution { total: Some(total), words, tokens }))
+        Ok(Outcome::Alignment(proto::AlignmentSolution { total: Some(total), words, tokens }))
     }
 
-    fn answer(&self, solution: &Self::Solution) -> Answer {
-        let words = Some(solution.words.iter().map(Span::from).collect());
-        Answer { words, ..Answer::new(Score::total(None, solution.total, false), []) }
-    }
-
-    fn clear_paths(solution: &mut Self::Solution) {
+    fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
+        let Outcome::Alignment(solution) = outcome else { return None };
         solution.tokens.clear();
+        let words = Some(solution.words.iter().map(Span::from).collect());
+        Some(Answer { words, ..Answer::new(Score::total(None, solution.total), []) })
     }
 }

@@ -3,6 +3,7 @@
 #![cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command shows answers"))]
 
 use std::fmt;
+use std::mem::take;
 
 use crate::Span;
 
@@ -18,7 +19,6 @@ pub(crate) struct Answer {
     pub words: Option<Vec<Span>>,
 }
 
-#[derive(Default)]
 pub(crate) struct Score {
     /// `jumps`, `max`, `min` or `total`.
     pub name: &'static str,
@@ -26,12 +26,9 @@ pub(crate) struct Score {
     pub label: &'static str,
     pub exact: Option<i64>,
     pub rounded: f64,
-    /// Penalties raise it, rather than lower it.
-    pub is_min: bool,
 }
 
 /// One path, in the grid as solved.
-#[derive(Clone, Default)]
 pub(crate) struct Route {
     /// Such as "max" or "robot 2".
     pub name: String,
@@ -40,8 +37,6 @@ pub(crate) struct Route {
     pub cols: Vec<u32>,
     /// The states that stand for those columns, where they are not the columns themselves.
     pub states: Option<Vec<u32>>,
-    /// That of each step, if the problem has any.
-    pub penalties: Option<Vec<f64>>,
 }
 
 impl Answer {
@@ -58,8 +53,8 @@ impl Answer {
 }
 
 impl Score {
-    pub(super) fn total(exact: Option<i64>, rounded: Option<f64>, is_min: bool) -> Self {
-        Self { name: "total", label: "total", exact, rounded: rounded.unwrap_or(0.0), is_min }
+    pub(super) fn total(exact: Option<i64>, rounded: Option<f64>) -> Self {
+        Self { name: "total", label: "total", exact, rounded: rounded.unwrap_or(0.0) }
     }
 }
 
@@ -79,15 +74,13 @@ pub(crate) fn spell_real(number: f64) -> String {
 }
 
 impl Route {
-    /// A path with one cell in each row, whose step of d columns costs `step_penalty * d * d`.
-    pub(super) fn down(name: String, cols: &[u32], step_penalty: f64) -> Self {
-        let penalty = |step: &[u32]| step_penalty * f64::from(step[0].abs_diff(step[1])).powi(2);
-        let penalties = (step_penalty != 0.0).then(|| cols.windows(2).map(penalty).collect());
-        Self { name, cols: cols.to_vec(), penalties, ..Self::default() }
+    /// A path with one cell in each row.
+    pub(super) fn down(name: impl Into<String>, cols: &mut Vec<u32>) -> Self {
+        Self { name: name.into(), rows: None, cols: take(cols), states: None }
     }
 
-    pub(super) fn through(name: String, rows: &[u32], cols: &[u32]) -> Self {
-        Self { name, rows: Some(rows.to_vec()), cols: cols.to_vec(), ..Self::default() }
+    pub(super) fn through(rows: &mut Vec<u32>, cols: &mut Vec<u32>) -> Self {
+        Self { rows: Some(take(rows)), ..Self::down("path", cols) }
     }
 
     /// Rows and columns.

@@ -3,19 +3,18 @@
 use fearless_simd::Level;
 
 use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, Solved, unzip};
-use crate::checkpoint::Meter;
+use super::definition::{Definition, Positions, no_path};
+use crate::checkpoint::{Meter, STRIDE};
+use crate::proto::job_result::Outcome;
 use crate::{Booster, BoosterSolution, Error, Grid, proto};
 
 impl Definition for proto::Booster {
-    type Solution = proto::BoosterSolution;
-
     fn cost_per_cell(&self) -> u64 {
         3
     }
 
-    fn smaller_job(&self) -> &'static str {
-        "a smaller grid, or no path"
+    fn smaller_job(&self, with_path: bool) -> &'static str {
+        if with_path { "a smaller grid, or no path" } else { "a smaller grid" }
     }
 
     fn validate(&self, _: &mut Meter) -> Result<(), Error> {
@@ -27,28 +26,25 @@ impl Definition for proto::Booster {
         Vec::new()
     }
 
-    fn solve(
-        &self,
-        grid: &Grid,
-        with_path: bool,
-        meter: &mut Meter,
-    ) -> Result<Solved<Self::Solution>, Error> {
+    fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error> {
         let booster = Booster::new().with_path(with_path);
         let Some(BoosterSolution { jumps, path }) = booster.run(grid, Level::new(), meter)? else {
-            return booster.why_no_path(grid, meter).map(Err);
+            return booster.why_no_path(grid, meter).map(no_path);
         };
-        let [rows, cols] = unzip(&path, meter)?;
-        Ok(Ok(Self::Solution { jumps: Some(jumps), rows, cols }))
+        let mut rows = meter.with_capacity(path.len())?;
+        let mut cols = meter.with_capacity(path.len())?;
+        for piece in path.chunks(STRIDE) {
+            rows.extend(piece.iter().map(|cell| cell.0));
+            cols.extend(piece.iter().map(|cell| cell.1));
+            meter.tick(4 * piece.len())?;
+        }
+        Ok(Outcome::Booster(proto::BoosterSolution { jumps: Some(jumps), rows, cols }))
     }
 
-    fn answer(&self, solution: &Self::Solution) -> Answer {
-        let exact = Some(solution.jumps().into());
-        let jumps = Score { name: "jumps", label: "jumps", exact, ..Score::default() };
-        Answer::new(jumps, [Route::through("path".into(), &solution.rows, &solution.cols)])
-    }
-
-    fn clear_paths(solution: &mut Self::Solution) {
-        solution.rows.clear();
-        solution.cols.clear();
+    fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
+        let Outcome::Booster(solution) = outcome else { return None };
+        let jumps = Score::total(Some(solution.jumps().into()), None);
+        let route = Route::through(&mut solution.rows, &mut solution.cols);
+        Some(Answer::new(Score { name: "jumps", label: "jumps", ..jumps }, [route]))
     }
 }

@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, Solved, read_objective, write_path};
+use super::definition::{Definition, Positions, no_path, read_objective, write_path};
 use crate::checkpoint::Meter;
+use crate::proto::job_result::Outcome;
 use crate::{Descent, DescentSolution, Error, Grid, proto};
 
 fn solver(message: &proto::Descent) -> Result<Descent, Error> {
@@ -18,14 +19,12 @@ fn solver(message: &proto::Descent) -> Result<Descent, Error> {
 }
 
 impl Definition for proto::Descent {
-    type Solution = proto::DescentSolution;
-
     fn cost_per_cell(&self) -> u64 {
         if self.max_step.is_some_and(|step| step > 1) { 20 } else { 3 }
     }
 
-    fn smaller_job(&self) -> &'static str {
-        "a smaller grid, or no path"
+    fn smaller_job(&self, with_path: bool) -> &'static str {
+        if with_path { "a smaller grid, or no path" } else { "a smaller grid" }
     }
 
     fn validate(&self, _: &mut Meter) -> Result<(), Error> {
@@ -39,33 +38,25 @@ impl Definition for proto::Descent {
         ]
     }
 
-    fn solve(
-        &self,
-        grid: &Grid,
-        with_path: bool,
-        meter: &mut Meter,
-    ) -> Result<Solved<Self::Solution>, Error> {
+    fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error> {
         let descent = solver(self)?.with_path(with_path);
         let Some(DescentSolution { max, min }) = descent.run(grid, Level::new(), meter)? else {
-            return descent.why_no_path(grid, meter).map(Err);
+            return descent.why_no_path(grid, meter).map(no_path);
         };
-        Ok(Ok(Self::Solution { max: max.map(write_path), min: min.map(write_path) }))
+        Ok(Outcome::Descent(proto::DescentSolution {
+            max: max.map(write_path),
+            min: min.map(write_path),
+        }))
     }
 
-    fn answer(&self, solution: &Self::Solution) -> Answer {
+    fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
+        let Outcome::Descent(solution) = outcome else { return None };
         let mut answer = Answer::default();
-        for (name, path) in [("max", &solution.max), ("min", &solution.min)] {
+        for (name, path) in [("max", &mut solution.max), ("min", &mut solution.min)] {
             let Some(proto::ScoredPath { total, exact_total, cols }) = path else { continue };
-            let total = Score::total(*exact_total, *total, name == "min");
-            answer.scores.push(Score { name, label: name, ..total });
-            if !cols.is_empty() {
-                answer.routes.push(Route::down(name.into(), cols, self.step_penalty));
-            }
+            answer.scores.push(Score { name, label: name, ..Score::total(*exact_total, *total) });
+            answer.routes.extend((!cols.is_empty()).then(|| Route::down(name, cols)));
         }
-        answer
-    }
-
-    fn clear_paths(solution: &mut Self::Solution) {
-        solution.max.iter_mut().chain(&mut solution.min).for_each(|path| path.cols.clear());
+        Some(answer)
     }
 }

@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, Solved};
+use super::definition::{Definition, Positions, no_path};
 use crate::checkpoint::Meter;
+use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Harvest, HarvestSolution, proto};
 
 fn solver(proto::Harvest { start_cols }: &proto::Harvest) -> Result<Harvest, Error> {
@@ -13,13 +14,11 @@ fn solver(proto::Harvest { start_cols }: &proto::Harvest) -> Result<Harvest, Err
 }
 
 impl Definition for proto::Harvest {
-    type Solution = proto::HarvestSolution;
-
     fn cost_per_cell(&self) -> u64 {
         40 * self.start_cols.len().clamp(2, 64) as u64
     }
 
-    fn smaller_job(&self) -> &'static str {
+    fn smaller_job(&self, _: bool) -> &'static str {
         "a smaller grid"
     }
 
@@ -31,29 +30,22 @@ impl Definition for proto::Harvest {
         vec![Positions::of_columns("start_cols", &mut self.start_cols)]
     }
 
-    fn solve(
-        &self,
-        grid: &Grid,
-        with_path: bool,
-        meter: &mut Meter,
-    ) -> Result<Solved<Self::Solution>, Error> {
+    fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error> {
         let harvest = solver(self)?.with_path(with_path);
         let Some(HarvestSolution { total, paths }) = harvest.run(grid, Level::new(), meter)? else {
-            return harvest.why_no_path(grid, meter).map(Err);
+            return harvest.why_no_path(grid, meter).map(no_path);
         };
         let paths = paths.into_iter().map(|cols| proto::RobotPath { cols }).collect();
-        Ok(Ok(Self::Solution { total: Some(total.to_f64()), exact_total: total.exact(), paths }))
+        let exact_total = total.exact();
+        let total = Some(total.to_f64());
+        Ok(Outcome::Harvest(proto::HarvestSolution { total, exact_total, paths }))
     }
 
-    fn answer(&self, solution: &Self::Solution) -> Answer {
-        let total = Score::total(solution.exact_total, solution.total, false);
-        let robots = (1..).zip(&solution.paths);
-        let routes =
-            robots.map(|(robot, path)| Route::down(format!("robot {robot}"), &path.cols, 0.0));
-        Answer::new(Score { label: "collected", ..total }, routes)
-    }
-
-    fn clear_paths(solution: &mut Self::Solution) {
-        solution.paths.clear();
+    fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
+        let Outcome::Harvest(solution) = outcome else { return None };
+        let total = Score::total(solution.exact_total, solution.total);
+        let robots = (1..).zip(solution.paths.drain(..));
+        let routes = robots.map(|(n, mut path)| Route::down(format!("robot {n}"), &mut path.cols));
+        Some(Answer::new(Score { label: "collected", ..total }, routes))
     }
 }

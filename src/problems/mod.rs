@@ -1,6 +1,6 @@
 //! One file a problem: its message, its checks, its cost, and its scores and routes.
 //!
-//! The traits have no default methods, messages are taken apart without `..`, and the matches here
+//! The trait has no default methods, messages are taken apart without `..`, and the matches here
 //! have no wildcard arm. So a new problem or field does not compile until all of it is handled.
 
 mod alignment;
@@ -16,17 +16,13 @@ mod warp;
 #[cfg(feature = "cli")]
 pub(crate) use answer::{Answer, Route, Score, spell_real};
 
-use crate::checkpoint::Meter;
-use crate::proto::NoPath;
+use self::definition::{Definition, Positions};
+use crate::Error;
+use crate::checkpoint::{Meter, unwatched};
 use crate::proto::job::Problem;
-use crate::proto::job_result::Outcome;
-use crate::{Error, Grid};
-
-use definition::{Definition, Positions};
 
 macro_rules! problems {
     ($($variant:ident: $name:literal),*) => {
-        #[derive(Clone, Copy)]
         enum Kind {
             $($variant),*
         }
@@ -42,68 +38,15 @@ macro_rules! problems {
                 }
             }
 
-            /// Roughly the nanoseconds that a cell of hard input takes. It never changes a result.
-            pub(crate) fn cost_per_cell(&self) -> u64 {
+            pub(crate) fn definition(&self) -> &dyn Definition {
                 match self {
-                    $(Self::$variant(message) => message.cost_per_cell()),*
-                }
-            }
-
-            /// What would make a job fit that needs too much memory.
-            pub(crate) fn smaller_job(&self) -> &'static str {
-                match self {
-                    $(Self::$variant(message) => message.smaller_job()),*
-                }
-            }
-
-            /// Checks the rules of its options that need no grid.
-            pub fn validate(&self) -> Result<(), Error> {
-                let mut unwatched = crate::checkpoint::unwatched;
-                let meter = &mut Meter::new(&mut unwatched);
-                match self {
-                    $(Self::$variant(message) => message.validate(meter)),*
+                    $(Self::$variant(message) => message),*
                 }
             }
 
             fn positions(&mut self) -> Vec<Positions<'_>> {
                 match self {
                     $(Self::$variant(message) => message.positions()),*
-                }
-            }
-
-            pub(crate) fn solve(
-                &self,
-                grid: &Grid,
-                with_path: bool,
-                meter: &mut Meter,
-            ) -> Result<Outcome, Error> {
-                let solved = match self {
-                    $(Self::$variant(message) => {
-                        message.solve(grid, with_path, meter)?.map(Outcome::$variant)
-                    })*
-                };
-                Ok(solved.unwrap_or_else(|reason| Outcome::NoPath(NoPath { reason })))
-            }
-
-            /// The scores and routes of a solution. `None` if `outcome` is no solution of this.
-            #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command shows them"))]
-            pub(crate) fn answer(&self, outcome: &Outcome) -> Option<answer::Answer> {
-                match self {
-                    $(Self::$variant(message) => {
-                        let Outcome::$variant(solution) = outcome else { return None };
-                        Some(message.answer(solution))
-                    })*
-                }
-            }
-        }
-
-        impl Outcome {
-            /// Leaves it as it would be had the job not asked for paths.
-            #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command does"))]
-            pub(crate) fn clear_paths(&mut self) {
-                match self {
-                    $(Self::$variant(solution) => crate::proto::$variant::clear_paths(solution),)*
-                    Self::NoPath(_) | Self::Error(_) => {}
                 }
             }
         }
@@ -121,6 +64,11 @@ problems! {
 }
 
 impl Problem {
+    /// Checks the rules of its options that need no grid.
+    pub fn validate(&self) -> Result<(), Error> {
+        self.definition().validate(&mut Meter::new(&mut unwatched))
+    }
+
     /// Lets columns and states count from the end, as front ends offer. Each that is a negative
     /// `i32`, cast to `u32`, is replaced by its place in a grid of `cols` columns.
     pub fn resolve(&self, cols: usize) -> Result<Self, Error> {

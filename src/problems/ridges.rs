@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, Solved, read_objective, write_path};
+use super::definition::{Definition, Positions, no_path, read_objective, write_path};
 use crate::checkpoint::Meter;
+use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Ridges, RidgesSolution, proto};
 
 fn solver(message: &proto::Ridges) -> Result<Ridges, Error> {
@@ -19,13 +20,11 @@ fn solver(message: &proto::Ridges) -> Result<Ridges, Error> {
 }
 
 impl Definition for proto::Ridges {
-    type Solution = proto::RidgesSolution;
-
     fn cost_per_cell(&self) -> u64 {
         500 * u64::from(self.count.clamp(1, 64))
     }
 
-    fn smaller_job(&self) -> &'static str {
+    fn smaller_job(&self, _: bool) -> &'static str {
         "fewer rows or columns, fewer ridges, a lower min_gap, no max_gap, or with a step_penalty a lower max_step"
     }
 
@@ -37,29 +36,21 @@ impl Definition for proto::Ridges {
         Vec::new()
     }
 
-    fn solve(
-        &self,
-        grid: &Grid,
-        with_path: bool,
-        meter: &mut Meter,
-    ) -> Result<Solved<Self::Solution>, Error> {
+    fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error> {
         let solver = solver(self)?.with_path(with_path);
         let Some(RidgesSolution { total, ridges }) = solver.run(grid, Level::new(), meter)? else {
-            return solver.why_no_path(grid, meter).map(Err);
+            return solver.why_no_path(grid, meter).map(no_path);
         };
         let ridges = ridges.into_iter().map(write_path).collect();
-        Ok(Ok(Self::Solution { total: Some(total.to_f64()), exact_total: total.exact(), ridges }))
+        let exact_total = total.exact();
+        let total = Some(total.to_f64());
+        Ok(Outcome::Ridges(proto::RidgesSolution { total, exact_total, ridges }))
     }
 
-    fn answer(&self, solution: &Self::Solution) -> Answer {
-        let is_min = self.objective() == proto::Objective::Min;
-        let routes = (1..).zip(&solution.ridges).map(|(number, ridge)| {
-            Route::down(format!("ridge {number}"), &ridge.cols, self.step_penalty)
-        });
-        Answer::new(Score::total(solution.exact_total, solution.total, is_min), routes)
-    }
-
-    fn clear_paths(solution: &mut Self::Solution) {
-        solution.ridges.iter_mut().for_each(|ridge| ridge.cols.clear());
+    fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
+        let Outcome::Ridges(solution) = outcome else { return None };
+        let ridges = (1..).zip(&mut solution.ridges);
+        let routes = ridges.map(|(n, ridge)| Route::down(format!("ridge {n}"), &mut ridge.cols));
+        Some(Answer::new(Score::total(solution.exact_total, solution.total), routes))
     }
 }

@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, Solved, copy, read_objective};
+use super::definition::{Definition, Positions, copy, no_path, read_objective};
 use crate::checkpoint::Meter;
+use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, StepTable, Trellis, TrellisSolution, proto};
 
 impl proto::Trellis {
@@ -30,14 +31,6 @@ impl proto::Trellis {
             end_states: trellis.end_states,
         }
     }
-
-    /// `None` for a step that it does not allow, which only a faulty server could return.
-    fn penalty(&self, from: u32, to: u32) -> Option<f64> {
-        let table = self.state_steps.get(to as usize).copied().unwrap_or(0);
-        let table = self.steps.get(table as usize)?;
-        let entry = i64::from(to) - i64::from(from) - i64::from(table.first);
-        table.penalties.get(usize::try_from(entry).ok()?).copied()
-    }
 }
 
 fn solver(message: &proto::Trellis, meter: &mut Meter) -> Result<Trellis, Error> {
@@ -58,16 +51,18 @@ fn solver(message: &proto::Trellis, meter: &mut Meter) -> Result<Trellis, Error>
 }
 
 impl Definition for proto::Trellis {
-    type Solution = proto::TrellisSolution;
-
     /// Where states share columns, there tend to be a few dozen of those.
     fn cost_per_cell(&self) -> u64 {
         let steps = self.steps.first().map_or(0, |table| table.penalties.len());
         (1 + self.state_cols.len() as u64 / 32) * (1 + steps as u64 / 4)
     }
 
-    fn smaller_job(&self) -> &'static str {
-        "a smaller grid, fewer states or steps, or only the total"
+    fn smaller_job(&self, with_path: bool) -> &'static str {
+        if with_path {
+            "a smaller grid, fewer states or steps, or only the total"
+        } else {
+            "a smaller grid, or fewer states or steps"
+        }
     }
 
     fn validate(&self, meter: &mut Meter) -> Result<(), Error> {
@@ -82,38 +77,25 @@ impl Definition for proto::Trellis {
         ]
     }
 
-    fn solve(
-        &self,
-        grid: &Grid,
-        with_path: bool,
-        meter: &mut Meter,
-    ) -> Result<Solved<Self::Solution>, Error> {
+    fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error> {
         let trellis = solver(self, meter)?.with_path(with_path);
         let Some(TrellisSolution { total, states }) = trellis.run(grid, Level::new(), meter)?
         else {
-            return trellis.why_no_path(grid, meter).map(Err);
+            return trellis.why_no_path(grid, meter).map(no_path);
         };
-        Ok(Ok(Self::Solution { total: Some(total.to_f64()), exact_total: total.exact(), states }))
+        let exact_total = total.exact();
+        let total = Some(total.to_f64());
+        Ok(Outcome::Trellis(proto::TrellisSolution { total, exact_total, states }))
     }
 
-    fn answer(&self, solution: &Self::Solution) -> Answer {
-        let states = &solution.states;
-        let col = |&state: &u32| self.state_cols.get(state as usize).copied().unwrap_or(state);
-        let penalty = |step: &[u32]| self.penalty(step[0], step[1]).unwrap_or(f64::NAN);
-        let mut all_penalties = self.steps.iter().flat_map(|table| &table.penalties);
-        let has_penalties = all_penalties.any(|&penalty| penalty.is_finite() && penalty != 0.0);
-        let route = Route {
-            name: "path".into(),
-            rows: None,
-            cols: states.iter().map(col).collect(),
-            states: (!self.state_cols.is_empty()).then(|| states.clone()),
-            penalties: has_penalties.then(|| states.windows(2).map(penalty).collect()),
-        };
-        let is_min = self.objective() == proto::Objective::Min;
-        Answer::new(Score::total(solution.exact_total, solution.total, is_min), [route])
-    }
-
-    fn clear_paths(solution: &mut Self::Solution) {
-        solution.states.clear();
+    fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
+        let Outcome::Trellis(solution) = outcome else { return None };
+        let mut route = Route::down("path", &mut solution.states);
+        if !self.state_cols.is_empty() {
+            let col = |&state: &u32| self.state_cols.get(state as usize).copied().unwrap_or(state);
+            let cols = route.cols.iter().map(col).collect();
+            route.states = Some(std::mem::replace(&mut route.cols, cols));
+        }
+        Some(Answer::new(Score::total(solution.exact_total, solution.total), [route]))
     }
 }

@@ -3,8 +3,9 @@
 use fearless_simd::Level;
 
 use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, Solved, read_objective, unknown_value};
+use super::definition::{Definition, Positions, no_path, read_objective, unknown_value};
 use crate::checkpoint::Meter;
+use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Warp, WarpSolution, WarpSteps, proto};
 
 fn solver(message: &proto::Warp) -> Result<Warp, Error> {
@@ -23,14 +24,16 @@ fn solver(message: &proto::Warp) -> Result<Warp, Error> {
 }
 
 impl Definition for proto::Warp {
-    type Solution = proto::WarpSolution;
-
     fn cost_per_cell(&self) -> u64 {
         3
     }
 
-    fn smaller_job(&self) -> &'static str {
-        "a smaller grid, a narrower band, or no path"
+    fn smaller_job(&self, with_path: bool) -> &'static str {
+        if with_path {
+            "a smaller grid, a narrower band, or no path"
+        } else {
+            "a smaller grid, or a narrower band"
+        }
     }
 
     fn validate(&self, _: &mut Meter) -> Result<(), Error> {
@@ -41,32 +44,19 @@ impl Definition for proto::Warp {
         Vec::new()
     }
 
-    fn solve(
-        &self,
-        grid: &Grid,
-        with_path: bool,
-        meter: &mut Meter,
-    ) -> Result<Solved<Self::Solution>, Error> {
+    fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error> {
         let warp = solver(self)?.with_path(with_path);
         let Some(WarpSolution { total, rows, cols }) = warp.run(grid, Level::new(), meter)? else {
-            return warp.why_no_path(grid, meter).map(Err);
+            return warp.why_no_path(grid, meter).map(no_path);
         };
-        Ok(Ok(Self::Solution {
-            total: Some(total.to_f64()),
-            exact_total: total.exact(),
-            rows,
-            cols,
-        }))
+        let exact_total = total.exact();
+        let total = Some(total.to_f64());
+        Ok(Outcome::Warp(proto::WarpSolution { total, exact_total, rows, cols }))
     }
 
-    fn answer(&self, solution: &Self::Solution) -> Answer {
-        let is_min = self.objective() == proto::Objective::Min;
-        let route = Route::through("path".into(), &solution.rows, &solution.cols);
-        Answer::new(Score::total(solution.exact_total, solution.total, is_min), [route])
-    }
-
-    fn clear_paths(solution: &mut Self::Solution) {
-        solution.rows.clear();
-        solution.cols.clear();
+    fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
+        let Outcome::Warp(solution) = outcome else { return None };
+        let route = Route::through(&mut solution.rows, &mut solution.cols);
+        Some(Answer::new(Score::total(solution.exact_total, solution.total), [route]))
     }
 }

@@ -5,13 +5,14 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use heck::ToShoutySnakeCase;
 use parking_lot::Mutex;
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
-use prometheus_client::registry::Registry;
+use prometheus_client::registry::{Metric, Registry};
 use tonic::Code;
 
 use crate::budget::Pool;
@@ -42,7 +43,6 @@ const SHED_REASONS: [&str; 3] = ["deadline", "memory", "stalled_reader"];
 /// Some labels, and then the tenant's.
 type Labels = (Vec<(&'static str, &'static str)>, [(&'static str, Arc<str>); 1]);
 
-#[derive(Clone)]
 struct Families {
     calls: Family<Labels, Counter>,
     shed_calls: Family<Labels, Counter>,
@@ -53,33 +53,28 @@ struct Families {
     wasted_time: Family<Labels, Counter<f64, AtomicU64>>,
 }
 
-impl Default for Families {
-    fn default() -> Self {
-        let seconds = || {
-            let histogram = || Histogram::new(exponential_buckets(1.0 / 65536.0, 2.0, 25));
-            Family::<Labels, Histogram>::new_with_constructor(histogram)
-        };
-        Self {
-            calls: Family::default(),
-            shed_calls: Family::default(),
-            jobs: Family::default(),
-            call_time: seconds(),
-            queue_time: seconds(),
-            compute_time: seconds(),
-            wasted_time: Family::default(),
-        }
-    }
-}
-
-#[derive(Default)]
 pub(super) struct Metrics {
-    families: Families,
+    registry: Registry,
+    families: Arc<Families>,
     by_tenant: Mutex<HashMap<Arc<str>, Arc<TenantMetrics>>>,
     pub open_calls: Gauge,
     pub open_connections: Gauge,
     pub received_bytes: Counter,
     pub sent_bytes: Counter,
     pub dropped_log_lines: OnceLock<Box<dyn Fn() -> u64 + Send + Sync>>,
+}
+
+fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+fn add_times(registry: &mut Registry, name: &str, help: &str) -> Family<Labels, Histogram> {
+    let histogram = || Histogram::new(exponential_buckets(1.0 / 65536.0, 2.0, 25));
+    let family = Family::<Labels, Histogram>::new_with_constructor(histogram);
+    registry.register(name, help, family.clone());
+    family
 }
 
 /// Counts as one in a gauge until it is dropped.
@@ -101,7 +96,7 @@ impl Drop for Open {
 /// One tenant's members of the families, which spares each job a look-up.
 pub(super) struct TenantMetrics {
     name: Arc<str>,
-    families: Families,
+    families: Arc<Families>,
     shed_calls: [Counter; SHED_REASONS.len()],
     jobs: [[Counter; OUTCOMES.len()]; PROBLEMS],
     /// Queue and compute times. They have many series, so they appear with a problem's first job.
@@ -144,17 +139,42 @@ fn problem_label(problem: usize) -> (&'static str, &'static str) {
 }
 
 impl Metrics {
+    pub fn new() -> Self {
+        let mut registry = Registry::default();
+        let call_time = add_times(&mut registry, "grpc_server_handling_seconds", "A whole call");
+        let own = registry.sub_registry_with_prefix("gridpath");
+        let build: Family<_, Gauge> = add(own, "build_info", "The version, as a label");
+        build.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
+        let families = Families {
+            calls: add(own, "calls", "Calls that have ended"),
+            shed_calls: add(own, "shed_calls", "Calls that were ended because of overload"),
+            jobs: add(own, "jobs", "Jobs that got a result"),
+            call_time,
+            queue_time: add_times(own, "job_queue_seconds", "From a job's arrival until it began"),
+            compute_time: add_times(own, "job_compute_seconds", "What a worker spent on a job"),
+            wasted_time: add(own, "wasted_compute_seconds", "Work that ended in no result"),
+        };
+        Self {
+            families: Arc::new(families),
+            by_tenant: Mutex::default(),
+            open_calls: add(own, "open_calls", "Calls that have not ended"),
+            open_connections: add(own, "open_connections", "Connections of callers"),
+            received_bytes: add(own, "received_bytes", "The bytes of requests"),
+            sent_bytes: add(own, "sent_bytes", "The bytes of responses"),
+            dropped_log_lines: OnceLock::new(),
+            registry,
+        }
+    }
+
     pub fn of_tenant(&self, name: &str) -> Arc<TenantMetrics> {
         let mut by_tenant = self.by_tenant.lock();
         let has_label = by_tenant.len() < MOST_TENANT_LABELS || by_tenant.contains_key(name);
         let name = Arc::<str>::from(if has_label { name } else { OTHER_TENANTS });
-        let Families { jobs, shed_calls, wasted_time, .. } = &self.families;
+        let Families { jobs, shed_calls, wasted_time, .. } = &*self.families;
         let shed = |reason| shed_calls.get_or_create_owned(&labels(&[("reason", reason)], &name));
         let job = |problem, outcome| {
-            jobs.get_or_create_owned(&labels(
-                &[problem_label(problem), ("outcome", outcome)],
-                &name,
-            ))
+            let labels = labels(&[problem_label(problem), ("outcome", outcome)], &name);
+            jobs.get_or_create_owned(&labels)
         };
         let new = || TenantMetrics {
             name: name.clone(),
@@ -168,35 +188,11 @@ impl Metrics {
     }
 
     pub fn render(&self, engine: &Engine) -> String {
-        let Families { calls, shed_calls, jobs, call_time, queue_time, compute_time, wasted_time } =
-            self.families.clone();
-        let mut all = Registry::default();
-        all.register(
-            "grpc_server_handling_seconds",
-            "From a call's headers to its status",
-            call_time,
-        );
-        if let Some(bytes) = resident_bytes() {
-            all.register(
-                "process_resident_memory_bytes",
-                "Resident memory",
-                ConstGauge::new(bytes),
-            );
+        let mut current = Registry::default();
+        if let Some(bytes) = resident_bytes().map(ConstGauge::new) {
+            current.register("process_resident_memory_bytes", "Resident memory", bytes);
         }
-        let own = all.sub_registry_with_prefix("gridpath");
-        let version = Family::<[(&str, &str); 1], Gauge>::default();
-        version.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
-        own.register("build_info", "The version, as a label", version);
-        own.register("calls", "Calls that have ended", calls);
-        own.register("shed_calls", "Calls that were ended because of overload", shed_calls);
-        own.register("jobs", "Jobs that got a result", jobs);
-        own.register("job_queue_seconds", "From a job's arrival until it began", queue_time);
-        own.register("job_compute_seconds", "What a worker spent on a job", compute_time);
-        own.register("wasted_compute_seconds", "Work that ended in no result", wasted_time);
-        own.register("received_bytes", "The bytes of requests", self.received_bytes.clone());
-        own.register("sent_bytes", "The bytes of responses", self.sent_bytes.clone());
-        own.register("open_calls", "Calls that have not ended", self.open_calls.clone());
-        own.register("open_connections", "Connections of callers", self.open_connections.clone());
+        let own = current.sub_registry_with_prefix("gridpath");
         if let Some(count) = self.dropped_log_lines.get() {
             own.register("dropped_log_lines", "Lines that stderr lost", ConstCounter::new(count()));
         }
@@ -215,7 +211,9 @@ impl Metrics {
             own.register(name, help, ConstGauge::new(value as i64));
         }
         let mut text = String::new();
-        prometheus_text::encode(&mut text, &all).expect("writing to a string does not fail");
+        for registry in [&self.registry, &current] {
+            prometheus_text::encode(&mut text, registry).expect("a string grows");
+        }
         text
     }
 }
@@ -229,7 +227,7 @@ fn resident_bytes() -> Option<i64> {
 
 impl TenantMetrics {
     pub fn count_call(&self, method: &'static str, code: Code, duration: Duration) {
-        let Families { calls, call_time, .. } = &self.families;
+        let Families { calls, call_time, .. } = &*self.families;
         let by_status = labels(&[("method", method), ("status", code_name(code))], &self.name);
         calls.get_or_create(&by_status).inc();
         let by_method = labels(&[("grpc_method", method)], &self.name);
@@ -251,7 +249,7 @@ impl TenantMetrics {
             self.jobs[problem][outcome].inc();
             let [queue_time, compute_time] = self.job_times[problem].get_or_init(|| {
                 let labels = labels(&[problem_label(problem)], &self.name);
-                let Families { queue_time, compute_time, .. } = &self.families;
+                let Families { queue_time, compute_time, .. } = &*self.families;
                 [queue_time, compute_time].map(|family| family.get_or_create_owned(&labels))
             });
             queue_time.observe(queued);
@@ -266,24 +264,7 @@ impl TenantMetrics {
 
 /// A status code's name in the gRPC specification.
 pub(super) fn code_name(code: Code) -> &'static str {
-    const NAMES: [&str; 17] = [
-        "OK",
-        "CANCELLED",
-        "UNKNOWN",
-        "INVALID_ARGUMENT",
-        "DEADLINE_EXCEEDED",
-        "NOT_FOUND",
-        "ALREADY_EXISTS",
-        "PERMISSION_DENIED",
-        "RESOURCE_EXHAUSTED",
-        "FAILED_PRECONDITION",
-        "ABORTED",
-        "OUT_OF_RANGE",
-        "UNIMPLEMENTED",
-        "INTERNAL",
-        "UNAVAILABLE",
-        "DATA_LOSS",
-        "UNAUTHENTICATED",
-    ];
-    NAMES[code as usize]
+    let name = |number| format!("{:?}", Code::from(number as i32)).to_shouty_snake_case();
+    static NAMES: OnceLock<[String; 17]> = OnceLock::new();
+    &NAMES.get_or_init(|| std::array::from_fn(name))[code as usize]
 }

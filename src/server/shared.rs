@@ -28,7 +28,7 @@ impl Shared {
     pub fn new(mut config: Config, solve: Solve) -> Result<Self, ConfigError> {
         let engine = config.start_engine()?;
         config.max_job_time = engine.limits.max_job_time;
-        let metrics = Arc::new(Metrics::default());
+        let metrics = Arc::new(Metrics::new());
         let access = Access::new(config.tls.as_ref(), metrics.clone()).map_err(ConfigError)?;
         match config.tokens.as_deref() {
             None => {}
@@ -41,7 +41,7 @@ impl Shared {
             solve,
             access,
             metrics,
-            standard: StandardServices::new(),
+            standard: StandardServices::default(),
             draining: CancellationToken::new(),
             out_of_time: CancellationToken::new(),
         })

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::escaped::Escaped;
 use crate::proto::JobResult;
 
 /// How many unanswered jobs a message names. [`Error::unanswered`] has them all.
@@ -70,9 +71,7 @@ impl Error {
     /// The message, without the unanswered jobs.
     pub fn reason(&self) -> String {
         // It may quote a server, and is likely to reach a terminal.
-        let escape =
-            |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-        self.message.chars().map(escape).collect()
+        Escaped(&self.message).to_string()
     }
 
     /// The jobs that were read and got no result, by index. Later jobs were never read.

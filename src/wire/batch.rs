@@ -5,7 +5,7 @@ use std::ops::Range;
 use prost::Message;
 
 use super::failure::{CallError, Malformed};
-use super::fields::{Fields, Value};
+use super::fields::{FieldValue, Fields};
 use super::numbers::batch::JOBS;
 use crate::checkpoint::Meter;
 use crate::proto;
@@ -30,12 +30,18 @@ impl BatchScan {
             meter.tick(10)?;
             let others = &after_job[..after_job.len() - fields.rest.len()];
             match fields.next()? {
-                None => return scan.merge_options(others).map(|()| scan),
-                Some((JOBS, Value::Bytes(_))) if scan.jobs == most_jobs => {
+                None => {
+                    return Ok(scan
+                        .options
+                        .merge(others)
+                        .map(|()| scan)
+                        .map_err(Malformed::Decode)?);
+                }
+                Some((JOBS, FieldValue::Bytes(_))) if scan.jobs == most_jobs => {
                     return Err(CallError::TooManyJobs { limit: most_jobs });
                 }
-                Some((JOBS, Value::Bytes(_))) => {
-                    scan.merge_options(others)?;
+                Some((JOBS, FieldValue::Bytes(_))) => {
+                    scan.options.merge(others).map_err(Malformed::Decode)?;
                     scan.jobs += 1;
                     after_job = fields.rest;
                     fields_since_job = 0;
@@ -45,18 +51,13 @@ impl BatchScan {
             }
         }
     }
-
-    #[inline]
-    fn merge_options(&mut self, fields: &[u8]) -> Result<(), CallError> {
-        Ok(self.options.merge(fields).map_err(Malformed::Decode)?)
-    }
 }
 
 /// Where the first job from `offset` on lies, in a message that has been scanned.
 pub(crate) fn next_job(message: &[u8], offset: usize) -> Option<Range<usize>> {
     let mut fields = Fields::new(&message[offset..]);
     loop {
-        if let (JOBS, Value::Bytes(job)) = fields.next().ok()?? {
+        if let (JOBS, FieldValue::Bytes(job)) = fields.next().ok()?? {
             let end = message.len() - fields.rest.len();
             return Some(end - job.len()..end);
         }

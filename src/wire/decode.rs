@@ -4,7 +4,7 @@ use bytes::Buf;
 use prost::Message;
 
 use super::failure::{JobError, Malformed};
-use super::fields::{Fields, Value};
+use super::fields::{FieldValue, Fields};
 use crate::Stopped;
 use crate::checkpoint::{Meter, STRIDE};
 
@@ -19,7 +19,7 @@ pub(super) fn merge_except<'a>(
     message: &mut impl Message,
     encoded: &'a [u8],
     meter: &mut Meter,
-    mut read_by_hand: impl FnMut(u32, Value<'a>, &mut Meter) -> Result<bool, JobError>,
+    mut read_by_hand: impl FnMut(u32, FieldValue<'a>, &mut Meter) -> Result<bool, JobError>,
 ) -> Result<(), JobError> {
     let mut fields = Fields::new(encoded);
     let mut undecoded = encoded;

@@ -17,7 +17,7 @@ pub(crate) enum Malformed {
     #[error("the message is not valid protobuf: {0}")]
     Protobuf(&'static str),
     #[error("the message is not valid protobuf: {}", .0.to_string().trim_start_matches("failed to decode Protobuf message: "))]
-    Decode(prost::DecodeError),
+    Decode(#[from] prost::DecodeError),
     #[error("the id has {0} bytes, but at most 1024 are allowed")]
     LongId(usize),
     #[error("the job has no problem that this version knows; set one of {}", NAMES.join(", "))]

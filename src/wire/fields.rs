@@ -1,15 +1,15 @@
 //! Walks the fields of an encoded protobuf message without copying them.
 
 use bytes::BufMut;
+use prost::encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint, key_len};
 
 use super::failure::Malformed;
 
 /// prost's own limit.
-const DEEPEST_GROUP: u32 = 100;
-const LENGTH_DELIMITED: u32 = 2;
+const DEEPEST_GROUP: i32 = 100;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Value<'a> {
+pub(crate) enum FieldValue<'a> {
     Varint(u64),
     Fixed64([u8; 8]),
     Bytes(&'a [u8]),
@@ -20,7 +20,7 @@ pub(crate) enum Value<'a> {
 /// The fields of a message that have not been read yet.
 pub(crate) struct Fields<'a> {
     pub rest: &'a [u8],
-    open_groups: u32,
+    open_groups: i32,
 }
 
 impl<'a> Fields<'a> {
@@ -28,55 +28,32 @@ impl<'a> Fields<'a> {
         Self { rest: message, open_groups: 0 }
     }
 
-    pub fn is_in_group(&self) -> bool {
-        self.open_groups > 0
-    }
-
     /// The next field's number and value. A group comes a field at a time, so no call is slow.
     #[inline]
-    pub fn next(&mut self) -> Result<Option<(u32, Value<'a>)>, Malformed> {
+    pub fn next(&mut self) -> Result<Option<(u32, FieldValue<'a>)>, Malformed> {
         if self.rest.is_empty() {
             return Ok(None);
         }
-        let Ok(key @ 8..) = u32::try_from(self.varint()?) else {
-            return Err(Malformed::Protobuf("a field's number is out of range"));
+        let (number, wire_type) = decode_key(&mut self.rest)?;
+        let value = match wire_type {
+            WireType::Varint => FieldValue::Varint(decode_varint(&mut self.rest)?),
+            WireType::SixtyFourBit => FieldValue::Fixed64(self.take(8)?.as_chunks().0[0]),
+            WireType::ThirtyTwoBit => self.take(4).map(|_| FieldValue::Other)?,
+            WireType::LengthDelimited => {
+                let len = decode_varint(&mut self.rest)?;
+                FieldValue::Bytes(self.take(len)?)
+            }
+            WireType::StartGroup | WireType::EndGroup => {
+                self.open_groups += if wire_type == WireType::StartGroup { 1 } else { -1 };
+                FieldValue::Other
+            }
         };
-        let value = match key & 7 {
-            0 => Value::Varint(self.varint()?),
-            1 => Value::Fixed64(self.take(8)?.as_chunks().0[0]),
-            LENGTH_DELIMITED => {
-                let len = self.varint()?;
-                Value::Bytes(self.take(len)?)
-            }
-            3 if self.open_groups == DEEPEST_GROUP => {
-                return Err(Malformed::Protobuf("it nests groups too deeply"));
-            }
-            3 => {
-                self.open_groups += 1;
-                Value::Other
-            }
-            4 if self.is_in_group() => {
-                self.open_groups -= 1;
-                Value::Other
-            }
-            4 => return Err(Malformed::Protobuf("a group ends that never began")),
-            5 => self.take(4).map(|_| Value::Other)?,
-            _ => return Err(Malformed::Protobuf("a field has an unknown wire type")),
-        };
-        Ok(Some((key >> 3, if self.is_in_group() { Value::Other } else { value })))
-    }
-
-    #[inline]
-    pub fn varint(&mut self) -> Result<u64, Malformed> {
-        let mut value = 0;
-        for (index, &byte) in self.rest.iter().take(10).enumerate() {
-            value |= u64::from(byte & 0x7f) << (7 * index);
-            if byte < 0x80 && (index < 9 || byte < 2) {
-                self.rest = &self.rest[index + 1..];
-                return Ok(value);
-            }
+        match self.open_groups {
+            0 => Ok(Some((number, value))),
+            1..=DEEPEST_GROUP => Ok(Some((number, FieldValue::Other))),
+            ..0 => Err(Malformed::Protobuf("a group ends that never began")),
+            _ => Err(Malformed::Protobuf("it nests groups too deeply")),
         }
-        Err(Malformed::Protobuf("a number is cut off or too long"))
     }
 
     #[inline]
@@ -89,22 +66,12 @@ impl<'a> Fields<'a> {
 /// The size of the field `number` when it holds `len` bytes.
 #[inline]
 pub(crate) fn field_len(number: u32, len: usize) -> usize {
-    prost::length_delimiter_len(key(number)) + prost::length_delimiter_len(len) + len
+    key_len(number) + prost::length_delimiter_len(len) + len
 }
 
 /// Writes what comes before the `len` bytes of the field `number`.
 #[inline]
 pub(crate) fn begin_field(number: u32, len: usize, output: &mut impl BufMut) {
-    put_varint(key(number), output);
-    put_varint(len, output);
-}
-
-/// A length delimiter is a plain varint.
-#[inline]
-fn put_varint(value: usize, output: &mut impl BufMut) {
-    prost::encode_length_delimiter(value, output).expect("the output grows as needed");
-}
-
-fn key(number: u32) -> usize {
-    (number << 3 | LENGTH_DELIMITED) as usize
+    encode_key(number, WireType::LengthDelimited, output);
+    encode_varint(len as u64, output);
 }

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use prost::encoding::decode_varint;
+
 use super::decode::merge_except;
 use super::failure::{JobError, Malformed};
-use super::fields::{Fields, Value};
+use super::fields::FieldValue;
 use super::numbers::grid::{CELLS, PACKED, REAL_CELLS, TEXT};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::whole_rows;
@@ -32,14 +34,14 @@ impl<'a> GridFields<'a> {
         let cells = &mut self.cells;
         merge_except(&mut self.rest, message, meter, |number, value, meter| {
             match (number, value) {
-                (CELLS, Value::Varint(zigzag)) => {
+                (CELLS, FieldValue::Varint(zigzag)) => {
                     meter.push(cells.whole.to_mut(), unzigzag(zigzag))?
                 }
-                (CELLS, Value::Bytes(packed)) => cells.add_whole(packed, meter)?,
-                (REAL_CELLS, Value::Fixed64(cell)) => cells.append_real(&[cell], meter)?,
-                (REAL_CELLS, Value::Bytes(packed)) => cells.add_real(packed, meter)?,
-                (PACKED, Value::Bytes(packed)) => cells.packed = packed,
-                (TEXT, Value::Bytes(text)) => cells.text = text,
+                (CELLS, FieldValue::Bytes(packed)) => cells.add_whole(packed, meter)?,
+                (REAL_CELLS, FieldValue::Fixed64(cell)) => cells.append_real(&[cell], meter)?,
+                (REAL_CELLS, FieldValue::Bytes(packed)) => cells.add_real(packed, meter)?,
+                (PACKED, FieldValue::Bytes(packed)) => cells.packed = packed,
+                (TEXT, FieldValue::Bytes(text)) => cells.text = text,
                 _ => return Ok(false),
             }
             Ok(true)
@@ -66,7 +68,7 @@ pub(crate) fn read_decoded<'a>(
 }
 
 impl<'a> Forms<'a> {
-    fn add_whole(&mut self, packed: &[u8], meter: &mut Meter) -> Result<(), JobError> {
+    fn add_whole(&mut self, mut packed: &[u8], meter: &mut Meter) -> Result<(), JobError> {
         let cells = self.whole.to_mut();
         if cells.capacity() == 0 {
             let mut count = 0;
@@ -76,9 +78,8 @@ impl<'a> Forms<'a> {
             }
             *cells = meter.with_capacity(count)?;
         }
-        let mut numbers = Fields::new(packed);
-        while !numbers.rest.is_empty() {
-            meter.push(cells, unzigzag(numbers.varint()?))?;
+        while !packed.is_empty() {
+            meter.push(cells, unzigzag(decode_varint(&mut packed).map_err(Malformed::Decode)?))?;
             meter.tick(4)?;
         }
         Ok(())
@@ -95,16 +96,14 @@ impl<'a> Forms<'a> {
 
     /// Cells that come in several parts have to be copied together.
     fn append_real(&mut self, more: &[[u8; 8]], meter: &mut Meter) -> Result<(), JobError> {
-        let (mut owned, borrowed) = match std::mem::take(&mut self.real) {
-            Cow::Owned(owned) => (owned, &[][..]),
-            Cow::Borrowed(borrowed) => (Vec::new(), borrowed),
-        };
-        for &cell in borrowed.iter().chain(more) {
-            meter.push(&mut owned, cell)?;
-            meter.tick(4)?;
+        if let Cow::Borrowed(first_part) = self.real {
+            self.real = Cow::Owned(Vec::new());
+            self.append_real(first_part, meter)?;
         }
-        self.real = Cow::Owned(owned);
-        Ok(())
+        more.iter().try_for_each(|&cell| {
+            meter.push(self.real.to_mut(), cell)?;
+            Ok(meter.tick(4)?)
+        })
     }
 
     fn into_grid(self, message: &proto::Grid, meter: &mut Meter) -> Result<Grid<'a>, JobError> {

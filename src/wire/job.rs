@@ -7,7 +7,7 @@ use prost::Message;
 
 use super::decode::merge_except;
 use super::failure::{JobError, Malformed};
-use super::fields::{Fields, Value, field_len};
+use super::fields::{FieldValue, Fields, field_len};
 use super::grid::{GridFields, read_decoded};
 use super::numbers::job::{GRID, ID, TIMEOUT};
 use super::numbers::results::RESULTS;
@@ -36,7 +36,7 @@ pub(crate) enum Cells<'a> {
 /// Reads all but the grid into `job`, which keeps what came before an error.
 pub(crate) fn decode_job(job: &mut Job, encoded: &[u8], meter: &mut Meter) -> Result<(), JobError> {
     merge_except(job, encoded, meter, |number, value, _| {
-        Ok(matches!((number, value), (GRID, Value::Bytes(_))))
+        Ok(matches!((number, value), (GRID, FieldValue::Bytes(_))))
     })
 }
 
@@ -52,7 +52,7 @@ pub(crate) fn solve(job: &Job, cells: Cells, meter: &mut Meter) -> Result<Outcom
         Cells::Encoded(encoded) => read_encoded(encoded, meter)?,
         Cells::Held(grid) => grid,
     };
-    Ok(problem.solve(&grid, *with_path, meter)?)
+    Ok(problem.definition().solve(&grid, *with_path, meter)?)
 }
 
 fn read_encoded<'a>(job: &'a [u8], meter: &mut Meter) -> Result<Grid<'a>, JobError> {
@@ -60,7 +60,7 @@ fn read_encoded<'a>(job: &'a [u8], meter: &mut Meter) -> Result<Grid<'a>, JobErr
     let mut grid = GridFields::default();
     while let Some(field) = fields.next()? {
         meter.tick(20)?;
-        if let (GRID, Value::Bytes(part)) = field {
+        if let (GRID, FieldValue::Bytes(part)) = field {
             grid.merge(part, meter)?;
         }
     }
@@ -103,8 +103,9 @@ impl Attempt<'_, '_> {
                     own_limit.map_or(JobError::MaxJobTime(self.max_job_time), JobError::Timeout)
                 }
                 Stop::Exceeded(Exceeded::Memory { needs, limit }) => {
-                    let smaller = job.problem.as_ref().map(Problem::smaller_job);
-                    let smaller_job = smaller.unwrap_or("shorter options");
+                    let problem = job.problem.as_ref().map(Problem::definition);
+                    let smaller_job =
+                        problem.map_or("shorter options", |p| p.smaller_job(job.with_path));
                     JobError::NeverFits { needs, limit, smaller_job }
                 }
             }),
@@ -143,7 +144,7 @@ fn echoed_id(job: &Job) -> &str {
 pub(crate) fn shape(problem: Option<&Problem>, grid_bytes: usize) -> Shape {
     problem.map_or(Shape::default(), |problem| Shape {
         kind: problem.kind() as u32,
-        work: problem.cost_per_cell().saturating_mul(grid_bytes as u64),
+        work: problem.definition().cost_per_cell().saturating_mul(grid_bytes as u64),
     })
 }
 
@@ -155,8 +156,8 @@ pub(crate) fn encoded_shape(encoded: &[u8]) -> Shape {
     for _ in 0..8 {
         let rest = fields.rest;
         match fields.next() {
-            Ok(Some((GRID, Value::Bytes(grid)))) => grid_bytes = grid.len(),
-            Ok(Some((number, Value::Bytes(_)))) if number != ID && number != TIMEOUT => {
+            Ok(Some((GRID, FieldValue::Bytes(grid)))) => grid_bytes = grid.len(),
+            Ok(Some((number, FieldValue::Bytes(_)))) if number != ID && number != TIMEOUT => {
                 problem = Some((number, &rest[..rest.len() - fields.rest.len()]));
             }
             Ok(Some(_)) => {}

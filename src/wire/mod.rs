@@ -17,7 +17,7 @@ mod tests;
 
 pub(crate) use batch::{BatchScan, next_job};
 pub(crate) use failure::{CallError, JobError, Oversized};
-pub(crate) use fields::{Fields, Value, begin_field, field_len};
+pub(crate) use fields::{FieldValue, Fields, begin_field, field_len};
 #[cfg(feature = "cli")]
 pub(crate) use grid::read_decoded;
 pub(crate) use job::{Attempt, Cells, decode_job, encoded_shape, shape, solve};

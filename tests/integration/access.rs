@@ -142,9 +142,15 @@ async fn a_removed_authority_starts_no_call_and_no_batch_on_an_open_connection()
 
     trust(b"");
     server.log_line("no PEM certificate");
-    for mut client in [new, client("new"), client("server")] {
+    let mut early = client("new");
+    for client in [&mut new, &mut early, &mut client("server")] {
         assert!(client.solve(tiny_job()).await.is_err());
     }
+
+    // One that connected meanwhile was asked for no certificate, and must not be stuck without one.
+    trust(&read("new.pem"));
+    server.await_log_lines("reloaded", 3);
+    early.solve(tiny_job()).await.unwrap();
 }
 
 #[test]

@@ -7,8 +7,8 @@ use std::path::Path;
 use serde_json::Value;
 
 pub(super) use self::args::{AlignArgs, TimedFormat};
+use super::failure::by_flags;
 use super::input::{read_text, transcript_beside};
-use super::rules::{Rules, by_flags};
 use crate::Grid;
 use crate::proto::job::Problem;
 use crate::proto::{self, Phrase};
@@ -22,12 +22,13 @@ pub(super) struct Aligner {
 }
 
 impl Aligner {
-    pub fn new(args: &AlignArgs) -> Result<Self, String> {
+    pub fn new(args: AlignArgs) -> Result<Self, String> {
+        Transcript::check_frame_seconds(args.frame_seconds).map_err(by_flags)?;
         let path = &args.vocabulary;
         let tokens =
             read_vocabulary(path).map_err(|cause| format!("{}: {cause}", path.display()))?;
         let shared = args.transcript.as_deref().map(|path| read_transcript(path, args.lines));
-        let aligner = Self { args: args.clone(), tokens, shared: shared.transpose()? };
+        let aligner = Self { tokens, shared: shared.transpose()?, args };
         let vocabulary = aligner.vocabulary(0)?;
         aligner.message(&vocabulary, &Transcript::new("")).validate().map_err(by_flags)?;
         Ok(aligner)
@@ -53,10 +54,8 @@ impl Aligner {
             skip_penalty: self.args.skip_penalty,
         })
     }
-}
 
-impl Rules for Aligner {
-    fn problem(
+    pub fn problem(
         &self,
         grid: &Grid,
         file: Option<&Path>,
@@ -70,10 +69,6 @@ impl Rules for Aligner {
         vocabulary.check_shape(grid).map_err(|error| error.to_string())?;
         let message = self.message(&vocabulary, &transcript);
         Ok((message.resolve(grid.cols()).map_err(by_flags)?, Some(transcript)))
-    }
-
-    fn takes_log_probs(&self) -> bool {
-        true
     }
 }
 

@@ -1,54 +1,46 @@
 //! Reads one `Batch`. Its options may follow its jobs, so it is read twice, and never held whole.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read, Seek};
 
 use super::jobs::JobSink;
 use super::message;
-use crate::client::Options;
+use crate::cli::input::buffered_text;
 use crate::formats::file::Limit;
 use crate::proto::Batch;
 
-/// The first reading. Broken JSON submits no job at all, since its options are in doubt.
-pub(super) fn options(text: &mut dyn BufRead, longest: Limit) -> io::Result<Options> {
-    let mut outline = split(text, longest, &mut |json, line| match message::check_syntax(&json) {
+/// Broken JSON submits no job at all, since its options are in doubt.
+pub(super) fn read(mut file: impl Read + Seek, jobs: &mut JobSink) -> io::Result<()> {
+    let longest = jobs.longest();
+    let mut check = |json: Vec<u8>, line| match message::check_syntax(&json) {
         Err(fault) if json.len() <= longest.bytes => {
             Err(io::Error::other(fault.describe(&json, line)))
         }
         _ => Ok(()),
-    })?;
+    };
+    let mut outline = split(&mut file, longest, &mut check)?;
     if outline.trim_ascii_start().starts_with(b"[") {
         outline = [b"{\"jobs\":", &outline[..], b"}"].concat();
     }
     let Batch { max_concurrency, stop_on_error, .. } = message::read("Batch", &outline)
         .map_err(|fault| io::Error::other(format!("in the batch's options: {}", fault.cause)))?;
-    Ok(Options { max_concurrency, stop_on_error, ..Options::default() })
-}
-
-/// The second reading.
-pub(super) fn submit(
-    text: &mut dyn BufRead,
-    options: Options,
-    jobs: &mut JobSink,
-) -> io::Result<()> {
-    let longest = jobs.longest();
-    let JobSink { name, wall, .. } = *jobs;
-    jobs.feed.with_options(options, |feed| {
-        let mut jobs = JobSink { name, wall, feed };
-        let mut submit = |json, line| {
-            jobs.submit(json, line);
-            Ok(())
-        };
-        split(text, longest, &mut submit).map(drop)
-    })
+    jobs.feed.set_options(max_concurrency, stop_on_error);
+    let submitted = split(&mut file, longest, &mut |json, line| {
+        jobs.submit(json, line);
+        Ok(())
+    });
+    jobs.feed.set_options(0, false);
+    submitted.map(drop)
 }
 
 /// Hands each item of its list to `on_job` with its first line, and returns the text without them.
 /// A parser would have to hold a job of any length, so this follows only strings and brackets.
 fn split(
-    text: &mut dyn BufRead,
+    file: &mut (impl Read + Seek),
     longest: Limit,
     on_job: &mut dyn FnMut(Vec<u8>, usize) -> io::Result<()>,
 ) -> io::Result<Vec<u8>> {
+    file.rewind()?;
+    let mut text = buffered_text(file);
     let mut outline = Vec::new();
     let mut job = Vec::new();
     let mut job_line = 1;

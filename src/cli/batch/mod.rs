@@ -5,12 +5,12 @@ mod jobs;
 mod lines;
 mod message;
 
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, Read};
 
 use self::jobs::JobSink;
 use super::feed::Feed;
-use super::input::{Input, Inputs};
-use crate::formats::file::{self, Value};
+use super::input::{Input, Inputs, buffered_text};
+use crate::formats::file::Value;
 
 /// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
 const SPOOL_BYTES: usize = 8 << 20;
@@ -44,38 +44,22 @@ pub(super) fn submit(inputs: &Inputs, wall: Option<f64>, feed: &mut Feed) {
 }
 
 fn read(input: &Input, jobs: &mut JobSink) -> io::Result<()> {
-    let mut reader = text(input.open()?);
-    let (opening, form) = read_opening(&mut reader)?;
+    let mut reader = buffered_text(input.open()?);
+    let (opening, is_document) = read_opening(&mut reader)?;
     let mut reader = opening.chain(reader);
-    match (form, input.reopen()) {
-        (Form::Lines, _) => lines::read(&mut reader, jobs),
-        (Form::Document, Some(file)) => {
-            let options = document::options(&mut reader, jobs.longest())?;
-            document::submit(&mut text(Box::new(file)), options, jobs)
-        }
-        (Form::Document, None) => {
-            let mut copy = tempfile::spooled_tempfile(SPOOL_BYTES);
-            io::copy(&mut reader, &mut copy)?;
-            copy.rewind()?;
-            let options = document::options(&mut BufReader::new(&mut copy), jobs.longest())?;
-            copy.rewind()?;
-            document::submit(&mut BufReader::new(copy), options, jobs)
-        }
+    if !is_document {
+        return lines::read(&mut reader, jobs);
     }
+    if let Some(file) = input.reopen() {
+        return document::read(file, jobs);
+    }
+    let mut copy = tempfile::spooled_tempfile(SPOOL_BYTES);
+    io::copy(&mut reader, &mut copy)?;
+    document::read(copy, jobs)
 }
 
-fn text(file: Box<dyn Read>) -> impl BufRead {
-    BufReader::with_capacity(64 << 10, file::decode(file))
-}
-
-enum Form {
-    Lines,
-    /// A `Batch`, or only its array of jobs.
-    Document,
-}
-
-/// Reads no further than it takes to tell the form: a `Batch` shares no field with a `Job`.
-fn read_opening(reader: impl BufRead) -> io::Result<(Vec<u8>, Form)> {
+/// Reads just enough to tell a `Batch`, or its array of jobs, from a `Job`. They share no field.
+fn read_opening(reader: impl BufRead) -> io::Result<(Vec<u8>, bool)> {
     let mut opening = Vec::new();
     let mut compact = Vec::new();
     for byte in reader.bytes().take(MAX_OPENING_BYTES) {
@@ -83,14 +67,14 @@ fn read_opening(reader: impl BufRead) -> io::Result<(Vec<u8>, Form)> {
         opening.push(byte);
         compact.extend(Some(byte).filter(|byte| !byte.is_ascii_whitespace()));
         match &compact[..] {
-            [b'[', b'{' | b']'] => return Ok((opening, Form::Document)),
+            [b'[', b'{' | b']'] => return Ok((opening, true)),
             [b'{', b'"', key @ .., b'"'] if message::has_field("Batch", key) => {
-                return Ok((opening, Form::Document));
+                return Ok((opening, true));
             }
             [b'{', b'"', .., b'"'] => break,
             [] | [b'[' | b'{'] | [b'{', b'"', ..] => {}
             _ => break,
         }
     }
-    Ok((opening, Form::Lines))
+    Ok((opening, false))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::cli::console::Escaped;
+use crate::escaped::Escaped;
 use crate::problems::{Answer, Route};
 use crate::proto::JobResult;
 

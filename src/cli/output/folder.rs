@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::cli::args::SolveArgs;
-use crate::cli::input::{Input, Inputs};
+use crate::cli::input::Inputs;
+
+/// The id of each job and the file that it gets, by its index.
+pub(in crate::cli) type JobFiles = Vec<(String, PathBuf)>;
 
 /// The path of `file` below the folder given, or else its own name, without the ending.
 pub(in crate::cli) fn recording_name(args: &SolveArgs, file: &Path) -> PathBuf {
@@ -13,32 +16,20 @@ pub(in crate::cli) fn recording_name(args: &SolveArgs, file: &Path) -> PathBuf {
     name.or(file.file_name().map(Path::new)).unwrap_or("_".as_ref()).with_extension("")
 }
 
-fn name_of(args: &SolveArgs, input: &Input) -> PathBuf {
-    recording_name(args, input.path().unwrap_or("stdin".as_ref()))
-}
-
-/// The id of each job and the file that it gets, by its index. Empty without `--output-dir`.
-pub(super) fn files(args: &SolveArgs, inputs: &Inputs) -> Vec<(String, PathBuf)> {
-    let Some((folder, format)) = args.output_dir().zip(args.timed_format()) else {
-        return Vec::new();
-    };
-    let file =
-        |input: &Input| folder.join(name_of(args, input).with_added_extension(format.ending()));
-    inputs.iter().map(|input| (input.name(), file(&input))).collect()
-}
-
-/// Two recordings of one name would share a file, or be one in a CTM.
-pub(super) fn check_distinct(args: &SolveArgs, inputs: &Inputs) -> Result<(), String> {
-    if args.timed_format().is_none() {
-        return Ok(());
-    }
+/// Empty without `--output-dir`. It refuses two recordings of one name, which would share a file,
+/// or be one in a CTM.
+pub(super) fn job_files(args: &SolveArgs, inputs: &Inputs) -> Result<JobFiles, String> {
+    let Some(format) = args.timed_format() else { return Ok(Vec::new()) };
     let mut ids = HashMap::new();
+    let mut files = Vec::new();
     for input in inputs.iter() {
-        let name = name_of(args, &input);
+        let name = recording_name(args, input.path().unwrap_or("stdin".as_ref()));
         let id = input.name();
         if let Some(other) = ids.insert(name.clone(), id.clone()) {
             return Err(format!("both {other} and {id} would be written as {name:?}"));
         }
+        let file = name.with_added_extension(format.ending());
+        files.extend(args.output_dir().map(|folder| (id, folder.join(file))));
     }
-    Ok(())
+    Ok(files)
 }

@@ -21,8 +21,8 @@ struct Target<'a> {
     is_own: bool,
 }
 
-/// Checks the files of `--output`, `--plot` and `--output-dir`.
-pub(in crate::cli) fn check_files(args: &SolveArgs) -> Result<(), String> {
+/// Checks the files of `--output`, `--plot` and `--output-dir`, and returns those of the last.
+pub(in crate::cli) fn check_files(args: &SolveArgs) -> Result<folder::JobFiles, String> {
     check_names(args)?;
     let earlier = args.output.as_deref().and_then(run_file::read);
     let run_path = args.output.as_deref().map(run_file::path_of);
@@ -47,15 +47,11 @@ pub(in crate::cli) fn check_files(args: &SolveArgs) -> Result<(), String> {
         targets.push(Target { flag: "--plot", path, is_own: args.resume && was_plotted });
     }
     let inputs = Inputs::new(&args.files, results, args.align.is_some());
-    let files = folder::files(args, &inputs);
-    folder::check_distinct(args, &inputs)?;
+    let files = folder::job_files(args, &inputs)?;
     // `--resume` replaces none of these, since it passes over their jobs.
-    targets.extend(files.iter().map(|(_, path)| Target {
-        flag: "--output-dir",
-        path,
-        is_own: args.resume,
-    }));
-    check_targets(&targets, &inputs, args)
+    let is_own = args.resume;
+    targets.extend(files.iter().map(|(_, path)| Target { flag: "--output-dir", path, is_own }));
+    check_targets(&targets, &inputs, args).map(|()| files)
 }
 
 /// No target may be an input, and none may have content unless it is the run's own or is forced.

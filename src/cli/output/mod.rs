@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::csv::Table;
+use self::folder::JobFiles;
 pub(super) use self::folder::recording_name;
 pub(super) use self::guard::check_files;
 pub(super) use self::replace::replace_file;
@@ -35,13 +36,12 @@ const ENTRY_BYTES: usize = 64;
 pub(super) struct Output {
     /// `None` is stdout.
     file: Option<File>,
-    table: Table,
-    /// The id and the file of each job, with `--output-dir`.
-    job_files: Vec<(String, PathBuf)>,
+    pub table: Table,
+    job_files: JobFiles,
     is_in_order: bool,
     /// Only its place tells whose a result is.
     is_bare: bool,
-    kept: Arc<Kept>,
+    pub kept: Arc<Kept>,
     /// It is there if the run can be resumed.
     run_file: Option<RunFile>,
     /// A table that was resumed, whose rows may need sorting at the end.
@@ -55,14 +55,18 @@ pub(super) struct Output {
 }
 
 impl Output {
-    /// [`check_files`] must have passed. A resumed run puts `inputs` in the order that they had.
-    pub fn open(args: &SolveArgs, inputs: &mut Inputs) -> Result<Self, Failure> {
+    /// `job_files` are from [`check_files`]. A resumed run puts `inputs` in the order that they had.
+    pub fn open(
+        args: &SolveArgs,
+        inputs: &mut Inputs,
+        job_files: JobFiles,
+    ) -> Result<Self, Failure> {
         let is_terminal = args.output.is_none() && io::stdout().is_terminal();
         let mut output = Self {
             table: Table { scores: args.scores, has_path: args.path, is_terminal },
             is_in_order: args.format().is_in_order(),
             is_bare: args.format() == Format::Judge,
-            job_files: folder::files(args, inputs),
+            job_files,
             ..Self::default()
         };
         if let Some(folder) = args.output_dir() {
@@ -114,34 +118,23 @@ impl Output {
         self.run_file.as_mut().map_or(Ok(()), |run_file| run_file.write(args, inputs))
     }
 
-    pub fn kept(&self) -> Arc<Kept> {
-        self.kept.clone()
-    }
-
-    pub fn table(&self) -> &Table {
-        &self.table
-    }
-
     pub fn can_resume(&self) -> bool {
         self.run_file.is_some() || !self.job_files.is_empty()
     }
 
-    /// Writes the file that `--output-dir` has for the job at `index`.
-    pub fn save(&self, index: u64, id: &str, text: &str) -> Result<(), String> {
+    /// Writes the file that `--output-dir` has for the job at `index`. A job with no path has no
+    /// text, and must not keep the file of an earlier run.
+    pub fn save(&self, index: u64, id: &str, text: Option<String>) -> Result<(), String> {
         let planned = self.job_files.get(index as usize).filter(|(planned, _)| planned == id);
         let (_, path) =
             planned.ok_or("its folder has changed since the start; run again with --resume")?;
-        fs::create_dir_all(path.parent().unwrap_or(path))
-            .and_then(|()| replace_file(path, |file| file.write_all(text.as_bytes())))
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))
-    }
-
-    /// Removes the file that an earlier run left for a job that now has no path.
-    pub fn discard(&self, index: u64, id: &str) -> Result<(), String> {
-        let planned = self.job_files.get(index as usize);
-        let old = planned.filter(|(planned, path)| planned == id && path.is_file());
-        let Some((_, path)) = old else { return Ok(()) };
-        fs::remove_file(path).map_err(|error| format!("cannot remove {}: {error}", path.display()))
+        let saved = match text {
+            Some(text) => fs::create_dir_all(path.parent().unwrap_or(path))
+                .and_then(|()| replace_file(path, |file| file.write_all(text.as_bytes()))),
+            None if path.is_file() => fs::remove_file(path),
+            None => Ok(()),
+        };
+        saved.map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 
     /// Takes the text of the job at `index`. In a format with an order, every job must have one.

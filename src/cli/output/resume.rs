@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::hash::Hasher;
-use std::io::{self, BufRead, BufReader, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
@@ -20,13 +20,14 @@ use crate::cli::format::Format;
 #[derive(Default)]
 pub(in crate::cli) struct Kept {
     /// By index.
-    lines: Vec<Line>,
+    lines: Vec<SavedResult>,
 }
 
 impl Kept {
     /// Takes each job's index and id, in order.
     pub(super) fn of<'a>(jobs: impl Iterator<Item = (u64, &'a str)>) -> Self {
-        let line = |(index, id)| Line { index, id_hash: hash(id), is_error: false, bytes: 0..0 };
+        let line =
+            |(index, id)| SavedResult { index, id_hash: hash(id), is_error: false, bytes: 0..0 };
         Self { lines: jobs.map(line).collect() }
     }
 
@@ -40,7 +41,7 @@ impl Kept {
         self.find(index).is_some_and(|line| line.id_hash != hash(id))
     }
 
-    fn find(&self, index: u64) -> Option<&Line> {
+    fn find(&self, index: u64) -> Option<&SavedResult> {
         self.lines.binary_search_by_key(&index, |line| line.index).ok().map(|at| &self.lines[at])
     }
 }
@@ -50,10 +51,10 @@ pub(super) struct Saved<'a> {
     path: &'a Path,
     /// A table's header comes before this.
     start: u64,
-    lines: Vec<Line>,
+    lines: Vec<SavedResult>,
 }
 
-struct Line {
+struct SavedResult {
     index: u64,
     id_hash: u32,
     is_error: bool,
@@ -65,29 +66,33 @@ impl<'a> Saved<'a> {
     pub fn read(path: &'a Path, format: Format, header: &[u8]) -> io::Result<Self> {
         let mut file = BufReader::new(File::open(path)?);
         let header = if format == Format::Csv { header } else { &[] };
-        let mut line = Vec::new();
-        file.by_ref().take(header.len() as u64).read_to_end(&mut line)?;
-        if !header.starts_with(&line) {
+        let mut text = Vec::new();
+        file.by_ref().take(header.len() as u64).read_to_end(&mut text)?;
+        if !header.starts_with(&text) {
             return Err(io::Error::other("its header is not that of this command"));
         }
-        let start = if line == header { header.len() as u64 } else { 0 };
+        let start = if text == header { header.len() as u64 } else { 0 };
+        // With one more byte, the last record is always one that was cut short.
+        let file = file.chain(&b"?"[..]);
+        let mut reader = csv::ReaderBuilder::new();
+        if format == Format::Json {
+            reader.quoting(false).delimiter(0);
+        }
+        let reader = reader.has_headers(false).flexible(true).from_reader(file);
+        let mut records = reader.into_byte_records();
         let mut lines = Vec::new();
-        let mut end = start;
-        let mut rows = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(Cursor::default());
-        while read_line(&mut file, format, &mut line)? {
-            let parsed = if format == Format::Csv {
-                parse_row(&mut rows, &line, header)
-            } else {
-                parse_json(&line)
+        let mut record = records.next().transpose()?.unwrap_or_default();
+        for next in records {
+            let next = next?;
+            let [from, to] =
+                [&record, &next].map(|at| start + at.position().map_or(0, |at| at.byte()));
+            let line = match format {
+                Format::Csv => parse_row(&record, header, from..to),
+                _ => parse_json(record.as_slice(), from..to),
             };
-            let (index, id_hash, is_error) = parsed.ok_or_else(|| {
-                io::Error::other(format!("its result number {} is damaged", lines.len() + 1))
-            })?;
-            lines.push(Line { index, id_hash, is_error, bytes: end..end + line.len() as u64 });
-            end += line.len() as u64;
+            let damaged = || format!("its result number {} is damaged", lines.len() + 1);
+            lines.push(line.ok_or_else(|| io::Error::other(damaged()))?);
+            record = next;
         }
         Ok(Self { path, start, lines })
     }
@@ -123,9 +128,7 @@ impl<'a> Saved<'a> {
             let mut at = 0;
             let mut piece = Vec::new();
             for Range { start, end } in pieces {
-                if start != at {
-                    old.seek(SeekFrom::Start(start))?;
-                }
+                old.seek_relative(start as i64 - at as i64)?;
                 piece.resize((end - start) as usize, 0);
                 old.read_exact(&mut piece)?;
                 new.write_all(&piece)?;
@@ -136,23 +139,6 @@ impl<'a> Saved<'a> {
     }
 }
 
-/// Returns whether there was a whole line. In a table, one goes on while a quote is open.
-fn read_line(file: &mut impl BufRead, format: Format, line: &mut Vec<u8>) -> io::Result<bool> {
-    line.clear();
-    let mut quotes = 0;
-    loop {
-        let start = line.len();
-        file.read_until(b'\n', line)?;
-        if !line[start..].ends_with(b"\n") {
-            return Ok(false);
-        }
-        quotes += memchr::memchr_iter(b'"', &line[start..]).count();
-        if format != Format::Csv || quotes % 2 == 0 {
-            return Ok(true);
-        }
-    }
-}
-
 /// A table may have put a quote in front of the id.
 fn hash(id: &str) -> u32 {
     let mut hasher = FnvHasher::default();
@@ -160,27 +146,24 @@ fn hash(id: &str) -> u32 {
     hasher.finish() as u32
 }
 
-/// The index, the id's hash, and whether the job failed. Building a reader takes far longer
-/// than parsing a row, so one serves for all.
-fn parse_row(
-    reader: &mut csv::Reader<Cursor<Vec<u8>>>,
-    line: &[u8],
-    header: &[u8],
-) -> Option<(u64, u32, bool)> {
-    *reader.get_mut() = Cursor::new(line.to_vec());
-    reader.seek_raw(SeekFrom::Start(0), csv::Position::new()).ok()?;
-    let row = reader.records().next()?.ok()?;
+fn parse_row(row: &csv::ByteRecord, header: &[u8], bytes: Range<u64>) -> Option<SavedResult> {
+    let text = |column| str::from_utf8(row.get(column)?).ok();
     let is_whole = row.len() == header.split(|&byte| byte == b',').count();
-    let status =
-        row.get(2).filter(|status| is_whole && ["solved", "no_path", "error"].contains(status))?;
-    Some((row[0].parse().ok()?, hash(&row[1]), status == "error"))
+    let status = text(2).filter(|s| is_whole && ["solved", "no_path", "error"].contains(s))?;
+    let index = text(0)?.parse().ok()?;
+    Some(SavedResult { index, id_hash: hash(text(1)?), is_error: status == "error", bytes })
 }
 
-fn parse_json(line: &[u8]) -> Option<(u64, u32, bool)> {
+fn parse_json(line: &[u8], bytes: Range<u64>) -> Option<SavedResult> {
     let fields: BTreeMap<&str, &RawValue> = serde_json::from_slice(line).ok()?;
     let text = |name| serde_json::from_str::<String>(fields.get(name)?.get()).ok();
-    let id = text("id").unwrap_or_default();
+    let id_hash = hash(&text("id").unwrap_or_default());
     // The outcome is the only field that is an object.
     let (&outcome, _) = fields.iter().find(|(_, value)| value.get().starts_with('{'))?;
-    Some((text("index")?.parse().ok()?, hash(&id), outcome == "error"))
+    Some(SavedResult {
+        index: text("index")?.parse().ok()?,
+        id_hash,
+        is_error: outcome == "error",
+        bytes,
+    })
 }

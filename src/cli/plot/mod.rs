@@ -7,7 +7,6 @@ mod heat_map;
 mod paths;
 mod words;
 
-use std::error::Error;
 use std::io::Write;
 use std::path::Path;
 
@@ -21,14 +20,16 @@ use crate::problems::Route;
 use crate::transcript::Timed;
 use crate::{Grid, Span};
 
-/// Writes the picture, and returns its legend.
+/// What the colours of a picture mean, once it has been written.
+type Legend = Result<String, Box<dyn std::error::Error>>;
+
 pub(super) fn save(
     solved: &Grid,
     is_transposed: bool,
     routes: &[Route],
     origin: Origin,
     file: &Path,
-) -> Result<String, Box<dyn Error>> {
+) -> Legend {
     let stored = if is_transposed { solved.borrowed().transposed() } else { solved.borrowed() };
     let map = HeatMap::new(&stored, origin);
     let keys = paths::keys(routes);
@@ -43,30 +44,20 @@ pub(super) fn save(
     Ok(map.describe() + &paths::describe(routes))
 }
 
-/// The same for the words of a recording that lasts `seconds`.
-pub(super) fn save_words(
-    words: &[Timed],
-    seconds: f64,
-    file: &Path,
-) -> Result<String, Box<dyn Error>> {
-    write_png(file, words::SIZE, |picture| words::draw(picture, words, seconds, "seconds"))?;
+/// The same for the words of a recording that lasts `duration`, counted in `unit`.
+pub(super) fn save_words(words: &[Timed], duration: f64, unit: &str, file: &Path) -> Legend {
+    write_png(file, words::SIZE, |picture| words::draw(picture, words, duration, unit))?;
     Ok(words::LEGEND.into())
 }
 
-/// The same where neither the text nor the length of a frame is known.
-pub(super) fn save_spans(
-    spans: &[Span],
-    frames: usize,
-    file: &Path,
-) -> Result<String, Box<dyn Error>> {
+/// Words without their text, and timed in frames.
+pub(super) fn untitled(spans: &[Span]) -> Vec<Timed> {
     let word = |Span { frames, confidence }: &Span| Timed {
         text: String::new(),
         seconds: frames.as_ref().map(|frames| frames.start.into()..frames.end.into()),
         confidence: *confidence,
     };
-    let words: Vec<_> = spans.iter().map(word).collect();
-    write_png(file, words::SIZE, |picture| words::draw(picture, &words, frames as f64, "frame"))?;
-    Ok(words::LEGEND.into())
+    spans.iter().map(word).collect()
 }
 
 fn write_png(file: &Path, (width, height): (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> Drawn {

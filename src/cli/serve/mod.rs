@@ -14,9 +14,9 @@ use std::thread;
 
 pub(super) use args::ServeArgs;
 use tokio::net::TcpListener;
+use tokio_stream::StreamExt;
 use tokio_util::sync::CancellationToken;
 
-use self::signals::{Signal, Signals};
 use super::failure::USAGE;
 use crate::hints::limit_heaps;
 use crate::server::{Config, ConfigError, MOST_CONNECTIONS, Server};
@@ -27,9 +27,9 @@ const OTHER_DESCRIPTORS: u64 = 64;
 /// Why the server cannot run, and the exit status for that.
 type Failure = (String, u8);
 
-pub(super) fn run(args: ServeArgs) -> ExitCode {
+pub(super) fn run(args: &ServeArgs) -> ExitCode {
     let (log, dropped_lines) = log::start(args.log_format);
-    let outcome = serve(&args, move || dropped_lines.dropped_lines() as u64);
+    let outcome = serve(args, move || dropped_lines.dropped_lines() as u64);
     log::finish(log);
     ExitCode::from(outcome.unwrap_or_else(|(cause, status)| {
         let _ = io::stderr().write_all(format!("gridpath: {cause}\n").as_bytes());
@@ -61,11 +61,19 @@ fn serve(
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     let runtime = runtime.worker_threads(io_threads).enable_all().build().map_err(cannot_start)?;
     let status = runtime.block_on(async {
-        let signals = Signals::new().map_err(cannot_start)?;
+        // If a hangup is waiting already, it will read the files as they are now.
+        let mut stops = signals::catch()
+            .map_err(cannot_start)?
+            .filter(|&number| (number == signals::HANGUP).then(|| hangup.try_send(())).is_none());
         let shutdown = CancellationToken::new();
+        let second_stop = async {
+            stops.next().await;
+            shutdown.cancel();
+            stops.next().await.inspect(|_| tracing::warn!("a second signal; exiting at once"))
+        };
         tokio::select! {
             served = listen(server, args, shutdown.cancelled()) => served.map(|()| 0),
-            number = handle_signals(signals, &shutdown, hangup) => Ok(128 + number),
+            Some(number) = second_stop => Ok(128 + number),
         }
     });
     runtime.shutdown_background();
@@ -101,25 +109,6 @@ async fn listen(
         }
         #[cfg(not(unix))]
         Some(_) => Err(unusable(io::ErrorKind::Unsupported.into())),
-    }
-}
-
-/// Returns the number of a second signal to stop, which ends the drain.
-async fn handle_signals(
-    mut signals: Signals,
-    shutdown: &CancellationToken,
-    hangup: mpsc::SyncSender<()>,
-) -> u8 {
-    loop {
-        match signals.next().await {
-            // If one is waiting already, it will read the files as they are now.
-            Signal::Reload => _ = hangup.try_send(()),
-            Signal::Stop(_) if !shutdown.is_cancelled() => shutdown.cancel(),
-            Signal::Stop(number) => {
-                tracing::warn!("a second signal; exiting at once");
-                return number;
-            }
-        }
     }
 }
 

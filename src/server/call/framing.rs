@@ -5,7 +5,7 @@ use prost::Message;
 use crate::proto::JobResult;
 use crate::wire::numbers::job_result::ID;
 use crate::wire::numbers::results::RESULTS;
-use crate::wire::{Fields, Value, begin_field, field_len};
+use crate::wire::{FieldValue, Fields, begin_field, field_len};
 
 /// A gRPC message begins with a flag for compression, and its length in four bytes.
 pub(super) const PREFIX_LEN: usize = 5;
@@ -67,7 +67,7 @@ impl Framing {
             }
             Self::Grouped => {
                 let mut fields = Fields::new(rest);
-                let Ok(Some((_, Value::Bytes(first)))) = fields.next() else {
+                let Ok(Some((_, FieldValue::Bytes(first)))) = fields.next() else {
                     unreachable!("a chunk begins with a result")
                 };
                 (first, fields.rest)

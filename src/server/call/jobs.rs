@@ -43,7 +43,7 @@ pub(super) struct EncodedJobs {
     pub terms: Terms,
 }
 
-pub(super) struct Answer {
+pub(super) struct FinishedJob {
     result: JobResult,
     len: usize,
     /// A long result, as a whole message.
@@ -97,7 +97,7 @@ impl EncodedJobs {
 }
 
 impl Batch for EncodedJobs {
-    type Answer = Answer;
+    type Answer = FinishedJob;
     type Results = Replies;
 
     fn bytes(&self) -> usize {
@@ -113,7 +113,7 @@ impl Batch for EncodedJobs {
         wire::encoded_shape(&self.message.bytes[self.range(cursor)])
     }
 
-    fn run(&self, cursor: usize, index: u64, run: &mut JobRun) -> Option<Answer> {
+    fn run(&self, cursor: usize, index: u64, run: &mut JobRun) -> Option<FinishedJob> {
         let bytes = &self.message.bytes[self.range(cursor)];
         let mut attempt = Attempt { run, index, max_job_time: self.terms.max_job_time };
         let mut job = Job::default();
@@ -134,11 +134,11 @@ impl Batch for EncodedJobs {
             }
         }
         let sample = JobSample::of(job.problem.as_ref(), &result);
-        Some(Answer { result, len, encoded, sample })
+        Some(FinishedJob { result, len, encoded, sample })
     }
 
-    fn gather(&self, answer: Answer, replies: &mut Replies) -> usize {
-        let Answer { result, len, encoded, sample } = answer;
+    fn gather(&self, answer: FinishedJob, replies: &mut Replies) -> usize {
+        let FinishedJob { result, len, encoded, sample } = answer;
         if self.terms.stops_on_error && replies.failures > 0 {
             return 0;
         }

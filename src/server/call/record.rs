@@ -15,7 +15,7 @@ use crate::server::metrics::{Open, code_name};
 use crate::server::printable::printable;
 
 /// It is written when it is dropped, so a call that is cancelled at any point has one too.
-pub(super) struct Record {
+pub(super) struct CallLog {
     pub method: Method,
     pub began: Instant,
     pub peer: Arc<Peer>,
@@ -45,7 +45,7 @@ impl Failures {
     }
 }
 
-impl Record {
+impl CallLog {
     pub fn new(method: Method, peer: Arc<Peer>, headers: &HeaderMap, open: Open) -> Self {
         Self {
             method,
@@ -63,7 +63,7 @@ impl Record {
     }
 }
 
-impl Drop for Record {
+impl Drop for CallLog {
     fn drop(&mut self) {
         let duration = self.began.elapsed();
         self.tenant.metrics.count_call(self.method.name(), self.code, duration);

@@ -33,7 +33,7 @@ pub(super) struct Reply {
     /// Present until the headers are sent.
     unopened: Option<(oneshot::Sender<Response<Body>>, ReplyBody)>,
     pieces: mpsc::Sender<Bytes>,
-    ending: oneshot::Sender<Ending>,
+    ending: oneshot::Sender<LastFrames>,
     /// The rest of a chunk.
     unsent: Bytes,
     timeouts: Timeouts,
@@ -42,7 +42,7 @@ pub(super) struct Reply {
     pub gzip: bool,
 }
 
-struct Ending {
+struct LastFrames {
     last_piece: Bytes,
     trailers: HeaderMap,
 }
@@ -128,7 +128,7 @@ impl Reply {
             return;
         }
         let rest = if self.unsent.len() <= LARGEST_WHOLE { &self.unsent[..] } else { &[] };
-        let _ = self.ending.send(Ending { last_piece: Bytes::copy_from_slice(rest), trailers });
+        let _ = self.ending.send(LastFrames { last_piece: Bytes::copy_from_slice(rest), trailers });
     }
 
     /// Answers a request that is not gRPC, so that nothing takes the answer for success.
@@ -179,7 +179,7 @@ fn response(mut headers: HeaderMap, body: Body, gzip: bool) -> Response<Body> {
 
 struct ReplyBody {
     pieces: mpsc::Receiver<Bytes>,
-    ending: Option<oneshot::Receiver<Ending>>,
+    ending: Option<oneshot::Receiver<LastFrames>>,
     trailers: Option<HeaderMap>,
 }
 
@@ -196,10 +196,10 @@ impl http_body::Body for ReplyBody {
         }
         if let Some(mut ending) = self.ending.take() {
             // A call that vanished, as by a panic, must not look like one that succeeded.
-            let Ending { last_piece, trailers } = ending.try_recv().unwrap_or_else(|_| {
+            let LastFrames { last_piece, trailers } = ending.try_recv().unwrap_or_else(|_| {
                 let trailers =
                     CallError::Panic.to_status().into_http::<()>().into_parts().0.headers;
-                Ending { last_piece: Bytes::new(), trailers }
+                LastFrames { last_piece: Bytes::new(), trailers }
             });
             self.trailers = Some(trailers);
             if !last_piece.is_empty() {

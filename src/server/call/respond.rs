@@ -12,7 +12,7 @@ use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 
 use super::headers;
 use super::method::Method;
-use super::record::Record;
+use super::record::CallLog;
 use super::reply::Reply;
 use super::request::Incoming;
 use super::rpc;
@@ -39,7 +39,7 @@ pub(in crate::server) fn respond(
     let peer = own_peer.unwrap_or_else(|| peer_noted_by_tonic(&head, &shared).into());
     let Metrics { open_calls, sent_bytes, received_bytes, .. } = &*shared.metrics;
     let record =
-        Record::new(Method::of(head.uri.path()), peer, &head.headers, Open::new(open_calls));
+        CallLog::new(Method::of(head.uri.path()), peer, &head.headers, Open::new(open_calls));
     let (reply, response) = Reply::new(shared.config.timeouts, sent_bytes.clone());
     let incoming = Incoming::new(body, received_bytes.clone());
     let mut call = Box::pin(serve(head, incoming, reply, record, is_mounted, shared));
@@ -70,7 +70,7 @@ async fn serve(
     head: Parts,
     mut incoming: Incoming,
     mut reply: Reply,
-    mut record: Record,
+    mut record: CallLog,
     is_mounted: bool,
     shared: Arc<Shared>,
 ) {
@@ -98,7 +98,7 @@ async fn answer(
     head: Parts,
     incoming: &mut Incoming,
     reply: &mut Reply,
-    record: &mut Record,
+    record: &mut CallLog,
     is_mounted: bool,
     shared: &Shared,
 ) -> Result<tonic::Status, CallError> {

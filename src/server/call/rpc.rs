@@ -12,7 +12,7 @@ use super::headers;
 use super::intake::Intake;
 use super::jobs::{EncodedJobs, Replies, Terms};
 use super::method::Method;
-use super::record::Record;
+use super::record::CallLog;
 use super::reply::Reply;
 use super::request::{Incoming, Message, Messages};
 use super::results::Sender;
@@ -37,11 +37,11 @@ pub(super) async fn answer(
     deadline: Option<Deadline>,
     incoming: &mut Incoming,
     reply: &mut Reply,
-    record: &mut Record,
+    record: &mut CallLog,
     shared: &Shared,
 ) -> Result<(), CallError> {
     let Shared { config, engine, .. } = shared;
-    let Record { method, peer, tenant, jobs, failures, .. } = record;
+    let CallLog { method, peer, tenant, jobs, failures, .. } = record;
     let owner = Owner { tenant: tenant.id, is_bulk: headers::is_bulk(headers)? };
     let caller = Caller { owner, weight: tenant.weight, deadline };
     let allowance = &engine.allowance(owner);
@@ -62,17 +62,17 @@ pub(super) async fn answer(
     };
     let sender = Sender::new(reply, allowance, failures, terms.framing);
     let intake = Intake { messages, engine, caller };
-    let feed = Feed { intake, allowance, terms, jobs, headers, peer, shared };
+    let submitter = Submitter { intake, allowance, terms, jobs, headers, peer, shared };
     match method {
-        Method::Solve => solve(feed, sender).await,
-        Method::SolveBatch => Box::pin(solve_batch(feed, sender)).await,
-        Method::SolveStream => Box::pin(solve_stream(feed, sender)).await,
-        _ => Box::pin(get_server_info(feed, sender)).await,
+        Method::Solve => solve(submitter, sender).await,
+        Method::SolveBatch => Box::pin(solve_batch(submitter, sender)).await,
+        Method::SolveStream => Box::pin(solve_stream(submitter, sender)).await,
+        _ => Box::pin(get_server_info(submitter, sender)).await,
     }
 }
 
 /// The way from a request to the engine.
-struct Feed<'a> {
+struct Submitter<'a> {
     intake: Intake<'a>,
     allowance: &'a Allowance,
     terms: Terms,
@@ -83,7 +83,7 @@ struct Feed<'a> {
     shared: &'a Shared,
 }
 
-impl Feed<'_> {
+impl Submitter<'_> {
     fn open(&self) -> Call<EncodedJobs> {
         self.shared.engine.open(self.intake.caller, self.allowance.clone())
     }
@@ -119,15 +119,17 @@ impl Feed<'_> {
     }
 }
 
-async fn solve(mut feed: Feed<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
-    let message = feed.intake.messages.only().await?;
-    let job =
-        EncodedJobs { message: feed.intake.expand(message).await?, terms: feed.terms.clone() };
-    *feed.jobs = 1;
-    if let Some(replies) = try_here(&job, feed.allowance) {
+async fn solve(mut submitter: Submitter<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
+    let message = submitter.intake.messages.only().await?;
+    let job = EncodedJobs {
+        message: submitter.intake.expand(message).await?,
+        terms: submitter.terms.clone(),
+    };
+    *submitter.jobs = 1;
+    if let Some(replies) = try_here(&job, submitter.allowance) {
         return sender.send_only(replies).await;
     }
-    let call = feed.open();
+    let call = submitter.open();
     call.submit(job, 1);
     let replies = call.next().await?.and_then(|mut all| all.pop());
     sender.send_only(replies.ok_or(CallError::Panic)?).await
@@ -142,33 +144,39 @@ fn try_here(job: &EncodedJobs, allowance: &Allowance) -> Option<Replies> {
     Some(replies)
 }
 
-async fn solve_batch(mut feed: Feed<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
-    let message = feed.intake.messages.only().await?;
-    let call = feed.open();
-    feed.submit(&call, message, true).await?;
+async fn solve_batch(
+    mut submitter: Submitter<'_>,
+    mut sender: Sender<'_>,
+) -> Result<(), CallError> {
+    let message = submitter.intake.messages.only().await?;
+    let call = submitter.open();
+    submitter.submit(&call, message, true).await?;
     call.end_input();
-    sender.send_all(&call, feed.terms.stops_on_error, None).await
+    sender.send_all(&call, submitter.terms.stops_on_error, None).await
 }
 
-async fn solve_stream(mut feed: Feed<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
-    if timeout(FIRST_BATCH_WAIT, feed.intake.messages.incoming.has_more()).await.is_err() {
+async fn solve_stream(
+    mut submitter: Submitter<'_>,
+    mut sender: Sender<'_>,
+) -> Result<(), CallError> {
+    if timeout(FIRST_BATCH_WAIT, submitter.intake.messages.incoming.has_more()).await.is_err() {
         sender.reply.open();
     }
-    let call = feed.open();
-    if feed.intake.messages.incoming.has_more().await? {
-        let message = feed.intake.messages.next().await?;
-        feed.submit(&call, message, true).await?;
+    let call = submitter.open();
+    if submitter.intake.messages.incoming.has_more().await? {
+        let message = submitter.intake.messages.next().await?;
+        submitter.submit(&call, message, true).await?;
     }
-    let config = &feed.shared.config;
+    let config = &submitter.shared.config;
     let heartbeat = config.timeouts.heartbeat.min(config.max_job_time.max(Duration::from_secs(1)));
-    let results = sender.send_all(&call, feed.terms.stops_on_error, Some(heartbeat));
+    let results = sender.send_all(&call, submitter.terms.stops_on_error, Some(heartbeat));
     // An error in the input ends the call too, but only after the jobs before it have had their results.
     let mut input = Ok(());
     let read_on = async {
-        input = feed.submit_later_batches(&call).await;
+        input = submitter.submit_later_batches(&call).await;
         call.end_input();
         // What the caller still sends must not pile up meanwhile.
-        feed.intake.messages.incoming.discard().await;
+        submitter.intake.messages.incoming.discard().await;
         std::future::pending().await
     };
     let output = tokio::select! {
@@ -179,12 +187,15 @@ async fn solve_stream(mut feed: Feed<'_>, mut sender: Sender<'_>) -> Result<(), 
     output.and(input)
 }
 
-async fn get_server_info(mut feed: Feed<'_>, sender: Sender<'_>) -> Result<(), CallError> {
-    feed.intake.messages.only().await?;
+async fn get_server_info(
+    mut submitter: Submitter<'_>,
+    sender: Sender<'_>,
+) -> Result<(), CallError> {
+    submitter.intake.messages.only().await?;
     // There is nothing to decode for as long as this pattern compiles.
     let GetServerInfoRequest {} = GetServerInfoRequest::default();
-    let config = &feed.shared.config;
-    let load = feed.shared.engine.load();
+    let config = &submitter.shared.config;
+    let load = submitter.shared.engine.load();
     let info = ServerInfo {
         version: env!("CARGO_PKG_VERSION").into(),
         simd: vector_levels()[0].0.into(),

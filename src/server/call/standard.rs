@@ -1,21 +1,23 @@
 //! gRPC's standard services, health and reflection, as tonic implements them.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::convert::Infallible;
 
 use bytes::Bytes;
-use http::Request;
+use http::{Request, Response};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full};
+use parking_lot::Mutex;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tonic::body::Body;
 use tonic::codec::CompressionEncoding::Gzip;
-use tonic::service::Routes;
 use tonic::{Code, Status};
 use tonic_health::ServingStatus;
 use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::{HealthReporter, HealthService};
 use tower::ServiceExt;
+use tower::util::BoxCloneSyncService;
 
 use super::framing::PREFIX_LEN;
 use super::reply::Reply;
@@ -26,17 +28,16 @@ use crate::wire::CallError;
 /// Their requests hold only a name, and are outside the memory budget.
 const LARGEST_REQUEST: usize = 16 << 10;
 
+type Service = BoxCloneSyncService<Request<Body>, Response<Body>, Infallible>;
+
+#[derive(Default)]
 pub(in crate::server) struct StandardServices {
     reporter: HealthReporter,
-    /// Built on first use, since many servers are never asked.
-    routes: OnceLock<Routes>,
+    /// Each is built on first use, since many servers are never asked.
+    by_name: Mutex<HashMap<String, Service>>,
 }
 
 impl StandardServices {
-    pub fn new() -> Self {
-        Self { reporter: HealthReporter::new(), routes: OnceLock::new() }
-    }
-
     pub async fn set_serving(&self, serving: bool) {
         let status = if serving { ServingStatus::Serving } else { ServingStatus::NotServing };
         for name in ["", solver_server::SERVICE_NAME] {
@@ -57,8 +58,10 @@ impl StandardServices {
         {
             *request.body_mut() = Body::new(Full::new(Bytes::from_static(&[0; PREFIX_LEN])));
         }
-        let routes = self.routes.get_or_init(|| routes(&self.reporter)).clone();
-        let response = timeout(timeouts.upload, routes.oneshot(request));
+        let (name, _) = request.uri().path().rsplit_once('/').unwrap_or_default();
+        let start = || start(name, &self.reporter);
+        let service = self.by_name.lock().entry(name.into()).or_insert_with(start).clone();
+        let response = timeout(timeouts.upload, service.oneshot(request));
         let Ok(response) = response.await.map_err(|_| CallError::SlowUpload)?;
         let (head, mut body) = response.into_parts();
         let mut trailers = head.headers;
@@ -85,30 +88,28 @@ impl StandardServices {
     }
 }
 
-fn routes(reporter: &HealthReporter) -> Routes {
+fn start(name: &str, reporter: &HealthReporter) -> Service {
     use tonic_reflection::pb::{v1, v1alpha};
+    const VALID: &str = "the descriptors were compiled with the crate";
     // Tools differ in the version that they ask, and in what they expect each to describe.
-    let reflection = || {
-        [
-            DESCRIPTORS,
-            tonic_health::pb::FILE_DESCRIPTOR_SET,
-            v1::FILE_DESCRIPTOR_SET,
-            v1alpha::FILE_DESCRIPTOR_SET,
-        ]
-        .into_iter()
-        .fold(tonic_reflection::server::Builder::configure(), |builder, set| {
-            builder.register_encoded_file_descriptor_set(set)
-        })
+    let reflection = tonic_reflection::server::Builder::configure()
         .include_reflection_service(false)
-    };
+        .register_encoded_file_descriptor_set(DESCRIPTORS)
+        .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+        .register_encoded_file_descriptor_set(v1::FILE_DESCRIPTOR_SET)
+        .register_encoded_file_descriptor_set(v1alpha::FILE_DESCRIPTOR_SET);
     macro_rules! limited {
         ($service:expr) => {
-            $service.accept_compressed(Gzip).max_decoding_message_size(LARGEST_REQUEST)
+            Service::new(
+                $service.accept_compressed(Gzip).max_decoding_message_size(LARGEST_REQUEST),
+            )
         };
     }
-    const VALID: &str = "the descriptors were compiled with the crate";
-    Routes::new(limited!(HealthServer::new(HealthService::from_health_reporter(reporter.clone()))))
-        .add_service(limited!(reflection().build_v1().expect(VALID)))
-        .add_service(limited!(reflection().build_v1alpha().expect(VALID)))
-        .prepare()
+    match name {
+        "/grpc.reflection.v1.ServerReflection" => limited!(reflection.build_v1().expect(VALID)),
+        "/grpc.reflection.v1alpha.ServerReflection" => {
+            limited!(reflection.build_v1alpha().expect(VALID))
+        }
+        _ => limited!(HealthServer::new(HealthService::from_health_reporter(reporter.clone()))),
+    }
 }

@@ -4,6 +4,7 @@
 //! is idle, nor close those that are left at the drain timeout. So this loop drives hyper instead.
 
 use std::convert::Infallible;
+use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -18,6 +19,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::io::InspectReader;
 use tonic::body::Body;
+use tonic::codegen::StdError;
 
 use super::listener::{Accepted, Socket};
 use crate::server::auth::{Peer, explain_refusal};
@@ -47,19 +49,21 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 pub(in crate::server) async fn serve(accepted: Accepted, shared: Arc<Shared>) {
     let Accepted { socket, address, permit: _permit } = accepted;
     let _open = Open::new(&shared.metrics.open_connections);
-    let (socket, peer) = match secure(socket, address.clone(), &shared).await {
-        Ok(secured) => secured,
-        Err(error) => {
-            return match explain_refusal(&error) {
-                Some(cause) => {
-                    tracing::warn!(peer = %address, cause, "refused a client certificate")
-                }
-                None => tracing::debug!(peer = %address, cause = %error, "connection lost"),
-            };
-        }
+    let served = async {
+        let (mut socket, peer) = secure(socket, address.clone(), &shared).await?;
+        let linger = take_calls(&mut socket, peer, &shared).await.map_err(io::Error::other)?;
+        // Closing with input unread would reset the socket, and could destroy the last results.
+        let close = async {
+            let _ = socket.shutdown().await;
+            tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
+        };
+        let _ = timeout(linger, close).await;
+        Ok(())
     };
-    if let Err(cause) = speak_http2(socket, peer, &shared).await {
-        tracing::debug!(peer = %address, cause, "connection lost");
+    let Err(error) = served.await else { return };
+    match explain_refusal(&error) {
+        Some(cause) => tracing::warn!(peer = %address, cause, "refused a client certificate"),
+        None => tracing::debug!(peer = %address, cause = %error, "connection lost"),
     }
 }
 
@@ -67,7 +71,7 @@ async fn secure(
     socket: Box<dyn Socket>,
     address: String,
     shared: &Shared,
-) -> std::io::Result<(Box<dyn Socket>, Arc<Peer>)> {
+) -> io::Result<(Box<dyn Socket>, Arc<Peer>)> {
     let Some(acceptor) = shared.access.acceptor() else {
         return Ok((socket, shared.access.own_peer(address, &[])?.into()));
     };
@@ -75,7 +79,7 @@ async fn secure(
     let socket = tokio::select! {
         socket = handshake => socket??,
         () = async { shared.draining.cancelled().await; sleep(GOAWAY_GRACE).await } => {
-            return Err(std::io::ErrorKind::TimedOut.into());
+            return Err(io::ErrorKind::TimedOut.into());
         }
     };
     let chain = socket.get_ref().1.peer_certificates().unwrap_or_default();
@@ -83,27 +87,12 @@ async fn secure(
     Ok((Box::new(socket), peer))
 }
 
-async fn speak_http2(
-    mut socket: Box<dyn Socket>,
-    peer: Arc<Peer>,
-    shared: &Arc<Shared>,
-) -> Result<(), String> {
-    let linger = take_calls(&mut socket, peer, shared).await?;
-    // Closing with input unread would reset the socket, and could destroy the last results.
-    let close = async {
-        let _ = socket.shutdown().await;
-        tokio::io::copy(&mut socket, &mut tokio::io::sink()).await
-    };
-    let _ = timeout(linger, close).await;
-    Ok(())
-}
-
 /// Returns how long the peer should be given to close its side.
 async fn take_calls(
     socket: &mut Box<dyn Socket>,
     peer: Arc<Peer>,
     shared: &Arc<Shared>,
-) -> Result<Duration, String> {
+) -> Result<Duration, StdError> {
     let timeouts = shared.config.timeouts;
     let received = AtomicUsize::new(0);
     let calls_begun = AtomicUsize::new(0);
@@ -164,7 +153,7 @@ async fn take_calls(
         }
     };
     tokio::select! {
-        ended = &mut connection => return ended.map(|()| POLL_INTERVAL).map_err(|cause| cause.to_string()),
+        ended = &mut connection => return Ok(ended.map(|()| POLL_INTERVAL)?),
         () = &mut no_preface => return Err("the handshake did not finish".into()),
         _ = shared.draining.run_until_cancelled(until_idle) => connection.as_mut().graceful_shutdown(),
     }
@@ -179,7 +168,7 @@ async fn take_calls(
             linger = LINGER;
         }
         if let Ok(ended) = timeout(POLL_INTERVAL, &mut connection).await {
-            return ended.map(|()| linger).map_err(|cause| cause.to_string());
+            return Ok(ended.map(|()| linger)?);
         }
     }
     Ok(POLL_INTERVAL)

@@ -1,7 +1,6 @@
 //! A TCP or Unix listener with a limit on its open connections. Past it, callers wait in the backlog.
 
 use std::io;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,8 +39,6 @@ pub(in crate::server) struct Accepted {
     pub permit: OwnedSemaphorePermit,
 }
 
-type NewSocket = io::Result<(Box<dyn Socket>, String)>;
-
 impl Listener {
     pub fn tcp(listener: TcpListener, most_connections: usize) -> Self {
         // The usual backlog of 128 overflows in a burst, whose callers are then reset or wait a second.
@@ -71,13 +68,9 @@ impl Listener {
         let permit = self.permits.clone().acquire_owned().await.expect("it is never closed");
         loop {
             let incoming = match &self.bound {
-                Bound::Tcp(listener) => {
-                    listener.accept().await.and_then(|(socket, peer)| tcp(socket, peer))
-                }
+                Bound::Tcp(listener) => listener.accept().await.map(|(socket, _)| tcp(socket)),
                 #[cfg(unix)]
-                Bound::Unix(listener) => {
-                    listener.accept().await.and_then(|(socket, _)| unix(socket))
-                }
+                Bound::Unix(listener) => listener.accept().await.map(|(socket, _)| unix(socket)),
             };
             match incoming {
                 Ok((socket, address)) => return Accepted { socket, address, permit },
@@ -92,39 +85,36 @@ impl Listener {
     /// Stops listening, and returns the connections in the backlog. Their callers may have sent
     /// calls already, which closing would reset.
     pub fn close(self) -> Vec<Accepted> {
-        // tokio could take the backlog for empty until its next poll, so this asks the system.
-        let accept: io::Result<Box<dyn Fn() -> NewSocket>> = match self.bound {
-            Bound::Tcp(listener) => listener.into_std().map(|listener| {
-                Box::new(move || {
-                    let (socket, peer) = listener.accept()?;
-                    socket.set_nonblocking(true)?;
-                    tcp(TcpStream::from_std(socket)?, peer)
-                }) as _
-            }),
-            #[cfg(unix)]
-            Bound::Unix(listener) => listener.into_std().map(|listener| {
-                Box::new(move || {
-                    let (socket, _) = listener.accept()?;
-                    socket.set_nonblocking(true)?;
-                    unix(UnixStream::from_std(socket)?)
-                }) as _
-            }),
-        };
         let next = || {
             let permit = self.permits.clone().try_acquire_owned().ok()?;
-            let (socket, address) = accept.as_ref().ok()?().ok()?;
+            let (socket, address) = self.accept_now().ok()?;
             Some(Accepted { socket, address, permit })
         };
         std::iter::from_fn(next).collect()
     }
+
+    /// tokio could take the backlog for empty until its next poll, so this asks the system.
+    fn accept_now(&self) -> io::Result<(Box<dyn Socket>, String)> {
+        let accept = |listener: SockRef| {
+            listener.accept().and_then(|(socket, _)| socket.set_nonblocking(true).map(|()| socket))
+        };
+        match &self.bound {
+            Bound::Tcp(listener) => TcpStream::from_std(accept(listener.into())?.into()).map(tcp),
+            #[cfg(unix)]
+            Bound::Unix(listener) => {
+                UnixStream::from_std(accept(listener.into())?.into()).map(unix)
+            }
+        }
+    }
 }
 
-fn tcp(socket: TcpStream, peer: SocketAddr) -> NewSocket {
+fn tcp(socket: TcpStream) -> (Box<dyn Socket>, String) {
     let _ = socket.set_nodelay(true);
-    Ok((Box::new(socket), peer.to_string()))
+    let address = socket.peer_addr().map_or("unknown".into(), |address| address.to_string());
+    (Box::new(socket), address)
 }
 
 #[cfg(unix)]
-fn unix(socket: UnixStream) -> NewSocket {
-    Ok((Box::new(socket), "unix".into()))
+fn unix(socket: UnixStream) -> (Box<dyn Socket>, String) {
+    (Box::new(socket), "unix".into())
 }

@@ -63,3 +63,14 @@ fn a_plain_total_a_large_grid_and_output_for_programs_get_no_note() {
     assert!(notes(&format!("[{}[1]]", "[1],".repeat(40)), "descent --step-penalty 1").is_empty());
     assert!(notes("[[x]]", "descent --json").is_empty());
 }
+
+#[test]
+fn a_job_without_penalties_is_not_made_to_find_a_path_that_could_fail() {
+    let masked = Workdir::new().pipe("[[1,2],[-1e30,-1e30],[3,4.5]]", "descent --objective max");
+    assert_eq!(masked.answer(), "stdin: max -1e30 (T)\n");
+    let job = format!(
+        r#"{{"descent": {{}}, "maxResultBytes": 80, "grid": {{"cols": 1, "cells": {:?}}}}}"#,
+        [1; 32]
+    );
+    assert_eq!(Workdir::new().pipe(job, "batch").answer(), "job 0: max 32, min 32 (T)\n");
+}
