@@ -12,6 +12,11 @@ pub(super) fn parse_leniently(field: &[u8]) -> Option<Value> {
     Decimal::Point.parse(field).or_else(|_| Decimal::Comma.parse(field)).ok()
 }
 
+/// Whether a field is a number or a wall, under either mark.
+pub(super) fn is_cell(field: &[u8]) -> bool {
+    parse_leniently(field).is_some()
+}
+
 /// Whether a field is a number under either mark, and not a wall or a word.
 pub(super) fn is_number(field: &[u8]) -> bool {
     parse_leniently(field).is_some_and(|value| value.to_f64().is_finite())

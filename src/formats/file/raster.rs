@@ -2,7 +2,7 @@
 //!
 //! The header gives the shape, so the ends of lines among the cells mean nothing.
 
-use super::decimal::parse_leniently;
+use super::decimal::{is_cell, parse_leniently};
 use super::lines::{Line, line_len, lines};
 use super::unread::Context;
 use super::{table, wall, word};
@@ -53,13 +53,13 @@ impl<'a> Entry<'a> {
         let (key, rest) = text.split_at(text.iter().position(is_padding).unwrap_or(text.len()));
         let start = rest.iter().position(|byte| !is_padding(byte)).unwrap_or(0);
         let end = rest.iter().rposition(|byte| !is_padding(byte)).map_or(0, |last| last + 1);
-        let is_word = |word: &[u8]| word::has_letter(word) && parse_leniently(word).is_none();
+        let is_word = |word: &[u8]| word::has_letter(word) && !is_cell(word);
         // `null` is a wall, but `null:` is a key. A title may start with a number.
-        let is_cell = (parse_leniently(key).is_some() || key == b"*")
+        let is_row = (is_cell(key) || key == b"*")
             && !rest.starts_with(b":")
             && !rest.split(is_padding).take(TITLE_WORDS).any(is_word);
         let key = String::from_utf8_lossy(&key[..key.len().min(32)]).to_ascii_lowercase();
-        (!is_cell).then(|| Self { line, key, value: &rest[start..end] })
+        (!is_row).then(|| Self { line, key, value: &rest[start..end] })
     }
 
     fn is_known(&self) -> bool {

@@ -19,6 +19,7 @@ pub(super) fn parse(word: &[u8]) -> Result<Value, &'static str> {
             Some(magnitude) if word.len() <= MAX_NUMBER_BYTES => {
                 number::parse(&[b"-", magnitude].concat())
             }
+            _ if word.is_empty() => Err("is an empty cell; write a number, or x or nan for a wall"),
             _ if WALLS.into_iter().any(is) => Ok(Value::Wall),
             _ if let Some(value) = as_windows_prints(word) => Ok(value),
             _ if is(b"true") || is(b"false") => Ok(Value::Whole(is(b"true").into())),

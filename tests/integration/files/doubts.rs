@@ -124,3 +124,33 @@ fn one_column_with_thousands_is_refused_where_a_group_is_no_cell() {
     assert_reads("1,000\n2,500\n", "--columns 0-", "[[1,0],[2,500]]");
     assert_reads("1,500\n2,250\n", "", "[[1,500],[2,250]]");
 }
+
+#[test]
+fn a_title_that_is_one_field_short_does_not_settle_the_first_row() {
+    let table = "Run,A,B,C\n0,100,200,300,400\n0.5,5,1,7,2\n1,2,8,3,4\n1.5,6,2,9,1\n2,3,7,1,5\n";
+    for flags in ["", "--index", "--header --index"] {
+        assert_refuses(table, flags, &["--skip-rows 2"]);
+    }
+    assert_eq!(totals(table, "--skip-rows 2 --index"), "31 6");
+    assert_refuses("a b\n0 5 1\n1 2 8\n", "--header", &["--skip-rows 1 or --skip-rows 2"]);
+}
+
+#[test]
+fn of_a_header_and_its_units_the_header_tells_the_index() {
+    assert_reads("a,b\n,dB\n7,8\n9,6\n", "", CLEAN);
+    assert_reads(",a,b\nunit,ms,dB\n17,7,8\n4,9,6\n", "", CLEAN);
+}
+
+#[test]
+fn a_labelled_row_is_never_taken_for_a_title_or_a_second_header() {
+    for table in ["a,5,1\nb,2,8\nTotal,7,9,16\n", "a,5\nb,2\nTotal,7,7\n", "a,5,1,\nb,2,8,4\n"] {
+        assert_refuses(table, "", &[]);
+    }
+    let walled = super::solve("n,a,b\nEU,x,x\nAS,4,9\nNA,5,1\n", "--index");
+    assert!(walled.answer().contains("no path"), "{walled:?}");
+}
+
+#[test]
+fn judge_passes_over_any_title() {
+    assert_eq!(totals("Case 1\n2 2\n7 8\n9 6\n", "--judge"), "17 13\n");
+}

@@ -47,6 +47,7 @@ fn two_dashes_among_the_rows_are_still_walls() {
 #[test]
 fn a_rule_among_the_rows_is_refused_since_totals_may_follow() {
     assert_refuses("5 1\n2 8\n--- ---\n7 9\n", "", &["line 3", "totals"]);
+    assert_refuses("5 1\n2 8\n-----\n=====\n7 9\n", "", &["line 4", "totals"]);
 }
 
 #[test]

@@ -39,12 +39,8 @@ pub(super) fn is_one_cell_a_line(rows: usize, at: At) -> bool {
             stays(row) != row.is_multiple_of(run) && at(row, fast) == at(row % run, fast)
         };
         let pair = |row| (at(row, slow), at(row, fast));
-        (run > 1
-            && rows.is_multiple_of(run)
-            && at(0, fast) != at(1, fast)
-            && (1..rows).all(repeats))
-            || (rows >= ORDERED_LEN
-                && (1..rows).all(|row| pair(row - 1) < pair(row))
-                && (1..rows).any(stays))
+        let is_full = run > 1 && rows.is_multiple_of(run) && at(0, fast) != at(1, fast);
+        let is_sorted = rows >= ORDERED_LEN && (1..rows).all(|row| pair(row - 1) < pair(row));
+        (is_full && (1..rows).all(repeats)) || (is_sorted && (1..rows).any(stays))
     })
 }

@@ -7,18 +7,22 @@ use std::ops::Range;
 
 use super::records::{Record, SPACES, head, records};
 use crate::Error;
-use crate::formats::file::decimal::{is_number, parse_leniently};
+use crate::formats::file::decimal::{is_cell, is_number};
 use crate::formats::file::options::Options;
 use crate::formats::file::size::Size;
-use crate::formats::file::word::{self, is_label};
-use crate::formats::scanner::Place;
+use crate::formats::file::word;
+use crate::formats::scanner::{Place, quote};
 
 pub(super) struct Layout<'a> {
-    text: &'a [u8],
     pub header: Option<Record<'a>>,
+    /// Whether the line above the rows may name all the columns but the first.
+    pub lacks_corner: bool,
+    /// Whether `--header` would drop the first row.
+    pub may_lack_header: bool,
     pub size: Option<Size>,
-    pub first_row: Record<'a>,
-    /// Whether that row is unlike the later ones, as a header with numbers in it is.
+    /// The first rows, of which there is at least one.
+    pub rows: Vec<Record<'a>>,
+    /// Whether the first is unlike the later ones, as a header with numbers in it is.
     pub is_first_row_odd: bool,
     /// The empty columns on the left.
     pub margin: usize,
@@ -26,12 +30,6 @@ pub(super) struct Layout<'a> {
     pub has_labels: bool,
     /// The columns of cells, of which `--columns` may leave some out.
     pub cells: Range<usize>,
-}
-
-impl<'a> Layout<'a> {
-    pub fn rows(&self) -> impl Iterator<Item = Record<'a>> {
-        records(self.text, self.first_row.separator).filter(|row| row.line >= self.first_row.line)
-    }
 }
 
 /// One of the first records, and the kinds of its fields. A wall is neither a number nor a word.
@@ -53,7 +51,7 @@ impl<'a> Sample<'a> {
             if !field.is_empty() && options.has_column(column) {
                 line.width = column + 1;
                 line.numbers += usize::from(is_number(field));
-                line.words += usize::from(column > margin && parse_leniently(field).is_none());
+                line.words += usize::from(column > margin && !is_cell(field));
             }
         }
         line
@@ -66,20 +64,19 @@ impl<'a> Sample<'a> {
 
     /// Whether it is all cells, but for a front of the kind that `row` has.
     fn is_row(&self, row: &Sample) -> bool {
-        let kind = |line: &Sample| (parse_leniently(line.front).is_some(), line.front.is_empty());
+        let kind = |line: &Sample| (is_cell(line.front), line.front.is_empty());
         let has_fit_front = kind(self).0 || (kind(self) == kind(row) && self.spans(row));
         self.words == 0 && self.width > 0 && has_fit_front
     }
 
     /// Whether it may be a row like `row` with a fault in it, and so must not be dropped unasked.
     fn may_be_row(&self, row: &Sample) -> bool {
-        let is_name = |field| word::has_letter(field) && parse_leniently(field).is_none();
+        let is_name = |field| word::has_letter(field) && !is_cell(field);
         let is_wordless = !self.record.fields().any(is_name);
         if !self.spans(row) {
-            let is_named = is_name(self.front);
-            let is_mostly_numbers = self.numbers > self.words + usize::from(is_named);
+            let has_title = is_name(self.front) && (self.words > 0 || !is_name(row.front));
             (is_wordless && self.record.text.iter().any(u8::is_ascii_digit))
-                || (is_mostly_numbers && (self.width > row.width || !is_named))
+                || self.numbers > self.words + usize::from(has_title)
         } else if self.front.is_empty() {
             // Beside an empty corner, dates are names too, and so are pandas' 0, 1, 2.
             let mut names = self.record.fields().skip_while(|name| name.is_empty()).zip(0..);
@@ -103,8 +100,7 @@ pub(super) fn find<'a>(
     head.retain(|record| !record.is_rule());
     let indent = |record: &Record| record.fields().take_while(|field| field.is_empty()).count();
     let margin = head.iter().filter(|record| record.width() > 1).map(indent).min().unwrap_or(0);
-    let mut lines: Vec<_> =
-        head.iter().map(|&record| Sample::new(record, margin, options)).collect();
+    let mut lines: Vec<_> = head.iter().map(|&line| Sample::new(line, margin, options)).collect();
     if let Some(at) = head.array_windows().position(starts_with_pandas_names) {
         lines[at] = Sample { front: b"", width: lines[at + 1].width, ..lines[at] };
     }
@@ -116,15 +112,20 @@ pub(super) fn find<'a>(
     // No row stands above the names. Below them, the rows start with the first line that may be one.
     let sure = lines.iter().position(|line| line.is_row(row)).unwrap_or(lines.len());
     let is_names = |line: &Sample| line.spans(row) && !line.may_be_row(row);
-    let names = lines[..sure].iter().rposition(is_names).filter(|_| options.header != Some(false));
-    let may_start = |&at: &usize| lines[at].spans(row) || lines[at].may_be_row(row);
-    let mut start = (names.map_or(0, |at| at + 1)..sure).find(may_start).unwrap_or(sure);
+    let names = lines[..sure].iter().position(is_names).filter(|_| options.header != Some(false));
+    let is_units = |line: &Sample| is_names(line) && (line.words > 0 || row.width == margin + 1);
+    let below = names.map_or(0, |at| lines[..sure].iter().rposition(is_units).unwrap_or(at) + 1);
+    let is_judged = options.judge && options.header != Some(false);
+    let may_start = |line: &Sample| match is_judged {
+        true => Size::parse(0, line.record.fields()).is_some(),
+        false => line.spans(row) || line.may_be_row(row),
+    };
+    let mut start = (below..sure).find(|&at| may_start(&lines[at])).unwrap_or(sure);
     let first = lines.get(start).ok_or_else(no_rows)?.record;
 
-    let is_wider = |line: &Sample| line.width > row.width && line.spans(&lines[start]);
-    let may_name = |line: &&Sample| is_wider(line) || line.record.lacks_corner(row.width);
-    let mut header = names.map(|at| &lines[at]).or(lines[..start].last().filter(may_name));
-    let is_told = options.header.unwrap_or(is_markdown) && header.is_none();
+    let lacks_corner = |at: usize| at > 0 && lines[at - 1].record.lacks_corner(row.width);
+    let mut header = names.map(|at| &lines[at]);
+    let is_told = options.header.unwrap_or(is_markdown) && names.is_none() && !lacks_corner(start);
     let size = find_size(first, lines.get(start + 1).map(|next| next.record), is_told, options)?;
     if is_told && size.is_none() {
         refuse_names_above(text, first)?;
@@ -132,21 +133,21 @@ pub(super) fn find<'a>(
     }
     start += usize::from(is_told || size.is_some());
     let (above, rows @ [first, ..]) = lines.split_at(start) else { return Err(no_rows()) };
-    for (at, line @ Sample { record, .. }) in (1..).zip(above) {
+    for (at, line @ Sample { record: Record { line: number, text, .. }, .. }) in (1..).zip(above) {
         let what = match size {
             Some(_) if at == start && options.judge => continue,
             Some(_) if at == start => "size",
             _ if line.spans(row) => "header",
             _ => "title",
         };
-        notes.push(format!("line {}: dropped the {what} {}", record.line, record.quoted()));
+        notes.push(format!("line {number}: dropped the {what} {}", quote(text.trim_ascii())));
     }
 
     // A separator at the end of the first row is an empty cell if another line has something there.
     let widths = rows.iter().chain(header).filter(|line| line.spans(first)).map(|line| line.width);
     let width = widths.fold(first.width, usize::max);
     let unnamed = header.map_or(0, |names| count_unnamed(names, margin));
-    let is_labelled = row.words == 0 && row.width > margin + 1 && is_label(row.front);
+    let is_labelled = row.words == 0 && row.width > margin + 1 && word::is_label(row.front);
     let is_numbered = rows.iter().any(|line| line.words == 0 && is_number(line.front));
     let has_labels = is_labelled && !is_numbered && lines.len() > 1 && options.columns.is_none();
     let index = match options.index {
@@ -161,12 +162,14 @@ pub(super) fn find<'a>(
     if index > 0 && options.columns.is_none() {
         notes.push(format!("dropped the index, which is left of column {}", cells.start));
     }
+    let is_widest = !above.iter().any(|line| line.spans(first));
     Ok(Layout {
-        text,
         header: header.map(|line| line.record),
+        lacks_corner: lacks_corner(start),
+        may_lack_header: is_widest && size.is_none() && options.header.is_none(),
         size,
-        first_row: first.record,
-        is_first_row_odd: names.is_none() && (start < sure || is_numbered && is_label(first.front)),
+        rows: rows.iter().map(|line| line.record).collect(),
+        is_first_row_odd: start < sure || (is_numbered && !is_cell(first.front)),
         margin,
         has_labels: has_labels && unnamed == 0 && options.index.is_none(),
         cells,
@@ -190,7 +193,7 @@ fn count_unnamed(header: &Sample, margin: usize) -> usize {
 fn refuse_names_above(text: &[u8], first: Record) -> Result<(), Error> {
     let may_be_names = |above: &Record| match above.comment {
         [_, text @ ..] if above.is_blank() => Record { text, ..*above }.width() == first.width(),
-        _ => above.width() > first.width(),
+        _ => above.width() > 1 && above.width() + 1 >= first.width(),
     };
     let above = records(text, first.separator).take_while(|row| row.line < first.line).last();
     let Some(above) = above.filter(may_be_names) else { return Ok(()) };
@@ -217,7 +220,7 @@ fn find_size(
     } else {
         let fits = size.cols.is_none_or(|cols| cols == next.width());
         // With `--columns`, a row may be longer than the first by a remark.
-        let has_remark = options.columns.is_some() && next.fields().any(is_label);
+        let has_remark = options.columns.is_some() && next.fields().any(word::is_label);
         is_told || (fits && next.width() != first.width() && !has_remark)
     };
     Ok(is_size.then_some(size))

@@ -23,14 +23,16 @@ pub(super) fn read(text: &[u8], context: &mut Context) -> Result<Grid<'static>, 
     let separator = separator(text, options);
     let mut layout = layout::find(text, separator, options, notes)?;
     let is_cell = |column| layout.cells.contains(&column) && options.has_column(column);
-    let decimal = options.decimal.map_or_else(|| decimal(text, layout.rows(), &is_cell), Ok)?;
+    let first_row = layout.rows[0];
+    let body = records(text, separator).filter(|row| row.line >= first_row.line);
+    let decimal = options.decimal.map_or_else(|| decimal(text, body, &is_cell), Ok)?;
 
     let mut cells = CellBuilder::new(count_words(text, meter)?, options.walls(), meter)?;
     let mut rows = 0;
     let mut gaps = Vec::new();
     for row in records(text, separator) {
-        doubts::check_comment(&row, &layout.first_row)?;
-        if row.line < layout.first_row.line || row.is_blank() {
+        doubts::check_comment(&row, &first_row)?;
+        if row.line < first_row.line || row.is_blank() {
             continue;
         }
         if row.is_rule() || row.fields().all(<[u8]>::is_empty) {
@@ -59,7 +61,7 @@ pub(super) fn read(text: &[u8], context: &mut Context) -> Result<Grid<'static>, 
     if let Some(size) = layout.size {
         return size.check(rows, options.columns.is_none().then_some(cols)).map(|()| grid);
     }
-    layout.is_first_row_odd |= layout.header.is_none() && matches!(gaps[..], [.., (_, 1)]);
+    layout.is_first_row_odd |= matches!(gaps[..], [.., (_, 1)]);
     doubts::check_rows(&grid, &layout, options)?;
     doubts::check_axes(&grid, &layout, options).map(|()| grid)
 }
@@ -75,17 +77,14 @@ fn check_outer_field(row: &Record, at: usize, field: &[u8], layout: &Layout) -> 
 }
 
 fn faulty_cell(row: &Record, column: usize, field: &[u8], fault: &str, layout: &Layout) -> Error {
-    let cause = match field {
-        [] => "this cell is empty; write a number, or x or nan for a wall".to_owned(),
-        _ => format!("{} {fault}", quote(field)),
-    };
-    let may_be_header = layout.header.is_none() && row.line == layout.first_row.line;
+    let may_be_header = layout.may_lack_header && row.line == layout.rows[0].line;
     let header = if may_be_header { "; if this line is a header, pass --header" } else { "" };
-    row.error(column, cause + header + "; if only some columns are cells, name them with --columns")
+    let columns = "if only some columns are cells, name them with --columns";
+    row.error(column, format!("{} {fault}{header}; {columns}", quote(field)))
 }
 
 fn wrong_width(row: &Record, layout: &Layout) -> Error {
-    let rows_above = row.line - layout.first_row.line;
+    let rows_above = row.line - layout.rows[0].line;
     let source = match layout.size {
         _ if rows_above > 0 => "in the first row",
         Some(_) => "the size says",
@@ -93,7 +92,7 @@ fn wrong_width(row: &Record, layout: &Layout) -> Error {
         None => "--columns says",
     };
     // Numbers that name the columns may have no corner above the index.
-    let may_be_header = layout.header.is_none() && layout.size.is_none() && rows_above < 2;
+    let may_be_header = layout.may_lack_header && rows_above < 2;
     let header = if may_be_header { "; if the first line is a header, pass --header" } else { "" };
     let cause = ragged_row(layout.cells.end, source, row.width()) + header;
     row.error(row.width().min(layout.cells.end), cause)

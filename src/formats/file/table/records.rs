@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::formats::file::lines::line_len;
 use crate::formats::file::word::starts_like_number;
-use crate::formats::scanner::{Place, quote};
+use crate::formats::scanner::Place;
 
 /// As a separator, a space stands for any run of spaces and tabs.
 pub(super) const SPACES: u8 = b' ';
@@ -64,10 +64,6 @@ impl<'a> Record<'a> {
         let has_no_spaces = self.separator != SPACES && !self.text.contains(&b' ');
         let is_set_off = has_no_spaces || matches!(self.text, [b' ' | b'"', ..]);
         is_set_off && width > 2 && self.width() + 1 == width
-    }
-
-    pub fn quoted(&self) -> String {
-        quote(self.text.trim_ascii())
     }
 
     pub fn error(&self, column: usize, cause: impl Into<String>) -> Error {
@@ -148,15 +144,16 @@ fn unframed(text: &[u8], separator: u8) -> &[u8] {
 fn is_comment(before: &[u8], rest: &[u8], separator: u8) -> bool {
     let starts = |next: u8| rest.get(1) == Some(&next);
     let has_fields = || separator != SPACES && rest[..line_len(rest)].contains(&separator);
+    let start = before[..before.len().min(64)].trim_ascii();
     match (rest[0], rest[1..].iter().find(|&&byte| byte != b' ')) {
         _ if (separator != SPACES && starts(separator)) || rest.starts_with(b"#N/A") => false,
         // `%time,a,b` is a header.
         (b'%', _) if before.is_empty() && !starts(b' ') && !starts(b'%') => !has_fields(),
-        _ if before.iter().all(|&byte| byte == b' ') => true,
+        _ if before.iter().rev().all(|&byte| byte == b' ') => true,
         _ if !before.ends_with(b" ") => false,
         // Between other separators, `Lot #4` is one field.
         (b'#', _) => separator == SPACES || starts(b' '),
         // In `5 %` and `sand %` it is a unit. A comment stands between cells and words.
-        (_, next) => next.is_some_and(u8::is_ascii_alphabetic) && starts_like_number(trim(before)),
+        (_, next) => next.is_some_and(u8::is_ascii_alphabetic) && starts_like_number(start),
     }
 }
