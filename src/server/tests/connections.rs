@@ -216,3 +216,20 @@ async fn hundreds_of_callers_connect_while_the_server_is_too_busy_to_accept() {
     let connect = |_| std::net::TcpStream::connect_timeout(&server.address, Duration::from_secs(5));
     assert!((0..300).map(connect).all(|connected| connected.is_ok()));
 }
+
+#[tokio::test]
+async fn a_connection_past_the_limit_waits_until_another_closes() {
+    let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = socket.local_addr().unwrap();
+    let listener = crate::server::transport::listener::Listener::tcp(socket, 2);
+    let mut callers = Vec::new();
+    let mut accepted = Vec::new();
+    for _ in 0..2 {
+        callers.push(TcpStream::connect(address).await.unwrap());
+        accepted.push(listener.accept().await);
+    }
+    let last = TcpStream::connect(address).await.unwrap();
+    assert!(tokio::time::timeout(Duration::from_millis(100), listener.accept()).await.is_err());
+    accepted.pop();
+    assert_eq!(listener.accept().await.address, last.local_addr().unwrap().to_string());
+}

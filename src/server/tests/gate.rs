@@ -1,6 +1,6 @@
 //! A barrier inside jobs, so that tests decide when each one ends.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -19,6 +19,8 @@ pub struct Gate(Mutex<State>);
 struct State {
     started: Vec<String>,
     released: BTreeSet<String>,
+    /// How many times each id has had a moment on a worker.
+    turns: BTreeMap<String, usize>,
     held: usize,
     computing: usize,
     most_computing: usize,
@@ -39,7 +41,10 @@ impl Gate {
         let mut outcome = Ok(());
         while outcome.is_ok() && !self.0.lock().released.iter().any(|prefix| id.starts_with(prefix))
         {
-            self.update(|state| state.computing += 1);
+            self.update(|state| {
+                state.computing += 1;
+                *state.turns.entry(id.into()).or_default() += 1;
+            });
             std::thread::sleep(Duration::from_micros(200));
             self.update(|state| state.computing -= 1);
             outcome = meter.tick(A_WHILE);
@@ -61,6 +66,10 @@ impl Gate {
 
     pub fn started(&self) -> Vec<String> {
         self.0.lock().started.clone()
+    }
+
+    pub fn turns(&self, id: &str) -> usize {
+        self.0.lock().turns.get(id).copied().unwrap_or(0)
     }
 
     /// The jobs that have started and not ended.

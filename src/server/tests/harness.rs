@@ -22,6 +22,9 @@ use crate::server::call::jobs::Solve;
 use crate::server::shared::Shared;
 use crate::server::{Config, Reloader, Server};
 
+const LONGEST_TEST: Duration = Duration::from_secs(180);
+const NEVER: Duration = Duration::from_secs(24 * 3600);
+
 pub struct Running {
     pub address: SocketAddr,
     pub channel: Channel,
@@ -58,7 +61,9 @@ async fn start_on<Served: Future<Output = ()> + Send + 'static>(
     serve: impl FnOnce(Server, TcpListener, CancellationToken) -> Served,
 ) -> Running {
     let gate = Arc::new(Gate::default());
-    let mut config = Config { workers: 2, ..Config::default() };
+    // No limit ends a job or an upload unless its test says so, or it would hide a missing rule.
+    let mut config = Config { workers: 2, max_job_time: NEVER, ..Config::default() };
+    config.timeouts.upload = NEVER;
     adjust(&mut config);
     let in_jobs = gate.clone();
     let solve: Solve = Arc::new(move |job, cells, meter| {
@@ -71,7 +76,9 @@ async fn start_on<Served: Future<Output = ()> + Send + 'static>(
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
     let shared = server.shared.clone();
-    let served = tokio::spawn(serve(server, listener, shutdown.clone()));
+    // A test that would hang loses its server, and fails.
+    let served = tokio::time::timeout(LONGEST_TEST, serve(server, listener, shutdown.clone()));
+    let served = tokio::spawn(async { served.await.expect("the test hangs") });
     Running { address, channel: endpoint(address).connect_lazy(), gate, shutdown, served, shared }
 }
 

@@ -73,6 +73,12 @@ async fn a_cancelled_or_broken_stream_never_counts_as_ok() {
     server.until_held(1).await;
     request.send_reset(h2::Reason::CANCEL);
     server.until_idle().await;
+    // This one has no job left, so only the reset tells it from a stream that is complete.
+    let (response, mut request) = raw.open("SolveStream", &[], &framed(&batch([job("")]))).await;
+    let mut results = response.await.unwrap().into_body();
+    results.data().await.unwrap().unwrap();
+    request.send_reset(h2::Reason::CANCEL);
+    until(|| server.metrics().contains("gridpath_open_calls 0")).await;
     let status = status_of(raw.call("SolveStream", &[], &whole[..9]).await).await;
     assert_status(&status, Code::InvalidArgument, "middle of a message");
     let metrics = server.metrics();

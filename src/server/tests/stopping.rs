@@ -98,6 +98,14 @@ async fn a_timeout_costs_its_job_alone_and_the_server_caps_it() {
 }
 
 #[tokio::test]
+async fn a_timeout_ends_its_job_long_before_the_servers_limit() {
+    let server = start(1).await;
+    let timed = Job { timeout: Some(Duration::from_millis(5).into()), ..job("hold") };
+    let results = all_results(server.batch([timed]).await, 1).await;
+    assert!(error(&results[0]).message.contains("timeout of 5ms"), "{results:?}");
+}
+
+#[tokio::test]
 async fn every_solver_and_decoder_heeds_its_checkpoint() {
     let server = start(2).await;
     let hurried = |job: Job| Job { timeout: Some(Duration::from_nanos(1).into()), ..job };

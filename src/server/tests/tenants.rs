@@ -42,6 +42,22 @@ async fn long_jobs_get_past_two_hundred_calls_of_another_tenant_or_priority() {
 }
 
 #[tokio::test]
+async fn the_weight_of_a_token_sets_its_tenants_share() {
+    let server = start_with(|config| {
+        config.workers = 1;
+        config.tokens = Some(vec![tokens()[0].clone(), tokens()[1].clone().with_weight(20)]);
+    })
+    .await;
+    let _bob = call(&server, &[BOB], vec![heavy("hold bob")]).await;
+    let _ann = call(&server, &[ANN], vec![heavy("hold ann")]).await;
+    server.until_held(2).await;
+    let before = server.gate.turns("hold bob");
+    until(|| server.gate.turns("hold bob") > before + 2000).await;
+    let ann = server.gate.turns("hold ann");
+    assert!((1..700).contains(&ann), "{ann}");
+}
+
+#[tokio::test]
 async fn a_tenant_that_fills_the_budget_leaves_another_enough_to_begin() {
     let server = start_with(|config| {
         config.memory_budget_bytes = 64 * MIB;
