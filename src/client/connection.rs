@@ -18,6 +18,7 @@ use tonic::{Code, Status, Streaming};
 use tonic_prost::ProstDecoder;
 use tower::ServiceExt;
 
+use super::remedy::explain;
 use crate::stream::{Error, ErrorKind};
 use crate::tls_advice::root_cause;
 
@@ -80,6 +81,13 @@ impl Connection {
             None => endpoint.connect_lazy(),
         };
         Ok(Self { url: url.into(), channel, authorization })
+    }
+
+    pub(super) fn unreachable(&self, status: &Status) -> Error {
+        Error::new(
+            ErrorKind::Unreachable,
+            format!("cannot reach {}: {}", self.url, explain(status)),
+        )
     }
 
     pub(super) async fn call_without_fields<Reply: prost::Message + Default + 'static>(

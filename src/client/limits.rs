@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout_at};
 use tonic::Status;
 
 use super::connection::Connection;
-use super::remedy::{Remedy, explain, refusal, remedy};
+use super::remedy::{Remedy, refusal, remedy};
 use super::replicas::Replicas;
 use crate::proto::ServerInfo;
 use crate::stream::{Error, ErrorKind, Window};
@@ -43,7 +43,7 @@ impl ServerLimits {
         let mut answers: FuturesUnordered<_> = replicas.connections().map(Self::ask).collect();
         let mut limits = None::<Self>;
         let mut complaints = Vec::new();
-        let mut deadline = Instant::now() + ASK_TIMEOUT + STRAGGLER_WAIT;
+        let mut deadline = Instant::now() + 2 * ASK_TIMEOUT;
         while let Ok(Some(answer)) = timeout_at(deadline, answers.next()).await {
             match answer {
                 Ok(answer) => {
@@ -56,7 +56,6 @@ impl ServerLimits {
                 Err(error) => return Err(error),
             }
         }
-        complaints.extend((!answers.is_empty()).then(|| format!("no answer in {ASK_TIMEOUT:?}")));
         limits.ok_or_else(|| Error::new(ErrorKind::Unreachable, complaints.join("; ")))
     }
 
@@ -74,7 +73,7 @@ impl ServerLimits {
     async fn ask(connection: &Connection) -> Result<Self, Error> {
         let start = Instant::now();
         loop {
-            let status = match server_info(connection).await {
+            let status = match server_info(connection, start).await {
                 Ok(info) => return Ok(Self::from(info)),
                 Err(status) => status,
             };
@@ -84,10 +83,7 @@ impl ServerLimits {
                 }
                 // A server that is too busy to say is there all the same.
                 Remedy::Retry { hint: Some(_) } => return Ok(Self::from(ServerInfo::default())),
-                Remedy::Retry { hint: None } => {
-                    let message = format!("cannot reach {}: {}", connection.url, explain(&status));
-                    return Err(Error::new(ErrorKind::Unreachable, message));
-                }
+                Remedy::Retry { hint: None } => return Err(connection.unreachable(&status)),
                 Remedy::Split | Remedy::GiveUp => return Err(refusal(&status)),
             }
         }
@@ -138,7 +134,11 @@ impl From<ServerInfo> for ServerLimits {
     }
 }
 
-pub(super) async fn server_info(connection: &Connection) -> Result<ServerInfo, Status> {
+/// `start` is when the caller first asked.
+pub(super) async fn server_info(
+    connection: &Connection,
+    start: Instant,
+) -> Result<ServerInfo, Status> {
     let ask = async {
         let mut replies =
             connection.call_without_fields("/gridpath.v1.Solver/GetServerInfo").await?;
@@ -147,5 +147,5 @@ pub(super) async fn server_info(connection: &Connection) -> Result<ServerInfo, S
         info.ok_or_else(|| Status::unknown("the server's reply was empty"))
     };
     let silence = |_| Status::unavailable(format!("no answer in {ASK_TIMEOUT:?}"));
-    timeout(ASK_TIMEOUT, ask).await.map_err(silence)?
+    timeout_at(start + ASK_TIMEOUT, ask).await.map_err(silence)?
 }

@@ -40,6 +40,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_stream::Stream;
 use tokio_util::task::AbortOnDropHandle;
 
+use self::connection::Connection;
 pub use self::connection::Credentials;
 #[doc(hidden)]
 pub use self::connection::without_login;
@@ -95,12 +96,12 @@ impl Client {
     ///
     /// If none answers within five seconds.
     pub async fn info(&self) -> Result<ServerInfo, Error> {
-        let ask = |connection| Box::pin(server_info(connection));
-        let answer = select_ok(self.replicas.connections().map(ask)).await;
-        answer.map(|(info, _)| info).map_err(|status| {
-            let cause = format!("cannot ask the server: {}", remedy::explain(&status));
-            Error::new(ErrorKind::Unreachable, cause)
-        })
+        let ask = async |connection: &Connection| {
+            let answer = server_info(connection, Instant::now()).await;
+            answer.map_err(|status| connection.unreachable(&status))
+        };
+        let answers = self.replicas.connections().map(|connection| Box::pin(ask(connection)));
+        Ok(select_ok(answers).await?.0)
     }
 
     /// The URLs of the servers that have jobs under way, and have answered nothing for some seconds.

@@ -75,6 +75,7 @@ impl<'a> Saved<'a> {
         // With one more byte, the last record is always one that was cut short.
         let file = file.chain(&b"?"[..]);
         let mut reader = csv::ReaderBuilder::new();
+        reader.terminator(csv::Terminator::Any(b'\n'));
         if format == Format::Json {
             reader.quoting(false).delimiter(0);
         }
@@ -88,7 +89,7 @@ impl<'a> Saved<'a> {
                 [&record, &next].map(|at| start + at.position().map_or(0, |at| at.byte()));
             let line = match format {
                 Format::Csv => parse_row(&record, header, from..to),
-                _ => parse_json(record.as_slice(), from..to),
+                _ => parse_json(&record[0], from..to).filter(|_| record.len() == 1),
             };
             let damaged = || format!("its result number {} is damaged", lines.len() + 1);
             lines.push(line.ok_or_else(|| io::Error::other(damaged()))?);

@@ -41,6 +41,19 @@ fn a_file_that_is_cut_anywhere_ends_as_an_unbroken_run_would_leave_it() {
 }
 
 #[test]
+fn lines_that_an_editor_ended_with_crlf_are_kept_whole_and_zeros_from_a_crash_are_damage() {
+    let dir = Workdir::new().with("jobs", lines(["a", "b", "c"].map(small_job)));
+    let command = "batch jobs --json --output out --resume";
+    dir.run(command).answer();
+    let kept: Vec<_> = read(&dir, "out").lines().take(2).map(String::from).collect();
+    fs::write(dir.path().join("out"), kept.join("\r\n") + "\r\n").unwrap();
+    dir.run(command).assert_says(0, &["1 solved, 2 kept"]);
+    assert_eq!(read(&dir, "out").lines().count(), 3);
+    fs::write(dir.path().join("out"), kept.join("\n\0\0") + "\n").unwrap();
+    dir.run(command).assert_says(2, &["number 2 is damaged"]);
+}
+
+#[test]
 fn answers_are_kept_as_they_are_and_errors_are_tried_again() {
     let dir =
         Workdir::new().with("a", CHERRIES).with("large", super::ridge(100)).with("z", CHERRIES);
