@@ -33,6 +33,20 @@ impl Decimal {
         }
     }
 
+    /// Takes a bare number and the separator after it off `rest`, which is `None` after the last.
+    #[inline(always)]
+    pub(super) fn take_number(self, rest: &mut Option<&[u8]>, separator: u8) -> Option<Value> {
+        let text = (*rest)?;
+        let ends_at = |len| text.get(len).is_none_or(|&next: &u8| next == separator);
+        let (value, len) = match number::leading_integer(text) {
+            Some((whole, len)) if ends_at(len) => (Value::Whole(whole), len),
+            _ if self == Self::Comma => return None,
+            _ => number::leading_real(text).filter(|&(_, len)| ends_at(len))?,
+        };
+        *rest = text.get(len + 1..);
+        Some(value)
+    }
+
     fn parse_respelled(self, field: &[u8]) -> Result<Value, &'static str> {
         let is_numeric =
             field.last().is_some_and(u8::is_ascii_digit) || word::starts_like_number(field);

@@ -126,7 +126,7 @@ pub(super) fn find<'a>(
     let lacks_corner = |at: usize| at > 0 && lines[at - 1].record.lacks_corner(row.width);
     let mut header = names.map(|at| &lines[at]);
     let is_told = options.header.unwrap_or(is_markdown) && names.is_none() && !lacks_corner(start);
-    let size = find_size(first, lines.get(start + 1).map(|next| next.record), is_told, options)?;
+    let size = find_size(&lines[start..], is_told, options)?;
     if is_told && size.is_none() {
         refuse_names_above(text, first)?;
         header = Some(&lines[start]).filter(|line| line.width + 1 >= row.width);
@@ -146,14 +146,12 @@ pub(super) fn find<'a>(
     // A separator at the end of the first row is an empty cell if another line has something there.
     let widths = rows.iter().chain(header).filter(|line| line.spans(first)).map(|line| line.width);
     let width = widths.fold(first.width, usize::max);
-    let unnamed = header.map_or(0, |names| count_unnamed(names, margin));
+    let unnamed = header.filter(|_| options.index != Some(false));
+    let unnamed = unnamed.map_or(0, |names| count_unnamed(names, margin));
     let is_labelled = row.words == 0 && row.width > margin + 1 && word::is_label(row.front);
     let is_numbered = rows.iter().any(|line| line.words == 0 && is_number(line.front));
     let has_labels = is_labelled && !is_numbered && lines.len() > 1 && options.columns.is_none();
-    let index = match options.index {
-        Some(false) => 0,
-        told => unnamed.max(usize::from(told.is_some() || has_labels)),
-    };
+    let index = unnamed.max(usize::from(options.index.unwrap_or(has_labels)));
     let cells = match (&options.columns, size.and_then(|size| size.cols)) {
         (Some(columns), _) => columns.span(width),
         (None, None) => margin + index..width,
@@ -201,13 +199,9 @@ fn refuse_names_above(text: &[u8], first: Record) -> Result<(), Error> {
     Err(above.error(0, format!("--header may mean this line or the next; instead, pass {flags}")))
 }
 
-/// `first` is the size if `--judge` says so, or if it is not as wide as `next`.
-fn find_size(
-    first: Record,
-    next: Option<Record>,
-    is_told: bool,
-    options: &Options,
-) -> Result<Option<Size>, Error> {
+/// The first of `lines` is the size if `--judge` says so, or if it is not as wide as the next.
+fn find_size(lines: &[Sample], is_told: bool, options: &Options) -> Result<Option<Size>, Error> {
+    let (first, next) = (lines[0].record, lines.get(1).map(|next| next.record));
     let size = Size::parse(first.line, first.fields()).filter(|_| options.header != Some(false));
     if options.judge && options.header != Some(false) {
         let cause = "expected the size, \"N M\" or \"N\"; pass --skip-rows to it, or --no-header";

@@ -35,19 +35,26 @@ pub(super) fn read(text: &[u8], context: &mut Context) -> Result<Grid<'static>, 
         if row.line < first_row.line || row.is_blank() {
             continue;
         }
-        if row.is_rule() || row.fields().all(<[u8]>::is_empty) {
+        if !row.text[0].is_ascii_digit() && (row.is_rule() || row.fields().all(<[u8]>::is_empty)) {
             meter.push(&mut gaps, (row, rows))?;
             continue;
         }
-        let mut width = 0;
-        for (column, field) in row.fields().enumerate() {
-            if is_cell(column) {
-                let explain = |fault| faulty_cell(&row, column, field, fault, &layout);
+        // Most cells are bare numbers, which are read without first being cut out.
+        let (mut width, mut rest) = (0, Some(row.text));
+        while is_cell(width)
+            && let Some(cell) = decimal.take_number(&mut rest, separator)
+        {
+            cells.push(cell, meter)?;
+            width += 1;
+        }
+        for field in rest.iter().flat_map(|&text| Record { text, ..row }.fields()) {
+            if is_cell(width) {
+                let explain = |fault| faulty_cell(&row, width, field, fault, &layout);
                 cells.push(decimal.parse(field).map_err(explain)?, meter)?;
             } else if !field.is_empty() && options.columns.is_none() {
-                check_outer_field(&row, column, field, &layout)?;
+                check_outer_field(&row, width, field, &layout)?;
             }
-            width = column + 1;
+            width += 1;
         }
         if width < layout.cells.end {
             return Err(wrong_width(&row, &layout));

@@ -6,19 +6,15 @@ use crate::formats::file::decimal::{is_grouped, parse_leniently};
 use crate::formats::file::options::{Decimal, Options};
 use crate::formats::scanner::quote;
 
-/// A tie goes to the last. Tabs win over spaces, since only they can show an empty cell.
-const SEPARATORS: [u8; 5] = [b'|', b';', b',', SPACES, b'\t'];
-
 /// The separator that cuts the first records into the most numbers and the fewest other things.
 pub(in crate::formats::file) fn separator(text: &[u8], options: &Options) -> u8 {
-    let has_thousands =
-        |row: Record| row.fields().any(|cell| is_grouped(cell, b' ')) && row.width() > 1;
+    let is_spaced = |row: Record| row.fields().any(|f| is_grouped(f, b' ')) && row.width() > 1;
     let is_possible = |&separator: &u8| match separator {
         b'\t' => !options.judge,
         _ if !text.contains(&separator) => false,
         b',' if options.decimal == Some(Decimal::Comma) => text.contains(&b'"'),
         // Cutting "1 234<tab>5 678" at its spaces would give twice the columns.
-        SPACES if !options.judge && text.contains(&b'\t') => !head(text, b'\t').any(has_thousands),
+        SPACES if !options.judge && text.contains(&b'\t') => !head(text, b'\t').any(is_spaced),
         _ => true,
     };
     // Never below zero, so that a long title does not outvote a small table.
@@ -27,7 +23,9 @@ pub(in crate::formats::file) fn separator(text: &[u8], options: &Options) -> u8 
         sample.map(|field| parse_leniently(field).map_or(-1, |_| 2)).sum::<i32>().max(0)
     };
     let total = |&separator: &u8| head(text, separator).map(score).sum::<i32>();
-    SEPARATORS.into_iter().filter(is_possible).max_by_key(total).unwrap_or(SPACES)
+    // A tie goes to the last. Tabs win over spaces, since only they can show an empty cell.
+    let separators = [b'|', b';', b',', SPACES, b'\t'].into_iter();
+    separators.filter(is_possible).max_by_key(total).unwrap_or(SPACES)
 }
 
 /// The first cell that only one mark fits decides.
