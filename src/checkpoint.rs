@@ -133,6 +133,7 @@ impl<'a> Meter<'a> {
     }
 
     /// An empty vector with room for `capacity` items.
+    #[inline]
     pub fn with_capacity<T>(&mut self, capacity: usize) -> Result<Vec<T>, Error> {
         let bytes = capacity.saturating_mul(size_of::<T>());
         self.hold(bytes)?;
@@ -140,14 +141,17 @@ impl<'a> Meter<'a> {
         if bytes <= STRIDE {
             return Ok(Vec::with_capacity(capacity));
         }
-        let mut items = Vec::new();
-        items.try_reserve_exact(capacity).map_err(|_| Error::OutOfMemory { bytes })?;
-        prefer_huge_pages(&mut items);
-        Ok(items)
+        reserve_large(capacity).ok_or(Error::OutOfMemory { bytes })
     }
 
     /// `len` copies of `value`. Touching fresh pages is slow, so this ticks as it goes.
+    #[inline(always)]
     pub fn filled<T: Copy>(&mut self, len: usize, value: T) -> Result<Vec<T>, Error> {
+        // Many buffers go unused by a tiny job, to which even a call is a large cost.
+        if len == 0 { Ok(Vec::new()) } else { self.fill(len, value) }
+    }
+
+    fn fill<T: Copy>(&mut self, len: usize, value: T) -> Result<Vec<T>, Error> {
         let mut items = self.with_capacity(len)?;
         while items.len() < len {
             let more = (len - items.len()).min(STRIDE);
@@ -189,4 +193,12 @@ impl<'a> Meter<'a> {
         *items = larger;
         Ok(())
     }
+}
+
+#[inline(never)]
+fn reserve_large<T>(capacity: usize) -> Option<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(capacity).ok()?;
+    prefer_huge_pages(&mut items);
+    Some(items)
 }

@@ -30,6 +30,7 @@ pub(crate) struct Bands<'g> {
 }
 
 impl<'g> Bands<'g> {
+    #[inline]
     pub fn new(grid: &'g Grid<'g>, most_rows: usize, meter: &mut Meter) -> Result<Self, Error> {
         let in_order = !grid.transposed || grid.rows() == 1 || grid.cols() == 1;
         let in_place = grid.storage.contiguous().filter(|_| in_order);

@@ -8,6 +8,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::cell::{CellType, GREATEST_EXACT_REAL, Number, decode, with_cell_type};
+use super::dispatch::dispatch_256;
 
 /// Consecutive cells of a grid.
 #[derive(Clone, Copy)]
@@ -77,17 +78,9 @@ impl<'a> Cells<'a> {
         accept: Accept<Lane>,
         lanes: &mut [Lane],
     ) -> Found {
-        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-        let _ = level;
         with_cell_type!(self.cell_type, T => {
             let wall = self.wall.and_then(T::from_wall);
-            // Nine types of cell times seven of lane are much of the crate's code, so only one
-            // vector level has a copy of its own.
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            if let Some(avx2) = level.as_avx2() {
-                return fearless_simd::Simd::vectorize(avx2, #[inline(always)] || convert_any::<T, Lane>(self.bytes, wall, accept, lanes));
-            }
-            convert_any::<T, Lane>(self.bytes, wall, accept, lanes)
+            dispatch_256!(level, _ => convert_any::<T, Lane>(self.bytes, wall, accept, lanes))
         })
     }
 }

@@ -66,6 +66,7 @@ impl Grid<'_> {
     }
 }
 
+#[inline(always)]
 fn position<T: Number>(
     bytes: &[u8],
     value: T,

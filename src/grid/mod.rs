@@ -3,6 +3,7 @@
 mod bands;
 mod cell;
 mod convert;
+mod dispatch;
 mod find;
 #[cfg(feature = "service")]
 mod owner;
@@ -20,6 +21,7 @@ pub(crate) use bands::Bands;
 pub use cell::{Cell, CellType};
 pub(crate) use cell::{GREATEST_EXACT_REAL, Number, decode, with_cell_type};
 pub(crate) use convert::{Accept, Cells};
+pub(crate) use dispatch::dispatch_256;
 #[cfg(feature = "service")]
 pub use owner::AsGrid;
 pub(crate) use pieces::pieces;

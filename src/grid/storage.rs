@@ -42,7 +42,7 @@ impl Storage<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, row: usize, row_bytes: usize) -> &[u8] {
         let (bytes, stride) = match self {
             Self::Packed(bytes) => (&bytes[..], row_bytes),

@@ -19,6 +19,7 @@ macro_rules! views {
         }
 
         impl<'a> View<'a> {
+            #[inline(never)]
             pub(super) fn row(self, row: usize) -> &'a [u8] {
                 match self {
                     $(Self::$variant(view) => {

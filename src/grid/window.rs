@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u16x8, u32x4, u64x2};
 
+use super::dispatch::dispatch_256;
 use super::pieces::pieces;
 use super::rectangle::Grid;
 use super::transpose::transpose;
@@ -79,7 +80,7 @@ impl Window {
         let width = self.cols.len();
         macro_rules! blocks {
             ($vector:ident, $rows:literal) => {
-                dispatch!(level, simd => {
+                dispatch_256!(level, simd => {
                     self.in_blocks::<_, $vector<_>, SIZE, $rows>(simd, grid, buffer, meter)
                 })
             };

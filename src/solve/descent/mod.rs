@@ -10,6 +10,7 @@ mod tests;
 #[cfg(test)]
 mod textbook;
 mod three_wide;
+mod three_wide_path;
 mod unit_step;
 
 use fearless_simd::Level;

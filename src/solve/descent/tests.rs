@@ -186,7 +186,7 @@ proptest! {
 fn tall_and_very_wide_grids_agree_with_the_textbook() {
     let rng = &mut Rng::with_seed(1);
     let three_wide = [255, 256, 700, 3840, 3841, 8000].map(|rows| (rows, 3));
-    let narrow = [1, 2, 4, 8, 9, 14, 16, 17].map(|cols| (1100, cols));
+    let narrow = [1, 2, 4, 8, 9, 10, 11, 16, 17].map(|cols| (1100, cols));
     for (rows, cols) in
         three_wide.into_iter().chain(narrow).chain([(3, 4097), (70, 8200), (3, 32800)])
     {
@@ -252,6 +252,42 @@ fn fractions_sum_exactly_as_the_textbook_does() {
         solution.unwrap().unwrap().min,
         Some(ScoredPath { total: Total::Real(total), cols })
     );
+}
+
+/// Walls come seldom and late, so that tiles without any are followed by one that has some.
+#[test]
+fn rare_walls_among_f32_cells_agree_with_trying_every_step() {
+    let rng = &mut Rng::with_seed(7);
+    for (rows, cols) in [(70, 17), (67, 18), (40, 33), (131, 34), (100, 90), (80, 4100)] {
+        for walls in [1, 1, 2, 6] {
+            let mut sample = Sample::random(rng, rows, cols, -99, 99);
+            for _ in 0..walls {
+                let col = [0, 1, cols - 2, cols - 1, rng.usize(..cols)][rng.usize(..5)];
+                sample.cells[rng.usize(..rows) * cols + col] = None;
+            }
+            let options = random_options(rng, cols, &[1]).step_penalty(0.0);
+            check(&sample, &options, rng, try_every_step);
+        }
+    }
+}
+
+#[test]
+fn one_odd_f32_cell_is_seen_wherever_it_lies() {
+    let (rows, cols) = (38, 35);
+    let sample = Sample::random(&mut Rng::with_seed(8), rows, cols, -9, 9);
+    for at in 0..rows * cols {
+        for odd in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+            let mut cells: Vec<f32> = sample.values().iter().map(|&cell| cell as f32).collect();
+            cells[at] = odd;
+            let doubles: Vec<f64> = cells.iter().map(|&cell| cell.into()).collect();
+            let grids = [Grid::new(&cells, cols).unwrap(), Grid::new(&doubles, cols).unwrap()];
+            for objective in [Objective::Both, Objective::Min] {
+                let descent = Descent::new().objective(objective).with_path(true);
+                let found = at_every_level(|level, meter| descent.run(&grids[0], level, meter));
+                assert_eq!(found, descent.solve(&grids[1]), "{odd} at {at}");
+            }
+        }
+    }
 }
 
 #[test]

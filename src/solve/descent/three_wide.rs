@@ -16,11 +16,13 @@
 //! matrices are then applied in order.
 //!
 //! On 100,000 rows of bytes, that is about 16 times as fast as the kernel for narrow rows.
+//! [`three_wide_path`](super::three_wide_path) finds the path.
 
-use fearless_simd::{Bytes as _, dispatch, prelude::*, u8x16, u16x8, u16x16};
+use fearless_simd::{Bytes as _, Level, dispatch, prelude::*, u8x16, u16x8, u16x16};
 
+use super::three_wide_path::{record_rows, record_stretches, walk_up};
 use crate::checkpoint::Meter;
-use crate::grid::{Bands, pieces, transpose};
+use crate::grid::{Bands, dispatch_256, pieces, transpose};
 use crate::solve::attempt::AttemptError;
 use crate::solve::sweep::{BestPaths, Bytes, Converter, Side, SweepJob, Swept};
 use crate::solve::total::{ScoredPath, Total};
@@ -36,6 +38,7 @@ const WHOLE_ROWS: usize = 16;
 
 /// Two consecutive cells of each stretch, the first in the low byte.
 type CellPairs = [u16; LANES];
+type Leads = [[i16; LANES]; 2];
 
 #[derive(Default)]
 struct Progress {
@@ -44,11 +47,12 @@ struct Progress {
     gains: [[i64; 2]; 2],
 }
 
-/// Only for three columns, unit steps, any start and end, and no path.
-pub(super) fn solve(job: &SweepJob, meter: &mut Meter) -> Result<Swept, AttemptError> {
-    debug_assert!(
-        job.states == 3 && job.starts.is_empty() && job.ends.is_empty() && !job.with_path
-    );
+/// Only for three columns, unit steps, and any start and end.
+pub(super) fn solve<const WITH_PATH: bool>(
+    job: &SweepJob,
+    meter: &mut Meter,
+) -> Result<Swept, AttemptError> {
+    debug_assert!(job.states == 3 && job.starts.is_empty() && job.ends.is_empty());
     let rows = job.grid.rows();
     let band_rows = rows.min(LANES * STRETCH);
     let mut bands = Bands::new(job.grid, band_rows, meter)?;
@@ -56,27 +60,64 @@ pub(super) fn solve(job: &SweepJob, meter: &mut Meter) -> Result<Swept, AttemptE
     let stretch_of = |rows: usize| rows / LANES / WHOLE_ROWS * WHOLE_ROWS;
     let mut side_by_side = meter.filled(3 * stretch_of(band_rows) / 2, CellPairs::default())?;
     let mut progress = Progress::default();
+    let traced = if WITH_PATH { job.sides } else { &[] };
+    let mut paths = [Vec::new(), Vec::new()];
+    for &side in traced {
+        paths[side as usize] = meter.with_capacity(rows)?;
+    }
     for band in pieces(0..rows, band_rows) {
         let (cells, _) = converter.convert(bands.read(band.clone(), meter)?, band.len(), 3, 3)?;
         let stretch = stretch_of(band.len());
         let (stretches, rest) = cells.split_at(3 * LANES * stretch);
         if stretch > 0 {
             let side_by_side = &mut side_by_side[..3 * stretch / 2];
-            dispatch!(job.level, simd => {
-                set_side_by_side(simd, stretches, side_by_side);
-                progress.in_lanes(simd, side_by_side);
-            });
+            let leads = progress.in_stretches(job.level, stretches, side_by_side);
+            for &side in traced {
+                let path = &mut paths[side as usize];
+                path.resize(band.start + LANES * stretch, 0);
+                let pairs = side_by_side.as_chunks().0;
+                dispatch_256!(job.level, simd => record_stretches(
+                    simd,
+                    &leads[side as usize],
+                    side,
+                    #[inline(always)]
+                    |row| two_rows(simd, &pairs[row / 2])[row % 2],
+                    &mut path[band.start..],
+                ));
+            }
+        }
+        for &side in traced {
+            let lead = lead(progress.gains[side as usize]);
+            record_rows(lead, side, rest, &mut paths[side as usize]);
         }
         progress.row_by_row(rest);
-        meter.tick(band.len())?;
+        meter.tick(band.len() * (1 + 2 * traced.len()))?;
     }
     let [above, below] = progress.gains.map(|[left, right]| left.max(right));
     let mut solution = BestPaths::default();
     for &side in job.sides {
         let total = progress.middle_column + if side == Side::Max { above } else { -below };
-        solution.set(side, ScoredPath { total: Total::Exact(total), cols: Vec::new() });
+        let cols = match WITH_PATH {
+            true => walk_up(std::mem::take(&mut paths[side as usize]), meter)?,
+            false => Vec::new(),
+        };
+        solution.set(side, ScoredPath { total: Total::Exact(total), cols });
     }
     Ok(Ok(solution))
+}
+
+/// Both gains count the best path to the middle column, so they differ by at most one cell.
+fn lead([left, right]: [i64; 2]) -> i16 {
+    (left - right) as i16
+}
+
+/// The three cells of two consecutive rows of each stretch.
+#[inline(always)]
+fn two_rows<S: Simd>(simd: S, [a, b, c]: &[CellPairs; 3]) -> [[u16x16<S>; 3]; 2] {
+    let a = u16x16::load_array_ref(simd, a);
+    let b = u16x16::load_array_ref(simd, b);
+    let c = u16x16::load_array_ref(simd, c);
+    [[a & 255, a >> 8, b & 255], [b >> 8, c & 255, c >> 8]]
 }
 
 /// Works in vectors of 128 bits, since interleaving wider ones takes two instructions.
@@ -100,6 +141,7 @@ fn set_side_by_side<S: Simd>(simd: S, cells: &[u8], side_by_side: &mut [CellPair
 }
 
 impl Progress {
+    #[inline]
     fn row_by_row(&mut self, cells: &[u8]) {
         for &[first, middle, last] in cells.as_chunks().0 {
             self.middle_column += i64::from(middle);
@@ -113,16 +155,26 @@ impl Progress {
         }
     }
 
+    /// Returns, for each objective, the lead at the top of each stretch.
+    fn in_stretches(
+        &mut self,
+        level: Level,
+        cells: &[u8],
+        side_by_side: &mut [CellPairs],
+    ) -> Leads {
+        dispatch!(level, simd => {
+            set_side_by_side(simd, cells, side_by_side);
+            self.in_lanes(simd, side_by_side)
+        })
+    }
+
     #[inline(always)]
-    fn in_lanes<S: Simd>(&mut self, simd: S, side_by_side: &[CellPairs]) {
+    fn in_lanes<S: Simd>(&mut self, simd: S, side_by_side: &[CellPairs]) -> Leads {
         let ahead = u16x16::splat(simd, HEAD_START);
         let zero = u16x16::splat(simd, 0);
         let (mut middles, mut matrices) = (zero, [[[ahead, zero], [zero, ahead]]; 2]);
-        for [a, b, c] in side_by_side.as_chunks().0 {
-            let a = u16x16::load_array_ref(simd, a);
-            let b = u16x16::load_array_ref(simd, b);
-            let c = u16x16::load_array_ref(simd, c);
-            for [first, middle, last] in [[a & 255, a >> 8, b & 255], [b >> 8, c & 255, c >> 8]] {
+        for pairs in side_by_side.as_chunks().0 {
+            for [first, middle, last] in two_rows(simd, pairs) {
                 middles += middle;
                 let above = [first.saturating_sub(middle), last.saturating_sub(middle)];
                 let below = [middle.saturating_sub(first), middle.saturating_sub(last)];
@@ -133,9 +185,12 @@ impl Progress {
                 }
             }
         }
+        let mut leads = Leads::default();
         for lane in 0..LANES {
             self.middle_column += i64::from(middles[lane]);
-            for (gains, [from_left, from_right]) in self.gains.iter_mut().zip(&matrices) {
+            for (side, gains) in self.gains.iter_mut().enumerate() {
+                let [from_left, from_right] = &matrices[side];
+                leads[side][lane] = lead(*gains);
                 let [left, right] = gains.map(|gain| gain - i64::from(HEAD_START));
                 *gains = [0, 1].map(|end| {
                     (left + i64::from(from_left[end][lane]))
@@ -143,5 +198,6 @@ impl Progress {
                 });
             }
         }
+        leads
     }
 }

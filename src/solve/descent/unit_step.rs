@@ -13,7 +13,7 @@ use crate::solve::sweep::{
     register_loop,
 };
 
-pub(super) const WIDEST_IN_REGISTERS: usize = 14;
+pub(super) const WIDEST_IN_REGISTERS: usize = 10;
 
 /// For wide rows, which are computed in vectors.
 #[derive(Default)]
@@ -50,8 +50,7 @@ impl<L: Lanes> Kernel<L> for InRegisters {
                 [$(advance::<L::Sum, $width>),*]
             };
         }
-        let kernels: [RegisterLoop<Self, _>; WIDEST_IN_REGISTERS] =
-            by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+        let kernels: [RegisterLoop<Self, _>; WIDEST_IN_REGISTERS] = by_width!(1 2 3 4 5 6 7 8 9 10);
         in_registers::<L, _>(level, self, kernels[table.width() - 1], table, tile)
     }
 }

@@ -268,12 +268,11 @@ impl<'a, L: Lanes> Sweep<'a, L> {
         let cost = kernel.relative_cost();
         let prepares_rows = kernel.prepares_rows();
         // A costly kernel gets smaller tiles, since it cannot tick within one.
-        let tile_cells = Reader::<L>::TILE_CELLS >> (cost / 32 + 1).ilog2();
-        let fits_a_tile = band.len() * states.len() <= tile_cells;
-        let tile_rows = match (prepares_rows, fits_a_tile) {
-            (true, _) => 1,
-            (false, true) => band.len(),
-            (false, false) => (tile_cells / states.len()).max(1),
+        let tile_cells = kernel.tile_cells() >> (cost / 32 + 1).ilog2();
+        let tile_rows = match states.len() {
+            width if prepares_rows || width > tile_cells => 1,
+            width if band.len() * width <= tile_cells => band.len(),
+            width => 1 << (tile_cells / width).ilog2(),
         };
         let is_cone = 2 * states.len() < job.states;
         let mut band_cells = self.reader.band(band.clone(), states.clone(), meter)?;

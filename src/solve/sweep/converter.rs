@@ -16,6 +16,7 @@ pub struct Converter<L: Lanes> {
 }
 
 impl<L: Lanes> Converter<L> {
+    #[inline(always)]
     pub fn new(job: &SweepJob, most_cells: usize, meter: &mut Meter) -> Result<Self, AttemptError> {
         let accept = L::accept(job).ok_or(AttemptError::Outgrown)?;
         let converts = !(L::TAKES_ANY_CELL && job.grid.holds_plain::<L::Cell>());

@@ -28,7 +28,9 @@ use super::penalties::{Penalties, Shape};
 use super::stencil::{Seeded, Stencil};
 use super::sum::Sum;
 use super::table::Table;
+use super::two_rows::TwoRows;
 use crate::checkpoint::Meter;
+use crate::grid::dispatch_256;
 use crate::solve::attempt::{AttemptError, in_narrowest_lanes};
 use crate::solve::no_path::DeadEnd;
 use crate::{CellType, Error, Stopped};
@@ -47,6 +49,7 @@ const WHOLE_ROW_COST: usize = 64;
 pub fn general_attempts(job: &SweepJob) -> &'static [Attempt] {
     match (job.exact, job.grid.cell_type()) {
         (true, _) => &[attempt::<Integers>, attempt::<Longs>],
+        (false, _) if TwoRows::suits(job) => &[two_rows],
         (false, CellType::F32) => &[real_attempt::<Floats>, real_attempt::<Doubles>],
         (false, _) => &[real_attempt::<Doubles>],
     }
@@ -63,6 +66,11 @@ pub fn dead_end(job: SweepJob, meter: &mut Meter) -> Result<DeadEnd, Error> {
     let out_of_range = |meter: &mut Meter| job.out_of_range(meter);
     let swept = in_narrowest_lanes(&job, general_attempts(&job), out_of_range, meter)?;
     Ok(swept.err().unwrap_or(DeadEnd::End))
+}
+
+/// With no penalty, no sum of `f32` cells can outgrow an `f64`.
+fn two_rows(job: &SweepJob, meter: &mut Meter) -> Result<Swept, AttemptError> {
+    best_paths(job, &mut TwoRows::new(job, &General::new(job, meter)?), meter)
 }
 
 fn real_attempt<L: Lanes<Sum = f64>>(
@@ -225,18 +233,19 @@ fn fill_stencil<'a, S: Sum>(
         Shape::Irregular => table.allowed <= LARGEST_STENCIL,
     };
     let mut candidates = meter.with_capacity(tables.len())?;
-    candidates.extend((0..tables.len()).filter(|&index| is_candidate(&tables[index])));
-    candidates.sort_unstable_by_key(|&index| (tables[index].allowed, index));
+    let indexed = tables.iter().enumerate().filter(|(_, table)| is_candidate(table));
+    candidates.extend(indexed.map(|(index, table)| (table.allowed, index)));
+    candidates.sort_unstable();
 
     // Every state pays for every length in the stencil, so it may hold only a few more than the
     // average state needs.
     let needed: u64 =
-        candidates.iter().map(|&index| users[index] as u64 * tables[index].allowed as u64).sum();
+        candidates.iter().map(|&(allowed, index)| users[index] as u64 * allowed as u64).sum();
     let average = (needed / users.iter().sum::<usize>() as u64) as usize;
     let most = if is_lone { average } else { LARGEST_SHARED_STENCIL.min(2 * average + 8) };
 
     let mut lengths = meter.with_capacity(most + 1)?;
-    for index in candidates {
+    for (_, index) in candidates {
         let table = &tables[index];
         let known = lengths.len();
         for length in table.first..=table.last {
@@ -275,7 +284,7 @@ impl<S: Sum> Method<S> {
                 dispatch!(level, _ => doubling.arrive(steps, above, cols, arrivals, meter))
             }
             Self::Bisection(bisection) => {
-                dispatch!(level, _ => bisection.arrive(steps, above, cols, arrivals, meter))
+                dispatch_256!(level, _ => bisection.arrive(steps, above, cols, arrivals, meter))
             }
             Self::Scan => scan(level, steps, above, cols.clone(), arrivals, cols.start, meter),
         }

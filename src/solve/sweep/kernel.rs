@@ -1,17 +1,17 @@
 //! What a sweep asks of a kernel, and the loops that kernels share.
 
-use std::array;
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, mask32x8, prelude::*};
+use fearless_simd::{Level, mask32x8, prelude::*};
 
 use super::job::Side;
 use super::lanes::Lanes;
+use super::reader::Reader;
 use super::sum::Sum;
 use super::table::Table;
 use crate::Stopped;
 use crate::checkpoint::Meter;
-use crate::grid::{decode, pieces};
+use crate::grid::{decode, dispatch_256, pieces};
 use crate::hints::prefetch;
 
 pub const LONGEST_RUN: usize = 32;
@@ -46,6 +46,12 @@ pub trait Kernel<L: Lanes> {
     /// Whether computing a sum again takes far longer than keeping it.
     fn is_costly(&self) -> bool {
         false
+    }
+
+    /// The most cells in a tile. A kernel may ask for more if its cells are never converted or
+    /// gathered.
+    fn tile_cells(&self) -> usize {
+        Reader::<L>::TILE_CELLS
     }
 
     /// Whether each row must be [prepared](Self::prepare_row) before its tiles are computed.
@@ -108,7 +114,7 @@ pub trait Kernel<L: Lanes> {
 
 /// [`Kernel::came_from`] for steps of at most one column, with no penalty.
 #[inline(always)]
-fn unit_step_source<S: Sum>(above: &[S], col: usize) -> usize {
+pub(super) fn unit_step_source<S: Sum>(above: &[S], col: usize) -> usize {
     // Two columns reach each other, so the rows need not wait for one another's answers.
     if let [_, first, second, _] = above {
         return usize::from(second < first);
@@ -216,7 +222,10 @@ pub fn register_loop<S: Sum, const WIDTH: usize>(
 ) {
     let mut sums: [S; WIDTH] = first_of(table.row(rows.start - 1));
     let next_sums = costs.as_chunks::<WIDTH>().0[..rows.len()].iter().map(|costs| {
-        sums = array::from_fn(|state| arrival(&sums, state).plus(costs[state]));
+        let above = sums;
+        for state in 0..WIDTH {
+            sums[state] = arrival(&above, state).plus(costs[state]);
+        }
         sums
     });
     table.fill(rows, next_sums);
@@ -229,7 +238,7 @@ pub fn write_costs<L: Lanes>(level: Level, cells: &[u8], side: Side, costs: &mut
     let size = size_of::<L::Cell>();
     let (runs, rest) = costs[..cells.len() / size].as_chunks_mut::<RUN>();
     let (run_cells, last_cells) = cells.split_at(runs.len() * RUN * size);
-    dispatch!(level, simd => {
+    dispatch_256!(level, simd => {
         let mut infinite = mask32x8::splat(simd, false);
         for (costs, cells) in runs.iter_mut().zip(run_cells.chunks_exact(RUN * size)) {
             *costs = L::costs(simd, bytemuck::pod_read_unaligned(cells), side, &mut infinite);

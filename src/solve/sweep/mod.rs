@@ -26,6 +26,7 @@ mod reader;
 mod stencil;
 mod sum;
 mod table;
+mod two_rows;
 
 pub(super) use best_paths::{Attempt, BestPaths, Swept, best_paths};
 pub(super) use converter::Converter;
@@ -37,3 +38,4 @@ pub(super) use kernel::{
 pub(super) use lanes::{Bytes, Doubles, Floats, Integers, Lanes, Longs};
 pub(super) use sum::Sum;
 pub(super) use table::{OVERRUN, Table};
+pub(super) use two_rows::TwoRows;

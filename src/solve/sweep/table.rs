@@ -100,7 +100,10 @@ impl<S: Sum> Table<S> {
                 row[..WIDTH].copy_from_slice(&sums);
             }
         } else if let Some(last) = sums.last() {
-            self.row_mut(rows.end - 1).copy_from_slice(&last);
+            // One store of them all would have the compiler pack and unpack vectors in every row.
+            for (slot, sum) in self.row_mut(rows.end - 1).iter_mut().zip(last) {
+                *slot = std::hint::black_box(sum);
+            }
         }
     }
 
@@ -112,6 +115,39 @@ impl<S: Sum> Table<S> {
         let ranges = [above..above + self.width + 2 * self.margin, here..here + self.width];
         let [above, here] = self.sums.get_disjoint_mut(ranges).expect("rows do not overlap");
         (above, here)
+    }
+
+    /// The `cols` of the row above `row`, with one more on both sides, and those of `row` and the
+    /// next. A rolling table gives only the first, since the last has the same place.
+    #[inline(always)]
+    pub fn above_and_pair(
+        &mut self,
+        row: usize,
+        cols: Range<usize>,
+    ) -> (&mut [S], Option<[&mut [S]; 2]>) {
+        let start = self.start(row - 1) + cols.start - 1;
+        let (above, rest) = self.sums[start..].split_at_mut(cols.len() + 2);
+        if self.row_mask != usize::MAX {
+            return (above, None);
+        }
+        let (upper, lower) = rest[self.pitch - cols.len() - 1..].split_at_mut(self.pitch);
+        (above, Some([&mut upper[..cols.len()], &mut lower[..cols.len()]]))
+    }
+
+    /// Lets `cols` of `row` be restored, as long as only every second row below it is written.
+    pub fn back_up(&mut self, row: usize, cols: Range<usize>) {
+        self.copy_if_rolling(row, row + 1, cols);
+    }
+
+    pub fn restore(&mut self, row: usize, cols: Range<usize>) {
+        self.copy_if_rolling(row + 1, row, cols);
+    }
+
+    fn copy_if_rolling(&mut self, from: usize, to: usize, cols: Range<usize>) {
+        if self.row_mask != usize::MAX {
+            let [from, to] = [self.start(from), self.start(to)];
+            self.sums.copy_within(from + cols.start..from + cols.end, to + cols.start);
+        }
     }
 
     #[inline(always)]

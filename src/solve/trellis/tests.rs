@@ -196,6 +196,23 @@ fn alignments_agree_with_the_textbook() {
 }
 
 #[test]
+fn staying_or_advancing_past_a_few_walls_agrees_with_the_textbook() {
+    let rng = &mut Rng::with_seed(9);
+    for _ in 0..60 {
+        let tokens = rng.usize(17..80);
+        let frames = rng.usize(tokens..200);
+        let mut scores = Sample::random(rng, frames, tokens, -3, 0);
+        for _ in 0..rng.u8(..3) {
+            scores.cells[rng.usize(..frames * tokens)] = None;
+        }
+        let unpinned =
+            Trellis::new().objective(Objective::Min).steps([StepTable::new(0, [0.0; 2])]);
+        check(&scores, &Trellis::monotonic(), rng, by_textbook);
+        check(&scores, &unpinned, rng, by_textbook);
+    }
+}
+
+#[test]
 fn a_cone_narrower_than_the_row_is_traced_by_every_method() {
     let rng = &mut Rng::with_seed(2);
     let convex = |first: i32, width| {
