@@ -28,6 +28,7 @@ struct Sample {
     problem: &'static str,
     options: &'static str,
     shape: String,
+    cols: usize,
     cells: String,
     nanos: f64,
 }
@@ -165,6 +166,7 @@ fn measure(problem: &'static str, side: usize, options: &[Options]) -> Vec<Sampl
                         problem,
                         options,
                         shape: shape.clone(),
+                        cols,
                         cells: format!("{:?} {kind}", grid.cell_type()).to_lowercase(),
                         nanos: seconds * 1e9 / cells.len() as f64,
                     })
@@ -195,6 +197,18 @@ pub fn run() {
         eprintln!("{times:.0}x: {problem}, {options}; {shape}; {cells}");
     }
 
+    table(
+        "The sweep: harvest on narrow grids",
+        &["options", "shape", "worst cells", "over the median"],
+    );
+    for robots in ["2 robots", "8 robots"] {
+        let is_narrow_harvest = |Sample { problem, options, cols, .. }: &Sample| {
+            *problem == "harvest" && options.starts_with(robots) && *cols <= SHORT_SIDE
+        };
+        let (times, worst) = all.iter().find(|(_, sample)| is_narrow_harvest(sample)).unwrap();
+        row!(worst.options, worst.shape, worst.cells, ratio(*times));
+    }
+
     // One slow input would otherwise fill the table, in each of its cell types.
     let mut seen = std::collections::HashSet::new();
     all.retain(|(_, sample)| seen.insert((sample.problem, sample.options, sample.shape.clone())));
@@ -202,7 +216,7 @@ pub fn run() {
         "The sweep: the worst ten",
         &["problem", "options", "shape", "worst cells", "time a cell", "over the median"],
     );
-    for (times, Sample { problem, options, shape, cells, nanos }) in &all[..10] {
+    for (times, Sample { problem, options, shape, cells, nanos, .. }) in &all[..10] {
         row!(problem, options, shape, cells, format!("{nanos:.1} ns"), ratio(*times));
     }
 }

@@ -15,22 +15,25 @@ const ROWS: usize = 4096;
 
 /// Each kernel, the width of its grid, and the most instructions that it may take for a cell. That
 /// is some 40% above its count.
-const KERNELS: [(&str, usize, f64); 15] = [
+const KERNELS: [(&str, usize, f64); 18] = [
     ("descent, bytes", 1024, 2.5),
     ("descent, bytes from i64", 1024, 5.3),
     ("descent, i32", 1024, 7.7),
-    ("descent, f32", 1024, 9.6),
+    ("descent, f32", 1024, 6.0),
+    ("descent, f32 with a wall", 1024, 8.2),
     ("descent, three columns", 3, 3.2),
+    ("descent, three columns, with the path", 3, 13.0),
     ("descent, twelve columns", 12, 12.6),
     ("descent, long steps", 1024, 18.5),
     ("descent, short steps with a penalty", 1024, 30.0),
     ("descent, long steps with a penalty", 1024, 94.0),
-    ("descent, f32 transposed, with the path", 1024, 12.0),
+    ("descent, f32 transposed, with the path", 1024, 9.9),
     ("trellis, CTC", 1024, 17.0),
     ("booster", 1024, 21.0),
     ("harvest, table", 64, 140.0),
     ("harvest, flow", 1024, 20.6),
     ("harvest, eight robots on a tall grid", 128, 700.0),
+    ("harvest, eight robots on a narrow grid", 16, 1770.0),
 ];
 
 pub fn check() {
@@ -71,6 +74,14 @@ pub fn run_kernel(name: &str) {
             with(grids::uniform::<u16>(ROWS, cols, 0..=60_000), cols, solvers::max_and_min)
         }
         "descent, f32" => with(solvers::fractions(ROWS * cols), cols, solvers::max_and_min),
+        "descent, f32 with a wall" => {
+            let mut cells = solvers::fractions(ROWS * cols);
+            cells[cols] = f32::NAN;
+            with(cells, cols, solvers::max_and_min)
+        }
+        "descent, three columns, with the path" => {
+            counted(&|| solvers::min_with_path(&bytes, cols))
+        }
         "descent, long steps" => counted(&|| stepping(100, 0.0)),
         "descent, short steps with a penalty" => counted(&|| stepping(8, 0.5)),
         "descent, long steps with a penalty" => counted(&|| stepping(100, 0.5)),
@@ -87,7 +98,9 @@ pub fn run_kernel(name: &str) {
             let ctc = Trellis::ctc(&tokens, 0).unwrap().with_path(true);
             counted(&|| ctc.solve(&solvers::grid(&cells, 32)).unwrap().unwrap().total.to_f64())
         }
-        "harvest, eight robots on a tall grid" => counted(&|| solvers::eight_robots(&bytes, cols)),
+        "harvest, eight robots on a tall grid" | "harvest, eight robots on a narrow grid" => {
+            counted(&|| solvers::eight_robots(&bytes, cols))
+        }
         "booster" => with(vec![2u8; ROWS * cols], cols, solvers::jumps),
         "harvest, flow" => with(grids::ridge(ROWS, cols), cols, solvers::two_robots),
         _ => counted(&|| solvers::two_robots(&bytes, cols)),

@@ -11,7 +11,8 @@ use crate::solve::attempt::AttemptError;
 use crate::solve::blame::blame_cell;
 use crate::solve::total::Total;
 
-/// The most that the robots collect, and one way to do it.
+/// The most that the robots collect, and one way to do it. Where several ways tie, another release
+/// may return another.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HarvestSolution {

@@ -1,11 +1,12 @@
 //! Harvest: the most that robots collect together, where a shared cell counts once.
 //!
-//! Two robots on a narrow grid take a table of their positions ([`pair_table`]). Everything else,
-//! paths included, is a minimum-cost flow ([`flow`]).
+//! It is a minimum-cost flow ([`flow`]), which has a method of its own for [`narrow`] grids. The
+//! score of two robots may come from a table of their positions instead ([`pair_table`]).
 
 mod every_column;
 mod flow;
 mod job;
+mod narrow;
 mod pair_table;
 #[cfg(test)]
 mod tests;
@@ -145,10 +146,7 @@ impl Harvest {
         let exact = grid.is_exact();
         let summation = Summation { objective: Objective::Max, exact, terms: job.most_cells() };
         let out_of_range = |meter: &mut Meter| summation.out_of_range(grid, meter);
-        let solution = match exact {
-            true => in_narrowest_lanes(&job, exact_attempts(&job), out_of_range, meter)?,
-            false => in_narrowest_lanes(&job, [flow::solve::<f64>], out_of_range, meter)?,
-        };
+        let solution = in_narrowest_lanes(&job, attempts(&job), out_of_range, meter)?;
         if let Some(solution) = solution.as_ref().filter(|solution| may_be_masked(solution.total)) {
             let visits = solution.paths.iter().flat_map(|path| quadratic_visits(path, 0.0));
             check_masks(grid, visits, &|_| 0..grid.cols(), meter)?;
@@ -159,15 +157,18 @@ impl Harvest {
 
 type Attempt = fn(&HarvestJob, &mut Meter) -> Result<Option<HarvestSolution>, AttemptError>;
 
-/// The methods that suit a job with whole cells, from the quickest to the most general.
-fn exact_attempts(job: &HarvestJob) -> impl Iterator<Item = Attempt> + use<> {
+/// The methods that suit a job, from the quickest to the most general.
+fn attempts(job: &HarvestJob) -> impl Iterator<Item = Attempt> + use<> {
+    let exact = job.grid.is_exact();
     let attempts: [(bool, Attempt); _] = [
-        (every_column::suits(job), every_column::solve),
-        (pair_table::suits::<u16>(job), pair_table::solve::<u16>),
-        (pair_table::suits::<u32>(job), pair_table::solve::<u32>),
-        (pair_table::suits::<i64>(job), pair_table::solve::<i64>),
-        (true, flow::solve::<i32>),
-        (true, flow::solve::<i64>),
+        (exact && every_column::suits(job), every_column::solve),
+        (exact && pair_table::suits::<u16>(job), pair_table::solve::<u16>),
+        (exact && pair_table::suits::<u32>(job), pair_table::solve::<u32>),
+        (exact && pair_table::suits::<i64>(job), pair_table::solve::<i64>),
+        (narrow::suits(job), narrow::solve),
+        (exact, flow::solve::<i32>),
+        (exact, flow::solve::<i64>),
+        (!exact, flow::solve::<f64>),
     ];
     attempts.into_iter().filter_map(|(suits, attempt)| suits.then_some(attempt))
 }

@@ -41,6 +41,10 @@ fn search_all_moves(sample: &Sample, starts: &[u32]) -> Option<i64> {
 
 fn check(sample: &Sample, starts: &[u32], expected: Option<i64>, rng: &mut Rng) {
     let fits_a_float = sample.cells.iter().flatten().all(|&cell| cell < 1 << 36);
+    // A narrow grid would otherwise seldom reach the flow.
+    let longs: Vec<i64> = sample.cells.iter().map(|cell| cell.unwrap_or(-1)).collect();
+    let longs = Grid::new(&longs, sample.cols).unwrap().with_wall(-1.0);
+    assert_eq!(flow_total(&longs, starts, 64), expected.map(Total::Exact));
     for grid in sample.encodings(rng) {
         let real = grid.cell_type().is_real();
         for with_path in [false, true].into_iter().filter(|_| !real || fits_a_float) {
@@ -182,6 +186,40 @@ proptest! {
         let harvest = Harvest::new().start_cols(starts.clone());
         let solution = at_every_level(|level, meter| harvest.run(&grid, level, meter)).unwrap();
         assert_eq!(solution.map(|solution| solution.total), flow_total(&grid, &starts, 0));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(50))]
+
+    #[test]
+    fn a_narrow_grid_has_the_total_of_the_flow(rows in size(150), cols in 1..=32usize, robots in size(64), seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let greatest = [1, 9, 1 << 30][rng.usize(..3)];
+        let walls = [0, 2, 15][rng.usize(..3)];
+        let sample = Sample::random(rng, rows, cols, 0, greatest).with_walls(rng, walls);
+        let starts: Vec<u32> = (0..robots).map(|_| rng.u32(..cols as u32)).collect();
+        let tenths: Vec<f64> = sample.cells.iter().map(|cell| cell.map_or(f64::NAN, |cell| cell as f64 * 0.1)).collect();
+        let grid = Grid::new(&tenths, cols).unwrap();
+        let solution = at_every_level(|level, meter| {
+            let job = HarvestJob { grid: &grid, level, starts: &starts, with_path: true };
+            narrow::solve(&job, meter).ok().expect("no way runs far back")
+        });
+        let flowed = flow_total(&grid, &starts, 0).map(Total::to_f64);
+        assert_eq!(solution.is_some(), flowed.is_some());
+        if let Some((solution, flowed)) = solution.zip(flowed) {
+            assert!((solution.total.to_f64() - flowed).abs() <= 1e-12 * flowed);
+            check(&sample, &starts, Some((flowed * 10.0).round() as i64), rng);
+        }
+    }
+}
+
+#[test]
+fn whole_cells_past_what_a_float_holds_stay_exact_on_a_narrow_grid() {
+    let rng = &mut Rng::with_seed(5);
+    for greatest in [1 << 49, (1 << 49) + 1, 1 << 51, 1 << 52, (1 << 52) + 1, 1 << 55] {
+        let sample = Sample::random(rng, 8, 5, greatest - 3, greatest);
+        check(&sample, &[1, 1, 3], search_all_moves(&sample, &[1, 1, 3]), rng);
     }
 }
 

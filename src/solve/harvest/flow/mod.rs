@@ -25,7 +25,7 @@ mod tiles;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use self::choice::Choice;
 use self::gain::Gain;
@@ -34,6 +34,7 @@ use self::search::Outcome;
 use super::job::{HarvestJob, HarvestSolution};
 use crate::Error;
 use crate::checkpoint::Meter;
+use crate::grid::dispatch_256;
 use crate::solve::attempt::AttemptError;
 
 pub(super) fn solve<G: Gain>(
@@ -90,7 +91,7 @@ fn add_strip<G: Gain>(
     let mut space = meter.filled(3 * padded_cells(rows, cols), G::DEAD)?;
     strips::load(job, strip.clone(), &mut space[cols + 2..], cols + 1, meter)?;
     let mut flow = Flow::new(&mut space, rows, cols, robots.clone().count(), meter)?;
-    dispatch!(job.level, _ => flow.set_first_potentials(meter))?;
+    dispatch_256!(job.level, _ => flow.set_first_potentials(meter))?;
     let starts: Vec<_> =
         robots.clone().map(|(_, &col)| flow.cell(0, col as usize - strip.start)).collect();
     if starts.iter().any(|&start| flow.gains[start].is_dead()) {
@@ -122,7 +123,7 @@ impl<G: Gain> Flow<'_, G> {
         let mut loss = G::default();
         for (robot, &start) in starts.iter().enumerate() {
             if loss != G::default() {
-                dispatch!(level, _ => self.update_potentials(loss, meter))?;
+                dispatch_256!(level, _ => self.update_potentials(loss, meter))?;
             }
             let mut most_nodes = choice.most_nodes(self);
             let end;
@@ -130,7 +131,7 @@ impl<G: Gain> Flow<'_, G> {
                 if most_nodes > 0 {
                     // A new flow's nodes are all unseen.
                     if robot > 0 {
-                        dispatch!(level, _ => self.forget_distances(meter))?;
+                        self.forget_distances(meter)?;
                     }
                     match self.search(start, most_nodes, meter)? {
                         Outcome::Found { end, loss } => break (end, loss),
@@ -140,7 +141,7 @@ impl<G: Gain> Flow<'_, G> {
                 let bound = self.potentials[start];
                 let budget = choice.budget();
                 let nanos =
-                    meter.scope(|meter| dispatch!(level, _ => self.tighten(budget, meter)))?;
+                    meter.scope(|meter| dispatch_256!(level, _ => self.tighten(budget, meter)))?;
                 choice.tightened(nanos, bound.minus(self.potentials[start]).to_f64());
                 most_nodes = usize::MAX;
             };
