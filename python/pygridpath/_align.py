@@ -149,7 +149,7 @@ def viterbi(
     found = model.solve(grid, True)
     if isinstance(found, str):
         raise JobError(f"no sequence of states is possible: {found}")
-    states: Path = found[1]
+    states: Path = found.states
     return states
 
 

@@ -94,7 +94,7 @@ class Run(Generic[S_co]):
         self.batch = batch
         # Any other source may fill one buffer again and again.
         self.copies = not isinstance(jobs, list | tuple)
-        self.under_way: dict[int, tuple[str, Problem[S_co]]] = {}
+        self.under_way: dict[int, str] = {}
         self.source_error: Exception | None = None
         self._client = client
         self._drawn = 0
@@ -122,7 +122,7 @@ class Run(Generic[S_co]):
     def submit(self, job: Job[S_co]) -> None:
         check_job(job)
         # Its index is known in advance, since its result may come before `submit` returns.
-        self.under_way[self._drawn] = job.id, job.problem
+        self.under_way[self._drawn] = job.id
         try:
             timeout = 0.0 if job.timeout is None else _options.seconds("timeout", job.timeout)
             grid = to_grid(job.grid, job.wall)
@@ -140,20 +140,20 @@ class Run(Generic[S_co]):
                 logging.getLogger("pygridpath").warning("no answer from %s; still trying", url)
             self._frozen = frozen
         for index, found, *times in finished:
-            id, problem = self.under_way.pop(index)
-            if type(found) is tuple:
-                yield Result(index, id, problem._solution(*found), None, None, *times)
-            elif type(found) is str:
+            id = self.under_way.pop(index)
+            if type(found) is str:
                 yield Result(index, id, None, None, found, *times)
+            elif isinstance(found, Exception):
+                yield Result(index, id, None, found, None, *times)  # type: ignore[arg-type]
             else:
-                yield Result(index, id, None, found, None, *times)
+                yield Result(index, id, found, None, None, *times)
 
     @contextmanager
     def ending(self, *, may_wait: bool) -> Iterator[None]:
         try:
             yield
         except ServerError as error:
-            unanswered = ((index, id) for index, (id, _) in list(self.under_way.items()))
+            unanswered = list(self.under_way.items())
             raise type(error)(error.reason, unanswered) from self.source_error
         finally:
             # A traceback would keep the batch alive, and its jobs running.

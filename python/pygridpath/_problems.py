@@ -18,10 +18,7 @@ from ._solutions import (
     DescentSolution,
     HarvestSolution,
     RidgesSolution,
-    RobotPath,
-    ScoredPath,
     Solution,
-    Span,
     TrellisSolution,
     WarpSolution,
 )
@@ -79,8 +76,10 @@ class Problem(Options, Generic[S_co]):
         >>> print(gp.Descent().solve([[1, 2], [np.nan, np.nan]]))
         None
         """
-        found = self._native.solve(to_grid(grid, wall), bool(with_path))
-        return self._solution(*found) if type(found) is tuple else None
+        found: Any
+        if wall is not None or (found := self._native.solve_array(grid, with_path)) is None:
+            found = self._native.solve(to_grid(grid, wall), bool(with_path))
+        return None if type(found) is str else found
 
     def why_no_path(self, grid: GridLike, *, wall: SupportsFloat | None = None) -> str | None:
         """The reason why `solve` returns None, or None if there is a path.
@@ -90,9 +89,6 @@ class Problem(Options, Generic[S_co]):
         """
         found = self._native.solve(to_grid(grid, wall), False)
         return found if isinstance(found, str) else None
-
-    def _solution(self, *found: Any) -> S_co:
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,9 +103,6 @@ class Booster(Problem[BoosterSolution]):
 
     def __post_init__(self) -> None:
         self._set(_native=_core.Problem.booster())
-
-    def _solution(self, *found: Any) -> BoosterSolution:
-        return BoosterSolution(*found)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -143,10 +136,6 @@ class Descent(Problem[DescentSolution]):
         )
         self._set(_native=native)
 
-    def _solution(self, *found: Any) -> DescentSolution:
-        highest, lowest = found
-        return DescentSolution(highest and ScoredPath(*highest), lowest and ScoredPath(*lowest))
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Harvest(Problem[HarvestSolution]):
@@ -165,10 +154,6 @@ class Harvest(Problem[HarvestSolution]):
     def __post_init__(self) -> None:
         start_cols = _options.wholes("start_cols", self.start_cols, LEAST)
         self._set(start_cols=start_cols, _native=_core.Problem.harvest(start_cols))
-
-    def _solution(self, *found: Any) -> HarvestSolution:
-        total, paths = found
-        return HarvestSolution(total, [RobotPath(cols) for cols in paths])
 
 
 @dataclass(frozen=True, repr=False)
@@ -270,9 +255,6 @@ class Trellis(Problem[TrellisSolution]):
         steps = [StepTable(*table) for table in _core.matrix_steps(to_grid(log_transitions, None))]
         return cls(objective="max", steps=steps, state_steps=range(len(steps)))
 
-    def _solution(self, *found: Any) -> TrellisSolution:
-        return TrellisSolution(*found)
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Ridges(Problem[RidgesSolution]):
@@ -306,10 +288,6 @@ class Ridges(Problem[RidgesSolution]):
             objective, self.count, self.min_gap, self.max_gap, self.max_step, self.step_penalty
         )
         self._set(_native=native)
-
-    def _solution(self, *found: Any) -> RidgesSolution:
-        total, ridges = found
-        return RidgesSolution(total, [ScoredPath(*ridge) for ridge in ridges])
 
 
 @dataclass(frozen=True)
@@ -359,10 +337,6 @@ class Alignment(Problem[AlignmentSolution]):
             phrases, self.blank, self.separator, self.gap_penalty, self.skip_penalty
         )
 
-    def _solution(self, *found: Any) -> AlignmentSolution:
-        total, words, tokens = found
-        return AlignmentSolution(total, [Span(*w) for w in words], [Span(*t) for t in tokens])
-
 
 def frozen_phrases(phrases: Any) -> object:
     if isinstance(phrases, Unusable):
@@ -408,6 +382,3 @@ class Warp(Problem[WarpSolution]):
         objective = _options.objective(self.objective)
         native = _core.Problem.warp(objective, known.index(self.steps), self.band, self.subsequence)
         self._set(_native=native)
-
-    def _solution(self, *found: Any) -> WarpSolution:
-        return WarpSolution(*found)

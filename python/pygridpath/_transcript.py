@@ -174,7 +174,7 @@ def align(
     found = transcript.problem._native.solve(grid, False)
     if isinstance(found, str):
         raise JobError(f"there is no alignment: {found}")
-    return transcript.timestamps(transcript.problem._solution(*found), frame_seconds=frame_seconds)
+    return transcript.timestamps(found, frame_seconds=frame_seconds)
 
 
 def columns(vocabulary: Vocabulary) -> list[tuple[str, int]]:

@@ -1,5 +1,5 @@
-//! The native part of `pygridpath`. It takes arrays and options that Python has checked, and gives
-//! back plain tuples, from which Python builds what its users see.
+//! The native part of `pygridpath`. It takes arrays, and options that Python has checked, and gives
+//! back the solutions whose classes Python defines.
 
 mod batch;
 mod errors;
@@ -8,6 +8,7 @@ mod grid;
 mod problem;
 mod remote;
 mod signals;
+mod solution;
 mod transcript;
 mod wakeups;
 

@@ -1,19 +1,17 @@
-//! Each problem between Python and its messages: options in, and a tuple out.
+//! Each problem's options, from Python to its message.
 
 use std::borrow::Cow;
 
 use gridpath::local;
+use gridpath::proto;
 use gridpath::proto::job::Problem as Message;
-use gridpath::proto::job_result::Outcome;
-use gridpath::proto::{self, ScoredPath};
-use numpy::PyArray1;
-use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyRuntimeError;
+use numpy::{PyArray1, PyUntypedArray};
 use pyo3::prelude::*;
 
-use crate::errors::{invalid_job, job_error};
-use crate::grid::Grid;
+use crate::errors::invalid_job;
+use crate::grid::{Grid, borrow};
 use crate::signals::SignalWatch;
+use crate::solution::to_python;
 
 /// A problem with its options. A column or state may be a negative `i32`, cast to `u32`.
 #[pyclass(frozen, module = "pygridpath._core")]
@@ -114,6 +112,7 @@ impl Problem {
         Self::new(Message::Warp(proto::Warp { objective, steps, band, subsequence }))
     }
 
+    /// A solution, or the reason why there is no path.
     fn solve<'py>(
         &self,
         py: Python<'py>,
@@ -125,6 +124,18 @@ impl Problem {
         let outcome = py.detach(|| local::solve(&message, grid.cells(), with_path, &mut signals));
         signals.into_result()?;
         to_python(py, Some(outcome))
+    }
+
+    /// The same for a plain array, in one call. `None` if `grid` needs converting first. Python's
+    /// code for that must not run from here, where an exiting interpreter could not end the thread.
+    fn solve_array<'py>(
+        &self,
+        grid: &Bound<'py, PyAny>,
+        with_path: &Bound<'py, PyAny>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Ok(array) = grid.cast_exact::<PyUntypedArray>() else { return Ok(None) };
+        let Some(cells) = borrow(array, None)? else { return Ok(None) };
+        self.solve(grid.py(), &cells, with_path.is_truthy()?).map(Some)
     }
 }
 
@@ -166,53 +177,4 @@ pub fn matrix_steps<'py>(
     let trellis = proto::Trellis::from_matrix(log_transitions.cells()).map_err(invalid_job)?;
     let tables = trellis.steps.into_iter();
     Ok(tables.map(|table| (table.first, PyArray1::from_vec(py, table.penalties))).collect())
-}
-
-/// A solution is a tuple, "no path" is its reason, and a job's error is raised.
-pub fn to_python(py: Python<'_>, outcome: Option<Outcome>) -> PyResult<Bound<'_, PyAny>> {
-    let total = |exact: Option<i64>, rounded: Option<f64>| match exact {
-        Some(exact) => exact.into_bound_py_any(py),
-        None => rounded.into_bound_py_any(py),
-    };
-    let scored = |path: ScoredPath| -> PyResult<_> {
-        Ok((total(path.exact_total, path.total)?, array(py, &path.cols)))
-    };
-    match outcome {
-        Some(Outcome::Booster(found)) => {
-            (found.jumps(), array(py, &found.rows), array(py, &found.cols)).into_bound_py_any(py)
-        }
-        Some(Outcome::Descent(found)) => {
-            (found.max.map(scored).transpose()?, found.min.map(scored).transpose()?)
-                .into_bound_py_any(py)
-        }
-        Some(Outcome::Harvest(found)) => {
-            let paths: Vec<_> = found.paths.iter().map(|path| array(py, &path.cols)).collect();
-            (total(found.exact_total, found.total)?, paths).into_bound_py_any(py)
-        }
-        Some(Outcome::Trellis(found)) => {
-            (total(found.exact_total, found.total)?, array(py, &found.states)).into_bound_py_any(py)
-        }
-        Some(Outcome::Ridges(found)) => {
-            let ridges = found.ridges.into_iter().map(scored).collect::<PyResult<Vec<_>>>()?;
-            (total(found.exact_total, found.total)?, ridges).into_bound_py_any(py)
-        }
-        Some(Outcome::Alignment(found)) => {
-            let fields = |span: &proto::Span| (span.start, span.end, span.confidence);
-            let spans = |spans: &[proto::Span]| spans.iter().map(fields).collect::<Vec<_>>();
-            (found.total, spans(&found.words), spans(&found.tokens)).into_bound_py_any(py)
-        }
-        Some(Outcome::Warp(found)) => {
-            let total = total(found.exact_total, found.total)?;
-            (total, array(py, &found.rows), array(py, &found.cols)).into_bound_py_any(py)
-        }
-        Some(Outcome::NoPath(none)) => none.reason.into_bound_py_any(py),
-        Some(Outcome::Error(error)) => Err(job_error(error)),
-        None => {
-            Err(PyRuntimeError::new_err("the result is of a kind that this version does not know"))
-        }
-    }
-}
-
-fn array<'py>(py: Python<'py>, path: &[u32]) -> Bound<'py, PyArray1<i64>> {
-    PyArray1::from_iter(py, path.iter().map(|&step| step.into()))
 }

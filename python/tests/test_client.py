@@ -65,7 +65,7 @@ def test_when_no_server_is_left_the_error_names_the_unanswered_jobs(serve):
     with pytest.raises(gp.ServerError, match="unanswered: job 0 'a', job 2 'c'") as caught:
         next(results)
     assert pickle.loads(pickle.dumps(caught.value)).unanswered == [(0, "a"), (2, "c")]
-    with pytest.raises(gp.ServerError, match="cannot ask"):
+    with pytest.raises(gp.ServerError, match="cannot reach"):
         client.info()
 
 
