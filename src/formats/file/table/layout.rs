@@ -115,8 +115,7 @@ pub(super) fn find<'a>(
     let names = lines[..sure].iter().position(is_names).filter(|_| options.header != Some(false));
     let is_units = |line: &Sample| is_names(line) && (line.words > 0 || row.width == margin + 1);
     let below = names.map_or(0, |at| lines[..sure].iter().rposition(is_units).unwrap_or(at) + 1);
-    let is_judged = options.judge && options.header != Some(false);
-    let may_start = |line: &Sample| match is_judged {
+    let may_start = |line: &Sample| match options.judge && options.header != Some(false) {
         true => Size::parse(0, line.record.fields()).is_some(),
         false => line.spans(row) || line.may_be_row(row),
     };
@@ -201,13 +200,13 @@ fn refuse_names_above(text: &[u8], first: Record) -> Result<(), Error> {
 
 /// The first of `lines` is the size if `--judge` says so, or if it is not as wide as the next.
 fn find_size(lines: &[Sample], is_told: bool, options: &Options) -> Result<Option<Size>, Error> {
-    let (first, next) = (lines[0].record, lines.get(1).map(|next| next.record));
+    let first = lines[0].record;
     let size = Size::parse(first.line, first.fields()).filter(|_| options.header != Some(false));
     if options.judge && options.header != Some(false) {
         let cause = "expected the size, \"N M\" or \"N\"; pass --skip-rows to it, or --no-header";
         return size.ok_or_else(|| first.error(0, cause))?.check_limit().map(|()| size);
     }
-    let Some((size, next)) = size.zip(next) else { return Ok(None) };
+    let Some((size, Sample { record: next, .. })) = size.zip(lines.get(1)) else { return Ok(None) };
     let is_size = if first.fields().count() == next.fields().count() {
         // `--header` must not hide a size that is wrong. But `1 2` numbers two columns.
         is_told && size.rows > 1 && size.cols == Some(2) && first.separator <= SPACES

@@ -40,7 +40,8 @@ pub(super) fn read(text: &[u8], context: &mut Context) -> Result<Grid<'static>, 
             continue;
         }
         // Most cells are bare numbers, which are read without first being cut out.
-        let (mut width, mut rest) = (0, Some(row.text));
+        let mut rest = Some(row.text);
+        let mut width = 0;
         while is_cell(width)
             && let Some(cell) = decimal.take_number(&mut rest, separator)
         {
