@@ -38,7 +38,6 @@ const WHOLE_ROWS: usize = 16;
 
 /// Two consecutive cells of each stretch, the first in the low byte.
 type CellPairs = [u16; LANES];
-type Leads = [[i16; LANES]; 2];
 
 #[derive(Default)]
 struct Progress {
@@ -71,7 +70,7 @@ pub(super) fn solve<const WITH_PATH: bool>(
         let (stretches, rest) = cells.split_at(3 * LANES * stretch);
         if stretch > 0 {
             let side_by_side = &mut side_by_side[..3 * stretch / 2];
-            let leads = progress.in_stretches(job.level, stretches, side_by_side);
+            let leads = progress.apply(&Stretches::new(job.level, stretches, side_by_side));
             for &side in traced {
                 let path = &mut paths[side as usize];
                 path.resize(band.start + LANES * stretch, 0);
@@ -156,20 +155,42 @@ impl Progress {
     }
 
     /// Returns, for each objective, the lead at the top of each stretch.
-    fn in_stretches(
-        &mut self,
-        level: Level,
-        cells: &[u8],
-        side_by_side: &mut [CellPairs],
-    ) -> Leads {
+    #[inline(always)]
+    fn apply(&mut self, Stretches { middles, matrices }: &Stretches) -> [[i16; LANES]; 2] {
+        let mut leads = [[0; LANES]; 2];
+        for lane in 0..LANES {
+            self.middle_column += i64::from(middles[lane]);
+            for (side, gains) in self.gains.iter_mut().enumerate() {
+                let [from_left, from_right] = &matrices[side];
+                leads[side][lane] = lead(*gains);
+                let [left, right] = gains.map(|gain| gain - i64::from(HEAD_START));
+                *gains = [0, 1].map(|end| {
+                    (left + i64::from(from_left[end][lane]))
+                        .max(right + i64::from(from_right[end][lane]))
+                });
+            }
+        }
+        leads
+    }
+}
+
+/// What each stretch of a band adds.
+struct Stretches {
+    middles: [u16; LANES],
+    /// By objective, by the side at the top, and by the side at the bottom.
+    matrices: [[[[u16; LANES]; 2]; 2]; 2],
+}
+
+impl Stretches {
+    fn new(level: Level, cells: &[u8], side_by_side: &mut [CellPairs]) -> Self {
         dispatch!(level, simd => {
             set_side_by_side(simd, cells, side_by_side);
-            self.in_lanes(simd, side_by_side)
+            Self::in_lanes(simd, side_by_side)
         })
     }
 
     #[inline(always)]
-    fn in_lanes<S: Simd>(&mut self, simd: S, side_by_side: &[CellPairs]) -> Leads {
+    fn in_lanes<S: Simd>(simd: S, side_by_side: &[CellPairs]) -> Self {
         let ahead = u16x16::splat(simd, HEAD_START);
         let zero = u16x16::splat(simd, 0);
         let (mut middles, mut matrices) = (zero, [[[ahead, zero], [zero, ahead]]; 2]);
@@ -185,19 +206,13 @@ impl Progress {
                 }
             }
         }
-        let mut leads = Leads::default();
-        for lane in 0..LANES {
-            self.middle_column += i64::from(middles[lane]);
-            for (side, gains) in self.gains.iter_mut().enumerate() {
-                let [from_left, from_right] = &matrices[side];
-                leads[side][lane] = lead(*gains);
-                let [left, right] = gains.map(|gain| gain - i64::from(HEAD_START));
-                *gains = [0, 1].map(|end| {
-                    (left + i64::from(from_left[end][lane]))
-                        .max(right + i64::from(from_right[end][lane]))
-                });
-            }
+        let mut stretches = Self { middles: *middles, matrices: Default::default() };
+        let vectors = matrices.as_flattened().as_flattened();
+        for (lanes, vector) in
+            stretches.matrices.as_flattened_mut().as_flattened_mut().iter_mut().zip(vectors)
+        {
+            *lanes = **vector;
         }
-        leads
+        stretches
     }
 }

@@ -332,8 +332,8 @@ impl<'a, L: Lanes> Sweep<'a, L> {
                     end.saturating_sub(height.saturating_mul(right)).min(job.states - width);
                 cone[0].first_state = first;
                 meter.copy(&saved[first..], cone[0].table.row_mut(0))?;
-                // The walk up does not look at the bottom row's own sums.
-                for band in pieces(top + 1..bottom, SHORT_BAND) {
+                // The walk up does not need the bottom row, but a whole band is quicker to compute.
+                for band in pieces(top + 1..bottom + 1, SHORT_BAND) {
                     let reach = widen(&(end..end + 1), (right, left), bottom - band.start);
                     let states = reach.start..reach.end.min(job.states);
                     self.advance(&mut cone, band.clone(), band.start - top, states, meter)?;
