@@ -78,12 +78,15 @@ pub(crate) fn leading_integer(text: &[u8]) -> Option<(i64, usize)> {
     (len > sign_len).then_some((if sign_len == 1 { -magnitude } else { magnitude }, len))
 }
 
-/// The number that `text` starts with and its length, if it plainly has a fraction.
+/// The number that `text` starts with, and its length.
 #[cfg(feature = "cli")]
 #[inline(always)]
 pub(super) fn leading_real(text: &[u8]) -> Option<(Value, usize)> {
     let (real, len) = fast_float2::parse_partial(text).ok()?;
-    Some((Value::from_f64(real), len)).filter(|(value, _)| matches!(value, Value::Real(_)))
+    match Value::from_f64(real) {
+        value @ Value::Real(_) => Some((value, len)),
+        _ => Some((parse(&text[..len]).ok()?, len)),
+    }
 }
 
 /// Decides from its digits what a valid `word` is, whose nearest float `rounded` is whole.

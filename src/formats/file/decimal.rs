@@ -36,7 +36,10 @@ impl Decimal {
     /// Takes a bare number and the separator after it off `rest`, which is `None` after the last.
     #[inline(always)]
     pub(super) fn take_number(self, rest: &mut Option<&[u8]>, separator: u8) -> Option<Value> {
-        let text = (*rest)?;
+        let mut text = (*rest)?;
+        while let [b' ', after @ ..] = text {
+            text = after;
+        }
         let ends_at = |len| text.get(len).is_none_or(|&next: &u8| next == separator);
         let (value, len) = match number::leading_integer(text) {
             Some((whole, len)) if ends_at(len) => (Value::Whole(whole), len),

@@ -51,8 +51,13 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
 }
 
 /// The length of the first line, without its end.
+#[inline(always)]
 pub(super) fn line_len(text: &[u8]) -> usize {
-    memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len())
+    match text {
+        // Most rows of a table have no comment, and setting up a search costs more than they do.
+        [b'\r' | b'\n', ..] => 0,
+        _ => memchr::memchr2(b'\r', b'\n', text).unwrap_or(text.len()),
+    }
 }
 
 /// A comment or a Markdown fence. `#1#` is neither: in a maze it would be a row.

@@ -1,12 +1,15 @@
-//! Finds titles and comments that say how to read the cells, and so must not simply be dropped.
+//! Finds lines that are about the cells, and so must be neither dropped nor read as a row.
 
-use super::lines::{Line, lines};
+use super::lines::{Line, lines, lines_from_end};
 use super::{wall, word};
 use crate::{Error, Grid};
 
 /// How far into a file, and into a line, metadata is looked for.
 const HEAD_LINES: usize = 200;
 const LINE_BYTES: usize = 200;
+
+/// How far a printed total may be from the sum of the printed cells, as a part of it.
+const ROUNDING: f64 = 1e-4;
 
 /// What GDAL, NetCDF and people call the value of a missing cell. `_` also stands for a space.
 const MISSING_VALUE_KEYS: [&str; 7] =
@@ -67,6 +70,25 @@ fn refuse_cells_of(missing: f64, line: Line, grid: &Grid) -> Result<(), Error> {
             cell.trim_end_matches(".0")
         )))
     })
+}
+
+/// Refuses a table whose last row has a label, and the sums of the rows above it.
+pub(super) fn refuse_totals(text: &[u8], grid: &Grid) -> Result<(), Error> {
+    let last = lines_from_end(text).next().unwrap_or_default();
+    let label = last.split(|byte| b" \t,;|\"".contains(byte)).find(|word| !word.is_empty());
+    let rows = grid.rows() - 1;
+    let is_sum = |col| {
+        let sum: Option<f64> = (0..rows).map(|row| grid.get::<f64>(row, col)).sum();
+        sum.zip(grid.get::<f64>(rows, col)).is_some_and(|(sum, total)| {
+            total != 0.0 && (sum - total).abs() <= ROUNDING * total.abs()
+        })
+    };
+    if rows < 2 || !label.is_some_and(word::is_label) || !(0..grid.cols()).all(is_sum) {
+        return Ok(());
+    }
+    let advice = "may be the totals of the rows above; remove it, or pass --index to keep it";
+    let line = lines(text).filter(|line| line.text == last).last();
+    line.map_or(Ok(()), |line| Err(line.error(format!("{} {advice}", line.quoted()))))
 }
 
 /// Refuses rows that are switched off by one of MATLAB's block comments, since they look like any other.

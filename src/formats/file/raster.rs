@@ -4,8 +4,10 @@
 
 use super::decimal::{is_cell, parse_leniently};
 use super::lines::{Line, line_len, lines};
+use super::table::notation;
+use super::table::records::records;
 use super::unread::Context;
-use super::{table, wall, word};
+use super::{wall, word};
 use crate::formats::cells::CellBuilder;
 use crate::formats::number::Value;
 use crate::formats::scanner::quote;
@@ -121,10 +123,10 @@ impl<'a> Raster<'a> {
         let body = &body[line_len(body)..];
         // A cell takes two bytes or more, so a false header cannot claim much memory.
         let mut cells = CellBuilder::new(expected.min(body.len() / 2 + 1), options.walls(), meter)?;
-        let separator = table::separator(body, options);
-        let lines = || table::records(self.text, separator).filter(|row| row.line > last.number);
+        let separator = notation::separator(body, options);
+        let lines = || records(self.text, separator).filter(|row| row.line > last.number);
         let decimal =
-            options.decimal.map_or_else(|| table::decimal(body, lines(), &|_| true), Ok)?;
+            options.decimal.map_or_else(|| notation::decimal(body, lines(), &|_| true), Ok)?;
         for line in lines() {
             for (column, field) in line.fields().take(line.width()).enumerate() {
                 let cell = match (decimal.parse(field), nodata) {

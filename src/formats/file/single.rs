@@ -45,11 +45,15 @@ pub(super) fn read(bytes: &mut [u8], context: &mut Context) -> Result<Grid<'stat
         options.refuse_selection("a list", true)?;
         literal.read(context)?
     } else {
-        match options.digits {
+        let grid = match options.digits {
             Some(true) => digits::read(text, context)?,
             Some(false) => table::read(text, context)?,
             None => digits::check(text, table::read(text, context))?,
+        };
+        if options.index.is_none() && options.columns.is_none() {
+            metadata::refuse_totals(text, &grid)?;
         }
+        grid
     };
     metadata::check_missing_value(text, &grid)?;
     Ok(grid)

@@ -71,6 +71,11 @@ pub(super) fn is_label(word: &[u8]) -> bool {
     !word.is_empty() && parse(word).is_err() && !is_run_together(word)
 }
 
+/// Whether it is several words, as `Lot 4` is.
+pub(super) fn is_phrase(field: &[u8]) -> bool {
+    field.contains(&b' ') && has_letter(field)
+}
+
 fn is_run_together(word: &[u8]) -> bool {
     word.iter().all(|byte| b"0123456789.+-eEdD".contains(byte))
         && word.contains(&b'.')

@@ -154,3 +154,19 @@ fn a_labelled_row_is_never_taken_for_a_title_or_a_second_header() {
 fn judge_passes_over_any_title() {
     assert_eq!(totals("Case 1\n2 2\n7 8\n9 6\n", "--judge"), "17 13\n");
 }
+
+#[test]
+fn spaces_within_the_fields_of_a_tab_separated_table_separate_nothing() {
+    assert_reads("Lot 4\t7\t8\nLot 9\t9\t6\n", "--no-header", CLEAN);
+    for table in ["site\ta\tb\nnorth\tabout 7\t8\nsouth\t9\t6\n", "n a b\nN about 7 8\nS 9 6\n"] {
+        assert_refuses(table, "", &["line 2", "about"]);
+    }
+}
+
+#[test]
+fn a_labelled_last_row_of_sums_may_be_totals() {
+    let table = "site,a,b\nnorth,7.5,8\nsouth,9,6\nSumme,16.5,14\n";
+    assert_refuses(table, "", &["line 4", "totals", "--index"]);
+    assert_reads(table, "--index", "[[7.5,8],[9,6],[16.5,14]]");
+    assert_reads("7,8\n9,6\n16,14\n", "", "[[7,8],[9,6],[16,14]]");
+}

@@ -46,12 +46,11 @@ pub(super) fn check_gaps(gaps: &[(Record, usize)], rows: usize) -> Result<(), Er
 
 /// Refuses a first row that may be a rule or the size, and rows that may each be one number.
 pub(super) fn check_rows(grid: &Grid, layout: &Layout, options: &Options) -> Result<(), Error> {
-    let rows = &layout.rows;
-    let first @ Record { separator, .. } = rows[0];
+    let first @ Record { separator, .. } = layout.rows[0];
     let size = Size::parse(first.line, first.fields()).filter(|size| size.rows > 0);
     let is_size = size.is_some_and(|size| size.check(grid.rows() - 1, Some(grid.cols())).is_ok());
-    let may_be_grouped = options.columns.is_none() && matches!(separator, b',' | SPACES);
     let is_number = |row: &Record| is_grouped(row.text.trim_ascii(), separator);
+    let are_numbers = matches!(separator, b',' | SPACES) && layout.rows.iter().all(is_number);
     // No program would write a cell as `050`.
     let is_padded = |row: &Record| row.text.windows(2).any(|pair| pair == [separator, b'0']);
     let cause = match layout.header {
@@ -61,7 +60,7 @@ pub(super) fn check_rows(grid: &Grid, layout: &Layout, options: &Options) -> Res
         None if is_size && separator <= SPACES && options.header.is_none() => {
             "the size or the first row; pass --judge or --header for a size, or --no-header for a row"
         }
-        None if may_be_grouped && rows.iter().all(is_number) && rows.iter().any(is_padded) => {
+        None if are_numbers && options.columns.is_none() && layout.rows.iter().any(is_padded) => {
             "one number with thousands, or several; remove the marks, or pass --columns 0- for several"
         }
         _ => return Ok(()),

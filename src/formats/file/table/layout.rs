@@ -117,7 +117,7 @@ pub(super) fn find<'a>(
     let below = names.map_or(0, |at| lines[..sure].iter().rposition(is_units).unwrap_or(at) + 1);
     let may_start = |line: &Sample| match options.judge && options.header != Some(false) {
         true => Size::parse(0, line.record.fields()).is_some(),
-        false => line.spans(row) || line.may_be_row(row),
+        false => line.spans(row) || line.may_be_row(row) || (names.is_some() && line.numbers > 0),
     };
     let mut start = (below..sure).find(|&at| may_start(&lines[at])).unwrap_or(sure);
     let first = lines.get(start).ok_or_else(no_rows)?.record;

@@ -3,14 +3,13 @@
 mod axes;
 mod doubts;
 mod layout;
-mod notation;
-mod records;
+pub(super) mod notation;
+pub(super) mod records;
 #[cfg(test)]
 mod tests;
 
 use self::layout::Layout;
-pub(super) use self::notation::{decimal, separator};
-pub(super) use self::records::{Record, records};
+use self::records::{Record, records};
 use super::decimal::is_number;
 use super::unread::Context;
 use crate::formats::cells::CellBuilder;
@@ -20,12 +19,12 @@ use crate::{Error, Grid};
 
 pub(super) fn read(text: &[u8], context: &mut Context) -> Result<Grid<'static>, Error> {
     let Context { options, notes, meter } = context;
-    let separator = separator(text, options);
+    let separator = notation::separator(text, options);
     let mut layout = layout::find(text, separator, options, notes)?;
     let is_cell = |column| layout.cells.contains(&column) && options.has_column(column);
     let first_row = layout.rows[0];
     let body = records(text, separator).filter(|row| row.line >= first_row.line);
-    let decimal = options.decimal.map_or_else(|| decimal(text, body, &is_cell), Ok)?;
+    let decimal = options.decimal.map_or_else(|| notation::decimal(text, body, &is_cell), Ok)?;
 
     let mut cells = CellBuilder::new(count_words(text, meter)?, options.walls(), meter)?;
     let mut rows = 0;

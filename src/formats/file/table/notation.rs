@@ -2,19 +2,24 @@
 
 use super::records::{Record, SPACES, head};
 use crate::Error;
-use crate::formats::file::decimal::{is_grouped, parse_leniently};
+use crate::formats::file::decimal::{is_grouped, is_number, parse_leniently};
 use crate::formats::file::options::{Decimal, Options};
+use crate::formats::file::word;
 use crate::formats::scanner::quote;
 
 /// The separator that cuts the first records into the most numbers and the fewest other things.
 pub(in crate::formats::file) fn separator(text: &[u8], options: &Options) -> u8 {
-    let is_spaced = |row: Record| row.fields().any(|f| is_grouped(f, b' ')) && row.width() > 1;
+    let has = |byte| memchr::memchr(byte, text).is_some();
+    let needs_tabs = |row: Record| {
+        let is_named = row.fields().any(word::is_phrase) && row.fields().any(is_number);
+        is_named || (row.width() > 1 && row.fields().any(|field| is_grouped(field, b' ')))
+    };
     let is_possible = |&separator: &u8| match separator {
         b'\t' => !options.judge,
-        _ if !text.contains(&separator) => false,
-        b',' if options.decimal == Some(Decimal::Comma) => text.contains(&b'"'),
-        // Cutting "1 234<tab>5 678" at its spaces would give twice the columns.
-        SPACES if !options.judge && text.contains(&b'\t') => !head(text, b'\t').any(is_spaced),
+        _ if !has(separator) => false,
+        b',' if options.decimal == Some(Decimal::Comma) => has(b'"'),
+        // Cutting "1 234<tab>5 678" or "Lot 4<tab>5" at its spaces would give more columns.
+        SPACES if !options.judge && has(b'\t') => !head(text, b'\t').any(needs_tabs),
         _ => true,
     };
     // Never below zero, so that a long title does not outvote a small table.
@@ -41,8 +46,8 @@ pub(in crate::formats::file) fn decimal<'a>(
         Some(b';') => b",.",
         _ => b",",
     };
-    let has_mark = |text: &[u8]| marks.iter().any(|mark| text.contains(mark));
-    let cause = "may have a fraction or thousands; pass --decimal point or --decimal comma";
+    let has_mark = |text: &[u8]| marks.iter().any(|mark| memchr::memchr(*mark, text).is_some());
+    let cause = " may have a fraction or thousands; pass --decimal point or --decimal comma";
     let mut doubt = None;
     for row in rows.take(if has_mark(text) { usize::MAX } else { 0 }) {
         for (column, cell) in row.fields().enumerate().filter(|&(column, _)| is_cell(column)) {
@@ -54,7 +59,5 @@ pub(in crate::formats::file) fn decimal<'a>(
             }
         }
     }
-    let refuse =
-        |(row, at, cell): (Record, _, _)| row.error(at, format!("{} {cause}", quote(cell)));
-    doubt.map(refuse).map_or(Ok(Decimal::Point), Err)
+    doubt.map_or(Ok(Decimal::Point), |(row, at, cell)| Err(row.error(at, quote(cell) + cause)))
 }

@@ -102,8 +102,7 @@ pub(in crate::formats::file) fn records(
     let every_line = std::iter::from_fn(move || {
         let line = (!text.is_empty()).then_some(next_line)?;
         let (row, rest) = text.split_at(row_len(text, separator, &mut next_line));
-        let (comment, end) =
-            rest.split_at(rest.iter().take_while(|b| !b"\r\n".contains(b)).count());
+        let (comment, end) = rest.split_at(line_len(rest));
         text = end.strip_prefix(b"\r\n").or(end.get(1..)).unwrap_or_default();
         next_line += 1;
         Some(Record { line, text: unframed(row, separator), separator, comment })
@@ -112,7 +111,6 @@ pub(in crate::formats::file) fn records(
 }
 
 /// Up to the end of the first line, or its comment. Lines that end within quotes are counted.
-#[inline(always)]
 fn row_len(text: &[u8], separator: u8, line: &mut usize) -> usize {
     let mut len = 0;
     loop {
@@ -132,6 +130,7 @@ fn row_len(text: &[u8], separator: u8, line: &mut usize) -> usize {
 }
 
 /// Takes off what frames a row: Markdown's outer pipes, and MATLAB's closing semicolon.
+#[inline(always)]
 fn unframed(text: &[u8], separator: u8) -> &[u8] {
     match (separator, text.trim_ascii()) {
         (b'|', [b'|', row @ .., b'|']) => row,
