@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use fearless_simd::{Level, f64x4, mask64x4, prelude::*};
 
+use super::cells::{Cells, DEAD};
 use super::robots::{Robots, Row};
-use super::{Cells, DEAD};
 use crate::checkpoint::Meter;
 use crate::grid::{dispatch_256, pieces};
 use crate::solve::attempt::AttemptError;

@@ -2,8 +2,8 @@
 //!
 //! Ties make cycles of such arcs, so the search marks what it has seen, and may have to back up.
 
+use super::cells::{Cells, DEAD};
 use super::robots::{Crossing, Robots};
-use super::{Cells, DEAD};
 use crate::Error;
 use crate::checkpoint::Meter;
 use crate::grid::Number;
