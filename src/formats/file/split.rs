@@ -76,11 +76,7 @@ fn split(
             return Ok(());
         }
         header.check_size(options)?;
-        let read = move |context: &mut Context| {
-            let data = npy::read_data(&mut array.file, header.grid_bytes())?;
-            drop(array);
-            npy::into_grid(header, data, context)
-        };
+        let read = move |context: &mut Context| npy::read_grid(array.file, header, context);
         parts.push("", Some(Unread::new(header.reading_bytes(), read)));
     } else if !(head.starts_with(npz::MAGIC) && npz::split(&mut *file, options, parts)) {
         let len = usize::try_from(len).unwrap_or(usize::MAX);

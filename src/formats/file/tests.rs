@@ -28,6 +28,28 @@ fn small_arrays_travel_in_the_narrowest_exact_type() {
     }
 }
 
+#[test]
+fn a_large_array_of_reals_keeps_every_cell_wherever_its_type_is_outgrown() {
+    const LEN: usize = 50_000;
+    for (odd, cell_type) in [
+        (255.0, CellType::U8),
+        (256.0, CellType::U16),
+        (65_536.0, CellType::I64),
+        (-1.0, CellType::I64),
+        (0.5, CellType::F64),
+    ] {
+        for at in [0, 20_000, LEN - 1] {
+            let mut cells: Vec<f64> = (0..LEN).map(|index| (index % 251) as f64).collect();
+            cells[at] = odd;
+            let file = npy("<f8", &Vec::from_iter(cells.iter().map(|cell| cell.to_le_bytes())));
+            let grid = read(&file, &Options::default()).unwrap().grid;
+            assert_eq!(grid.cell_type(), cell_type);
+            assert!(grid.cells::<f64>().flatten().eq(cells));
+            assert!(read(&file[..file.len() - 1], &Options::default()).is_err());
+        }
+    }
+}
+
 fn random_cell(random: &mut Rng, kinds: u8) -> Option<f64> {
     let whole = f64::from(random.i32(..) >> random.u32(..32));
     match random.u8(..kinds) {

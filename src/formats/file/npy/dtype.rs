@@ -32,6 +32,12 @@ const DTYPES: [Dtype; 12] = [
 ];
 
 impl Dtype {
+    pub fn of(cell_type: CellType) -> Self {
+        // The first holds bytes too, but as booleans.
+        let dtype = DTYPES.into_iter().rfind(|dtype| dtype.cell_type == Some(cell_type));
+        dtype.expect("every type of cell has a dtype")
+    }
+
     const fn new(
         code: &'static str,
         cell_type: Option<CellType>,

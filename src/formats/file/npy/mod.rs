@@ -3,8 +3,9 @@
 mod dtype;
 mod header;
 mod in_place;
+mod narrowing;
 
-use std::io::Read;
+use std::io::{self, Read};
 
 pub(super) use self::header::{Header, MAGIC};
 use super::error::FileError;
@@ -16,10 +17,37 @@ use crate::{Error, Grid};
 /// The next `len` bytes of an array's data.
 pub(super) fn read_data(file: &mut dyn Read, len: usize) -> Result<Vec<u8>, FileError> {
     let mut data = Meter::new(&mut unwatched).with_capacity(len)?;
-    if file.take(len as u64).read_to_end(&mut data)? < len {
-        return Err(FileError::Format("the file ends within its array".into()));
-    }
+    read_more(file, &mut data, len)?;
     Ok(data)
+}
+
+/// Reads until `data` has `len` bytes.
+fn read_more(file: &mut dyn Read, data: &mut Vec<u8>, len: usize) -> Result<(), FileError> {
+    file.take((len - data.len()) as u64).read_to_end(data)?;
+    if data.len() < len { Err(ended_early(io::ErrorKind::UnexpectedEof.into())) } else { Ok(()) }
+}
+
+fn ended_early(error: io::Error) -> FileError {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => FileError::Format("the file ends within its array".into()),
+        _ => error.into(),
+    }
+}
+
+/// Reads an array that is one grid.
+pub(super) fn read_grid(
+    mut file: impl Read,
+    mut header: Header,
+    context: &mut Context,
+) -> Result<Grid<'static>, FileError> {
+    // A wall is compared as the file's type has it.
+    let (data, narrowed) = match context.options.wall {
+        Some(_) => (read_data(&mut file, header.grid_bytes())?, None),
+        None => narrowing::read(&mut file, header)?,
+    };
+    drop(file);
+    header.dtype = narrowed.map_or(header.dtype, dtype::Dtype::of);
+    into_grid(header, data, context)
 }
 
 /// `data` is that of one grid.

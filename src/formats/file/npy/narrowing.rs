@@ -1,0 +1,120 @@
+//! Reads an array of reals as small integers, for as long as its cells are such.
+//!
+//! Only cells of an integer type give exact totals. Converting each piece as it arrives, while it
+//! is in the cache, saves two passes over the array and most of its memory.
+
+use std::io::Read;
+
+use bytemuck::Pod;
+use fearless_simd::Level;
+
+use super::header::Header;
+use super::{ended_early, read_more};
+use crate::checkpoint::{Meter, unwatched};
+use crate::formats::file::error::FileError;
+use crate::grid::dispatch_256;
+use crate::{Cell, CellType};
+
+/// It fits the second-level cache. A smaller array is not worth narrowing.
+const PIECE_BYTES: usize = 128 << 10;
+
+/// The array's data, and the type of its cells if that is no longer the header's.
+pub(super) fn read(
+    file: &mut dyn Read,
+    header: Header,
+) -> Result<(Vec<u8>, Option<CellType>), FileError> {
+    let len = header.grid_bytes();
+    match header.dtype.cell_type.filter(|_| len > PIECE_BYTES && !header.is_big_endian) {
+        Some(CellType::F32) => read_reals::<f32>(file, len),
+        Some(CellType::F64) => read_reals::<f64>(file, len),
+        _ => Ok((super::read_data(file, len)?, None)),
+    }
+}
+
+fn read_reals<R: Real>(
+    file: &mut dyn Read,
+    len: usize,
+) -> Result<(Vec<u8>, Option<CellType>), FileError> {
+    // Pages that are never touched take no memory.
+    let mut data = Meter::new(&mut unwatched).with_capacity(len)?;
+    let mut piece = vec![R::default(); PIECE_BYTES / size_of::<R>()];
+    let mut are_bytes = true;
+    for start in (0..len).step_by(PIECE_BYTES) {
+        let piece = &mut piece[..PIECE_BYTES.min(len - start) / size_of::<R>()];
+        file.read_exact(bytemuck::cast_slice_mut(piece)).map_err(ended_early)?;
+        if are_bytes && !append::<R, u8>(piece, &mut data) {
+            widen::<u8, u16>(&mut data);
+            are_bytes = false;
+        }
+        if !are_bytes && !append::<R, u16>(piece, &mut data) {
+            widen::<u16, R>(&mut data);
+            data.extend_from_slice(bytemuck::cast_slice(piece));
+            read_more(file, &mut data, len)?;
+            return Ok((data, None));
+        }
+    }
+    data.shrink_to_fit();
+    Ok((data, Some(if are_bytes { CellType::U8 } else { CellType::U16 })))
+}
+
+/// Appends the cells as `T`, unless that would change one.
+fn append<R: Real, T: Cell + Into<R>>(cells: &[R], data: &mut Vec<u8>) -> bool {
+    let old_len = data.len();
+    data.resize(old_len + cells.len() * size_of::<T>(), 0);
+    let mut are_same = true;
+    dispatch_256!(Level::new(), _ => {
+        // With no early exit, the loop runs in vector lanes.
+        let mut changes = R::Bits::default();
+        for (&cell, bytes) in cells.iter().zip(data[old_len..].chunks_exact_mut(size_of::<T>())) {
+            let whole = T::from_i64(cell.wrapped().into());
+            changes |= cell.bits() ^ whole.into().bits();
+            bytes.copy_from_slice(bytemuck::bytes_of(&whole));
+        }
+        are_same = changes == R::Bits::default();
+    });
+    if !are_same {
+        data.truncate(old_len);
+    }
+    are_same
+}
+
+/// Converts in place, from the last cell to the first.
+fn widen<Narrow: Pod + Into<Wide>, Wide: Pod>(data: &mut Vec<u8>) {
+    let count = data.len() / size_of::<Narrow>();
+    data.resize(count * size_of::<Wide>(), 0);
+    for index in (0..count).rev() {
+        let bytes = &data[index * size_of::<Narrow>()..][..size_of::<Narrow>()];
+        let cell: Wide = bytemuck::pod_read_unaligned::<Narrow>(bytes).into();
+        data[index * size_of::<Wide>()..][..size_of::<Wide>()]
+            .copy_from_slice(bytemuck::bytes_of(&cell));
+    }
+}
+
+trait Real: Cell + From<u8> + From<u16> {
+    type Bits: Default + PartialEq + std::ops::BitXor<Output = Self::Bits> + std::ops::BitOrAssign;
+
+    fn bits(self) -> Self::Bits;
+    /// Right for any number that is a `u16`. Unlike a cast, it has a vector instruction.
+    fn wrapped(self) -> u16;
+}
+
+macro_rules! real {
+    ($real:ty, $bits:ty) => {
+        impl Real for $real {
+            type Bits = $bits;
+
+            #[inline(always)]
+            fn bits(self) -> $bits {
+                self.to_bits()
+            }
+
+            #[inline(always)]
+            fn wrapped(self) -> u16 {
+                // The sum has its units in its lowest bit.
+                (self + 1.0 / <$real>::EPSILON).to_bits() as u16
+            }
+        }
+    };
+}
+real!(f32, u32);
+real!(f64, u64);
