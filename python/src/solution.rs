@@ -1,13 +1,14 @@
 //! A job's outcome, from its message to the classes of `_solutions.py`.
 
+use std::sync::OnceLock;
+
 use gridpath::proto;
 use gridpath::proto::job_result::Outcome;
 use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::PyTuple;
-use pyo3::{IntoPyObjectExt, intern};
+use pyo3::types::{PyString, PyTuple};
 
 use crate::errors::job_error;
 
@@ -17,33 +18,49 @@ type Object<'py> = Bound<'py, PyAny>;
 /// takes longer than solving a tiny grid.
 macro_rules! instance {
     ($py:ident, $class:ident { $($field:ident: $value:expr),* $(,)? }) => {{
-        static CLASS: Class = Class::new(stringify!($class));
-        let instance = CLASS.allocate($py)?;
-        $(instance.setattr(intern!($py, stringify!($field)), $value)?;)*
-        Ok::<_, PyErr>(instance)
+        static CLASS: OnceLock<Class> = OnceLock::new();
+        let class = Class::cached($py, &CLASS, stringify!($class), &[$(stringify!($field)),*])?;
+        class.instance($py, [$($value.into_bound_py_any($py)?),*])
     }};
 }
 
 struct Class {
-    name: &'static str,
-    /// Its `__new__`, and the arguments for that.
-    new: PyOnceLock<(Py<PyAny>, Py<PyTuple>)>,
+    new: Py<PyAny>,
+    arguments: Py<PyTuple>,
+    fields: Vec<Py<PyString>>,
 }
 
 impl Class {
-    const fn new(name: &'static str) -> Self {
-        Self { name, new: PyOnceLock::new() }
+    /// The cell is locked only with the GIL held, so a fork never copies it locked. PyO3's own
+    /// cells release the GIL meanwhile.
+    fn cached<'a>(
+        py: Python<'_>,
+        cell: &'a OnceLock<Self>,
+        name: &str,
+        fields: &[&str],
+    ) -> PyResult<&'a Self> {
+        if let Some(class) = cell.get() {
+            return Ok(class);
+        }
+        let class = py.import("pygridpath._solutions")?.getattr(name)?;
+        let class = Self {
+            new: class.getattr("__new__")?.unbind(),
+            arguments: PyTuple::new(py, [class])?.unbind(),
+            fields: fields.iter().map(|field| PyString::intern(py, field).unbind()).collect(),
+        };
+        Ok(cell.get_or_init(|| class))
     }
 
-    fn allocate<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        let (new, arguments) = self.new.get_or_try_init(py, || {
-            let class = py.import("pygridpath._solutions")?.getattr(self.name)?;
-            Ok::<_, PyErr>((
-                class.getattr("__new__")?.unbind(),
-                PyTuple::new(py, [class])?.unbind(),
-            ))
-        })?;
-        new.bind(py).call1(arguments.bind(py))
+    fn instance<'py>(
+        &self,
+        py: Python<'py>,
+        values: impl IntoIterator<Item = Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        let instance = self.new.bind(py).call1(self.arguments.bind(py))?;
+        for (field, value) in self.fields.iter().zip(values) {
+            instance.setattr(field.bind(py), value)?;
+        }
+        Ok(instance)
     }
 }
 
