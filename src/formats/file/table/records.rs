@@ -46,6 +46,7 @@ impl<'a> Record<'a> {
     }
 
     /// Whether it has not even a separator or a quote, outside its comment.
+    #[inline(always)]
     pub fn is_blank(&self) -> bool {
         self.text.iter().all(|&byte| self.is_padding(byte))
     }
@@ -111,6 +112,7 @@ pub(in crate::formats::file) fn records(
 }
 
 /// Up to the end of the first line, or its comment. Lines that end within quotes are counted.
+#[inline(always)]
 fn row_len(text: &[u8], separator: u8, line: &mut usize) -> usize {
     let mut len = 0;
     loop {
