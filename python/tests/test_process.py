@@ -13,6 +13,8 @@ WAYS = {
 def test_other_threads_run_during_a_job_and_ctrl_c_stops_it(python, serve, way):
     script = f"""
         job = endless()
+        # A shell starts its background jobs with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             {WAYS[way]}
