@@ -54,3 +54,47 @@ pub trait Solver {
         Ok("no path meets the rules".into())
     }
 }
+
+/// Implements [`Solver`] by a type's own `run` and `why_no_path`. The type gets `solve` and
+/// `solve_with` as its own too, so that callers need not import the trait.
+macro_rules! impl_solver {
+    ($solver:ty => $solution:ty) => {
+        impl $crate::Solver for $solver {
+            type Solution = $solution;
+
+            fn solve_with(
+                &self,
+                grid: &$crate::Grid,
+                checkpoint: &mut dyn $crate::Checkpoint,
+            ) -> Result<Option<$solution>, $crate::Error> {
+                let meter = &mut $crate::checkpoint::Meter::new(checkpoint);
+                self.run(grid, fearless_simd::Level::new(), meter)
+            }
+
+            fn explain_no_path(
+                &self,
+                grid: &$crate::Grid,
+                checkpoint: &mut dyn $crate::Checkpoint,
+            ) -> Result<String, $crate::Error> {
+                self.why_no_path(grid, &mut $crate::checkpoint::Meter::new(checkpoint))
+            }
+        }
+
+        impl $solver {
+            /// Solves `grid`. `None` means that no path meets the rules.
+            pub fn solve(&self, grid: &$crate::Grid) -> Result<Option<$solution>, $crate::Error> {
+                $crate::Solver::solve(self, grid)
+            }
+
+            /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
+            pub fn solve_with(
+                &self,
+                grid: &$crate::Grid,
+                checkpoint: &mut dyn $crate::Checkpoint,
+            ) -> Result<Option<$solution>, $crate::Error> {
+                $crate::Solver::solve_with(self, grid, checkpoint)
+            }
+        }
+    };
+}
+pub(super) use impl_solver;

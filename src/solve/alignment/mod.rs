@@ -22,8 +22,9 @@ use super::ctc::{FrameCosts, Search, Tuning};
 use super::no_path::too_few_frames;
 use super::objective::Objective;
 use super::scores::refuse_nan_and_probabilities;
+use super::solver::impl_solver;
 use crate::checkpoint::{Meter, unwatched};
-use crate::{Checkpoint, Error, Grid, Solver};
+use crate::{Error, Grid};
 
 /// Finds when each word of a transcript is spoken: CTC forced alignment, for transcripts that are
 /// not quite right.
@@ -63,25 +64,7 @@ impl Default for Alignment {
     }
 }
 
-impl Solver for Alignment {
-    type Solution = AlignmentSolution;
-
-    fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<AlignmentSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
-    }
-
-    fn explain_no_path(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<String, Error> {
-        self.why_no_path(grid, &mut Meter::new(checkpoint))
-    }
-}
+impl_solver!(Alignment => AlignmentSolution);
 
 impl Alignment {
     /// The [`gap_penalty`](Self::gap_penalty) unless another is given.
@@ -137,20 +120,6 @@ impl Alignment {
     /// Whether to return the span of each token as well as that of each word.
     pub fn with_path(self, with_path: bool) -> Self {
         Self { with_path, ..self }
-    }
-
-    /// Solves `grid`. `None` means that no path meets the rules.
-    pub fn solve(&self, grid: &Grid) -> Result<Option<AlignmentSolution>, Error> {
-        Solver::solve(self, grid)
-    }
-
-    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
-    pub fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<AlignmentSolution>, Error> {
-        Solver::solve_with(self, grid, checkpoint)
     }
 
     /// Checks the options that need no grid.

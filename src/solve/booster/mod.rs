@@ -21,8 +21,9 @@ use fearless_simd::Level;
 use self::job::BoosterJob;
 pub use self::job::BoosterSolution;
 use self::line::Count;
+use super::solver::impl_solver;
 use crate::checkpoint::Meter;
-use crate::{Checkpoint, Error, Grid, Solver};
+use crate::{Error, Grid};
 
 /// Past this many columns, their lines cost more than transposing the grid.
 const WIDEST_UNSWAPPED: usize = 1 << 14;
@@ -47,25 +48,7 @@ pub struct Booster {
     with_path: bool,
 }
 
-impl Solver for Booster {
-    type Solution = BoosterSolution;
-
-    fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<BoosterSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
-    }
-
-    fn explain_no_path(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<String, Error> {
-        self.why_no_path(grid, &mut Meter::new(checkpoint))
-    }
-}
+impl_solver!(Booster => BoosterSolution);
 
 impl Booster {
     /// Counts the jumps, without their path.
@@ -76,20 +59,6 @@ impl Booster {
     /// Whether to return the path as well as its length.
     pub fn with_path(self, with_path: bool) -> Self {
         Self { with_path }
-    }
-
-    /// Solves `grid`. `None` means that the goal cannot be reached.
-    pub fn solve(&self, grid: &Grid) -> Result<Option<BoosterSolution>, Error> {
-        Solver::solve(self, grid)
-    }
-
-    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
-    pub fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<BoosterSolution>, Error> {
-        Solver::solve_with(self, grid, checkpoint)
     }
 
     /// Booster has no option that could be wrong.

@@ -20,10 +20,11 @@ use super::mask::{check_masks, may_be_masked, quadratic_visits};
 use super::no_path::DeadEnd;
 use super::objective::Objective;
 use super::options::{check_column, check_step_penalty};
+use super::solver::impl_solver;
 use super::sweep::{BestPaths, Side, Steps, SweepJob, dead_end};
 use super::total::ScoredPath;
 use crate::checkpoint::Meter;
-use crate::{Checkpoint, Error, Grid, Solver};
+use crate::{Error, Grid};
 
 /// Finds the highest and lowest totals of a path that takes one cell from each row, top to bottom.
 ///
@@ -64,25 +65,7 @@ impl Default for Descent {
     }
 }
 
-impl Solver for Descent {
-    type Solution = DescentSolution;
-
-    fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<DescentSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
-    }
-
-    fn explain_no_path(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<String, Error> {
-        self.why_no_path(grid, &mut Meter::new(checkpoint))
-    }
-}
+impl_solver!(Descent => DescentSolution);
 
 impl Descent {
     /// Both objectives, steps of at most one column, any start and end, and no paths.
@@ -125,20 +108,6 @@ impl Descent {
     /// Whether to return the paths as well as their totals.
     pub fn with_path(self, with_path: bool) -> Self {
         Self { with_path, ..self }
-    }
-
-    /// Solves `grid`. `None` means that no path meets the rules.
-    pub fn solve(&self, grid: &Grid) -> Result<Option<DescentSolution>, Error> {
-        Solver::solve(self, grid)
-    }
-
-    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
-    pub fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<DescentSolution>, Error> {
-        Solver::solve_with(self, grid, checkpoint)
     }
 
     /// Finds only the highest total, whatever the objective. `None` means that there is no path.

@@ -23,8 +23,9 @@ use super::mask::{check_masks, may_be_masked, quadratic_visits};
 use super::no_path::DeadEnd;
 use super::objective::Objective;
 use super::options::check_column;
+use super::solver::impl_solver;
 use crate::checkpoint::Meter;
-use crate::{Checkpoint, Descent, Error, Grid, Solver};
+use crate::{Descent, Error, Grid};
 
 const MAX_ROBOTS: usize = 64;
 
@@ -47,25 +48,7 @@ pub struct Harvest {
     with_path: bool,
 }
 
-impl Solver for Harvest {
-    type Solution = HarvestSolution;
-
-    fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<HarvestSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
-    }
-
-    fn explain_no_path(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<String, Error> {
-        self.why_no_path(grid, &mut Meter::new(checkpoint))
-    }
-}
+impl_solver!(Harvest => HarvestSolution);
 
 impl Harvest {
     /// Two robots in the top corners, and no paths.
@@ -82,20 +65,6 @@ impl Harvest {
     /// Whether to return the paths as well as their total.
     pub fn with_path(self, with_path: bool) -> Self {
         Self { with_path, ..self }
-    }
-
-    /// Solves `grid`. `None` means that walls keep a robot from the bottom row.
-    pub fn solve(&self, grid: &Grid) -> Result<Option<HarvestSolution>, Error> {
-        Solver::solve(self, grid)
-    }
-
-    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
-    pub fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<HarvestSolution>, Error> {
-        Solver::solve_with(self, grid, checkpoint)
     }
 
     /// Checks the options that need no grid.

@@ -57,7 +57,7 @@ struct Line {
 
 /// The most that a graph has to hold.
 #[derive(Clone, Copy)]
-pub(super) struct Size {
+pub(super) struct GraphSize {
     pub lines: usize,
     pub nodes: usize,
     pub span: usize,
@@ -96,12 +96,12 @@ impl Graph {
     /// Spans up to a multiple of this take the same bytes, and the same time to search.
     pub const SPAN_UNIT: usize = GROUP / 2;
 
-    pub fn bytes(size: Size) -> u128 {
+    pub fn bytes(size: GraphSize) -> u128 {
         let node_bytes = size_of::<u32>() + open_bytes(size.span);
         size.lines as u128 * size_of::<Line>() as u128 + size.nodes as u128 * node_bytes as u128
     }
 
-    pub fn new(size: Size, meter: &mut Meter) -> Result<Self, Error> {
+    pub fn new(size: GraphSize, meter: &mut Meter) -> Result<Self, Error> {
         Ok(Self {
             max_step: 0,
             span: 0,

@@ -22,10 +22,10 @@ pub(super) struct RidgesJob<'a> {
 }
 
 /// The sum of the totals, and the ridges from left to right.
-type Answer = (Total, Vec<ScoredPath>);
+type BestRidges = (Total, Vec<ScoredPath>);
 
 impl RidgesJob<'_> {
-    pub fn solve(&self, meter: &mut Meter) -> Result<Option<Answer>, Error> {
+    pub fn solve(&self, meter: &mut Meter) -> Result<Option<BestRidges>, Error> {
         let has_penalty = self.penalty > 0.0;
         let path_bytes = if self.with_path { self.limits.lines() * size_of::<u32>() } else { 0 };
         let bytes = Search::bytes(self.limits, has_penalty) + path_bytes as u128;
@@ -40,7 +40,11 @@ impl RidgesJob<'_> {
         }
     }
 
-    fn solve_exact(&self, search: &mut Search, meter: &mut Meter) -> Result<Option<Answer>, Error> {
+    fn solve_exact(
+        &self,
+        search: &mut Search,
+        meter: &mut Meter,
+    ) -> Result<Option<BestRidges>, Error> {
         let Limits { rows, count, max_step, .. } = self.limits;
         let mut largest = 0;
         self.for_each_cell(meter, |cell: i64| largest = largest.max(cell.unsigned_abs()))?;
@@ -62,7 +66,11 @@ impl RidgesJob<'_> {
     /// only far smaller terms, the large ones are forbidden, and the job is solved again. Ridges that
     /// do use a large term have been compared to within their own rounding, and were no better. If
     /// their large terms cancel, that rounding hides much, so the job is solved again then too.
-    fn solve_real(&self, search: &mut Search, meter: &mut Meter) -> Result<Option<Answer>, Error> {
+    fn solve_real(
+        &self,
+        search: &mut Search,
+        meter: &mut Meter,
+    ) -> Result<Option<BestRidges>, Error> {
         let mut limits = self.limits;
         let mut largest_cell = self.largest_cell(f64::MAX, meter)?;
         let penalties = ((limits.rows - 1) * limits.count) as f64 * self.step_cost(limits.max_step);
@@ -80,7 +88,7 @@ impl RidgesJob<'_> {
                 let found =
                     self.score(cols, self.penalty * self.sign() as f64, Total::Real, meter)?;
                 let has_cancelled = found.0.to_f64().abs() < precise;
-                let cost = |answer: &Answer| answer.0.to_f64() * self.sign() as f64;
+                let cost = |answer: &BestRidges| answer.0.to_f64() * self.sign() as f64;
                 if may_be_masked(found.0) {
                     check_masks(self.grid, self.visits(cols), &|_| 0..limits.cols, meter)?;
                 }
@@ -181,7 +189,7 @@ impl RidgesJob<'_> {
         penalty: T,
         to_total: fn(T) -> Total,
         meter: &mut Meter,
-    ) -> Result<Answer, Error>
+    ) -> Result<BestRidges, Error>
     where
         T: Number + Add<Output = T> + Mul<Output = T>,
     {

@@ -29,15 +29,16 @@ use self::limits::Limits;
 use super::blame::check_infinities;
 use super::no_path::DeadEnd;
 use super::options::check_step_penalty;
+use super::solver::impl_solver;
 use crate::checkpoint::Meter;
-use crate::{Checkpoint, Descent, Error, Grid, Objective, ScoredPath, Solver, Total};
+use crate::{Descent, Error, Grid, Objective, ScoredPath, Total};
 
 const MAX_RIDGES: u32 = 64;
 
 /// Finds several descents that stay apart and never cross, chosen together so that the sum of their
 /// totals is the best.
 ///
-/// For two ridges or more, it asks its [`Checkpoint`] for all its memory at once, before any work.
+/// For two ridges or more, it asks its [`Checkpoint`](crate::Checkpoint) for all its memory at once, before any work.
 ///
 /// ```
 /// use gridpath::{Grid, Objective, Ridges, Total};
@@ -78,25 +79,7 @@ impl Default for Ridges {
     }
 }
 
-impl Solver for Ridges {
-    type Solution = RidgesSolution;
-
-    fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<RidgesSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
-    }
-
-    fn explain_no_path(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<String, Error> {
-        self.why_no_path(grid, &mut Meter::new(checkpoint))
-    }
-}
+impl_solver!(Ridges => RidgesSolution);
 
 impl Ridges {
     /// The highest total of one ridge, any gaps, steps of at most one column, and no paths.
@@ -146,20 +129,6 @@ impl Ridges {
     /// Whether to return the ridges' columns as well as their totals.
     pub fn with_path(self, with_path: bool) -> Self {
         Self { with_path, ..self }
-    }
-
-    /// Solves `grid`. `None` means that no ridges meet the rules.
-    pub fn solve(&self, grid: &Grid) -> Result<Option<RidgesSolution>, Error> {
-        Solver::solve(self, grid)
-    }
-
-    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
-    pub fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<RidgesSolution>, Error> {
-        Solver::solve_with(self, grid, checkpoint)
     }
 
     pub(crate) fn run(

@@ -19,7 +19,7 @@
 //! to store for each node, however many arcs it has.
 
 use super::costs::Amount;
-use super::graph::{Arc, ArcKind, Graph, Problem, Size};
+use super::graph::{Arc, ArcKind, Graph, GraphSize, Problem};
 use crate::Error;
 use crate::checkpoint::Meter;
 
@@ -73,12 +73,12 @@ pub(super) struct Pseudoflow {
 }
 
 /// A root rises only if some node has the label below, so labels pass the number of nodes by little.
-fn most_buckets(size: Size) -> usize {
+fn most_buckets(size: GraphSize) -> usize {
     size.nodes.saturating_add(3)
 }
 
 impl Pseudoflow {
-    pub fn bytes(size: Size) -> u128 {
+    pub fn bytes(size: GraphSize) -> u128 {
         let node_bytes =
             size_of::<Node>() + size_of::<Amount>() + size_of::<ArcKind>() + size_of::<u32>();
         Graph::bytes(size)
@@ -87,7 +87,7 @@ impl Pseudoflow {
     }
 
     /// Allocates all that any cut up to `size` needs.
-    pub fn new(size: Size, meter: &mut Meter) -> Result<Self, Error> {
+    pub fn new(size: GraphSize, meter: &mut Meter) -> Result<Self, Error> {
         Ok(Self {
             graph: Graph::new(size, meter)?,
             nodes: meter.with_capacity(size.nodes)?,

@@ -11,7 +11,7 @@
 
 use super::bounds::Bounds;
 use super::costs::Costs;
-use super::graph::{Graph, Problem, Size};
+use super::graph::{Graph, GraphSize, Problem};
 use super::limits::Limits;
 use super::pseudoflow::{MAX_NODES, Pseudoflow};
 use super::single_ridge::SingleRidge;
@@ -35,7 +35,7 @@ fn is_crowded(limits: Limits) -> bool {
     3 * limits.slack() < limits.cols
 }
 
-fn largest_graph(limits: Limits, has_penalty: bool) -> Size {
+fn largest_graph(limits: Limits, has_penalty: bool) -> GraphSize {
     let in_one_cut = limits.lines().saturating_mul(limits.slack());
     let in_a_stage = limits.rows * (limits.cols - 1);
     let nodes = match (is_crowded(limits), limits.max_gap) {
@@ -43,7 +43,7 @@ fn largest_graph(limits: Limits, has_penalty: bool) -> Size {
         (false, None) => in_a_stage,
         (false, Some(_)) => in_one_cut.max(in_a_stage),
     };
-    Size { lines: limits.lines(), nodes, span: if has_penalty { limits.max_step } else { 0 } }
+    GraphSize { lines: limits.lines(), nodes, span: if has_penalty { limits.max_step } else { 0 } }
 }
 
 impl Stages {

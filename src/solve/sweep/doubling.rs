@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use super::penalties::{Penalties, Shape};
+use super::penalties::{Curve, Penalties};
 use super::sum::Sum;
 use crate::checkpoint::{Meter, STRIDE};
 use crate::grid::pieces;
@@ -41,7 +41,7 @@ impl<S: Sum> Doubling<S> {
         arrivals: &mut [S],
         meter: &mut Meter,
     ) -> Result<(), Stopped> {
-        debug_assert!(steps.shape == Shape::Flat && arrivals.len() == cols.len());
+        debug_assert!(steps.curve == Curve::Flat && arrivals.len() == cols.len());
         let mut minima = &mut self.minima[..];
         let mut doubled = &mut self.doubled[..];
         let window = steps.width();

@@ -24,7 +24,7 @@ use super::job::{Side, SweepJob};
 use super::kernel::{Kernel, Tile, in_runs};
 use super::lanes::{Doubles, Floats, Integers, Lanes, Longs};
 use super::matrix::Matrix;
-use super::penalties::{Penalties, Shape};
+use super::penalties::{Curve, Penalties};
 use super::stencil::{Seeded, Stencil};
 use super::sum::Sum;
 use super::table::Table;
@@ -145,11 +145,11 @@ impl<'a, S: Sum> General<'a, S> {
         for index in wide {
             let table = &tables[index];
             let scan_cost = users[index].saturating_mul(table.width() + WHOLE_ROW_COST);
-            let method = match table.shape {
+            let method = match table.curve {
                 _ if scan_cost / WHOLE_ROW_COST < states => Method::Scan,
-                Shape::Irregular => Method::Scan,
-                Shape::Convex => Method::Bisection(Bisection::new(table, states, meter)?),
-                Shape::Flat => {
+                Curve::Irregular => Method::Scan,
+                Curve::Convex => Method::Bisection(Bisection::new(table, states, meter)?),
+                Curve::Flat => {
                     widest_doubled = widest_doubled.max(table.width());
                     Method::Doubling
                 }
@@ -226,11 +226,11 @@ fn fill_stencil<'a, S: Sum>(
     meter: &mut Meter,
 ) -> Result<Vec<isize>, Error> {
     let is_lone = users.iter().filter(|&&users| users > 0).count() == 1;
-    let is_candidate = |table: &Penalties<S>| match table.shape {
+    let is_candidate = |table: &Penalties<S>| match table.curve {
         // Beside other tables, a flat one would be doubled over their states too.
-        Shape::Flat if is_lone => table.allowed <= WIDEST_FLAT_STENCIL,
-        Shape::Flat | Shape::Convex => table.allowed <= WIDEST_CONVEX_STENCIL,
-        Shape::Irregular => table.allowed <= LARGEST_STENCIL,
+        Curve::Flat if is_lone => table.allowed <= WIDEST_FLAT_STENCIL,
+        Curve::Flat | Curve::Convex => table.allowed <= WIDEST_CONVEX_STENCIL,
+        Curve::Irregular => table.allowed <= LARGEST_STENCIL,
     };
     let mut candidates = meter.with_capacity(tables.len())?;
     let indexed = tables.iter().enumerate().filter(|(_, table)| is_candidate(table));

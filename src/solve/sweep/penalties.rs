@@ -1,4 +1,4 @@
-//! One table of steps in the type of the sums: its shape, and the search for a state's best source.
+//! One table of steps in the type of the sums: its curve, and the search for a state's best source.
 
 use std::hint::select_unpredictable as select;
 use std::ops::Range;
@@ -15,7 +15,7 @@ const LANES: usize = 8;
 
 /// How the penalty changes from the first length to the last.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
+pub enum Curve {
     /// Every step is allowed, for the same penalty.
     Flat,
     /// Every step is allowed, and the slope never falls.
@@ -27,7 +27,7 @@ pub struct Penalties<S> {
     /// The least and the greatest length in the table.
     pub first: isize,
     pub last: isize,
-    pub shape: Shape,
+    pub curve: Curve,
     /// The number of steps that are not forbidden.
     pub allowed: usize,
     /// From the last length to the first, which is the order of the sources. Dead where a step is
@@ -39,18 +39,18 @@ impl<S: Sum> Penalties<S> {
     pub fn new(steps: Steps, meter: &mut Meter) -> Result<Self, Error> {
         let (first, last) = steps.lengths().into_inner();
         let width = first.abs_diff(last) + 1;
-        let (shape, allowed) = match steps {
-            Steps::Quadratic { penalty: 0.0, .. } => (Shape::Flat, width),
-            Steps::Quadratic { .. } => (Shape::Convex, width),
+        let (curve, allowed) = match steps {
+            Steps::Quadratic { penalty: 0.0, .. } => (Curve::Flat, width),
+            Steps::Quadratic { .. } => (Curve::Convex, width),
             Steps::Listed { penalties, .. } => survey::<S>(penalties, meter)?,
         };
-        let kept = if shape == Shape::Flat { width.min(GROUP) } else { width };
+        let kept = if curve == Curve::Flat { width.min(GROUP) } else { width };
         let mut by_source = meter.with_capacity(kept)?;
         for length in (first..=last).rev().take(kept) {
             by_source.push(steps.penalty(length));
             meter.tick(3)?;
         }
-        Ok(Self { first, last, shape, allowed, by_source })
+        Ok(Self { first, last, curve, allowed, by_source })
     }
 
     /// The number of lengths from the first to the last.
@@ -144,12 +144,12 @@ impl<S: Sum> Penalties<S> {
 
     #[inline(always)]
     fn starting_at(&self, index: usize, len: usize) -> &[S] {
-        &self.by_source[if self.shape == Shape::Flat { 0 } else { index }..][..len]
+        &self.by_source[if self.curve == Curve::Flat { 0 } else { index }..][..len]
     }
 }
 
-/// The shape of a table, and the number of steps that it allows.
-fn survey<S: Sum>(penalties: &[f64], meter: &mut Meter) -> Result<(Shape, usize), Stopped> {
+/// The curve of a table, and the number of steps that it allows.
+fn survey<S: Sum>(penalties: &[f64], meter: &mut Meter) -> Result<(Curve, usize), Stopped> {
     let mut allowed = usize::from(penalties[0].is_finite());
     let mut flat = true;
     let mut convex = true;
@@ -171,12 +171,12 @@ fn survey<S: Sum>(penalties: &[f64], meter: &mut Meter) -> Result<(Shape, usize)
         }
         meter.tick(5)?;
     }
-    let shape = match allowed == penalties.len() {
-        true if flat => Shape::Flat,
-        true if convex => Shape::Convex,
-        _ => Shape::Irregular,
+    let curve = match allowed == penalties.len() {
+        true if flat => Curve::Flat,
+        true if convex => Curve::Convex,
+        _ => Curve::Irregular,
     };
-    Ok((shape, allowed))
+    Ok((curve, allowed))
 }
 
 /// Keeps several running minima, since the compiler may not reorder a minimum of floats by itself.

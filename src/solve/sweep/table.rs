@@ -94,7 +94,7 @@ impl<S: Sum> Table<S> {
         rows: Range<usize>,
         sums: impl Iterator<Item = [S; WIDTH]>,
     ) {
-        if self.row_mask == usize::MAX {
+        if !self.is_rolling() {
             let start = self.start(rows.start);
             for (row, sums) in self.sums[start..].chunks_exact_mut(WIDTH + 1).zip(sums) {
                 row[..WIDTH].copy_from_slice(&sums);
@@ -126,8 +126,9 @@ impl<S: Sum> Table<S> {
         cols: Range<usize>,
     ) -> (&mut [S], Option<[&mut [S]; 2]>) {
         let start = self.start(row - 1) + cols.start - 1;
+        let is_rolling = self.is_rolling();
         let (above, rest) = self.sums[start..].split_at_mut(cols.len() + 2);
-        if self.row_mask != usize::MAX {
+        if is_rolling {
             return (above, None);
         }
         let (upper, lower) = rest[self.pitch - cols.len() - 1..].split_at_mut(self.pitch);
@@ -144,10 +145,15 @@ impl<S: Sum> Table<S> {
     }
 
     fn copy_if_rolling(&mut self, from: usize, to: usize, cols: Range<usize>) {
-        if self.row_mask != usize::MAX {
+        if self.is_rolling() {
             let [from, to] = [self.start(from), self.start(to)];
             self.sums.copy_within(from + cols.start..from + cols.end, to + cols.start);
         }
+    }
+
+    #[inline(always)]
+    fn is_rolling(&self) -> bool {
+        self.row_mask != usize::MAX
     }
 
     #[inline(always)]

@@ -22,11 +22,12 @@ use super::ctc::Tuning;
 use super::mask::{Visit, check_masks, may_be_masked};
 use super::no_path::too_few_frames;
 use super::objective::Objective;
+use super::solver::impl_solver;
 use super::sweep::{Side, SweepJob, dead_end, general_attempts};
 use super::total::{ScoredPath, Total};
 use crate::checkpoint::{Meter, unwatched};
 use crate::grid::MAX_CELLS;
-use crate::{Checkpoint, Error, Grid, Solver};
+use crate::{Error, Grid};
 
 /// Finds the best path that stands on one state in each row, top to bottom, by steps of your own.
 ///
@@ -78,25 +79,7 @@ impl Default for Trellis {
     }
 }
 
-impl Solver for Trellis {
-    type Solution = TrellisSolution;
-
-    fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<TrellisSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
-    }
-
-    fn explain_no_path(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<String, Error> {
-        self.why_no_path(grid, &mut Meter::new(checkpoint))
-    }
-}
+impl_solver!(Trellis => TrellisSolution);
 
 impl Trellis {
     /// The highest total, a state for each column, any start and end, and no path. It still needs
@@ -239,20 +222,6 @@ impl Trellis {
         } else {
             self.state_cols.get(state as usize).copied()
         }
-    }
-
-    /// Solves `grid`. `None` means that no path meets the rules.
-    pub fn solve(&self, grid: &Grid) -> Result<Option<TrellisSolution>, Error> {
-        Solver::solve(self, grid)
-    }
-
-    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
-    pub fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<TrellisSolution>, Error> {
-        Solver::solve_with(self, grid, checkpoint)
     }
 
     /// Checks the options that need no grid.

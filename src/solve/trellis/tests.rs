@@ -3,6 +3,7 @@ use proptest::prelude::*;
 
 use super::textbook::{Model, min_with_path};
 use super::*;
+use crate::Solver;
 use crate::solve::samples::{Sample, at_every_level, forced_pruning, seeded, size};
 
 /// The lowest cost in quarters, so that fractional penalties stay exact, and its path.

@@ -21,8 +21,9 @@ use super::blame::Summation;
 use super::mask::{Visit, check_masks, may_be_masked};
 use super::no_path::DeadEnd;
 use super::objective::Objective;
+use super::solver::impl_solver;
 use crate::checkpoint::Meter;
-use crate::{Checkpoint, Error, Grid, Solver};
+use crate::{Error, Grid};
 
 /// Finds the best path from the top left cell to the bottom right cell, one cell at a step.
 ///
@@ -53,25 +54,7 @@ impl Default for Warp {
     }
 }
 
-impl Solver for Warp {
-    type Solution = WarpSolution;
-
-    fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<WarpSolution>, Error> {
-        self.run(grid, Level::new(), &mut Meter::new(checkpoint))
-    }
-
-    fn explain_no_path(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<String, Error> {
-        self.why_no_path(grid, &mut Meter::new(checkpoint))
-    }
-}
+impl_solver!(Warp => WarpSolution);
 
 impl Warp {
     /// The lowest total, all three steps, no band, and no path.
@@ -111,20 +94,6 @@ impl Warp {
     /// Whether to return the path as well as its total.
     pub fn with_path(self, with_path: bool) -> Self {
         Self { with_path, ..self }
-    }
-
-    /// Solves `grid`. `None` means that no path meets the rules.
-    pub fn solve(&self, grid: &Grid) -> Result<Option<WarpSolution>, Error> {
-        Solver::solve(self, grid)
-    }
-
-    /// Like [`solve`](Self::solve), with a checkpoint that can pause or stop the work.
-    pub fn solve_with(
-        &self,
-        grid: &Grid,
-        checkpoint: &mut dyn Checkpoint,
-    ) -> Result<Option<WarpSolution>, Error> {
-        Solver::solve_with(self, grid, checkpoint)
     }
 
     /// Checks the options that need no grid.

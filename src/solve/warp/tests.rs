@@ -2,9 +2,9 @@ use fastrand::Rng;
 use proptest::prelude::*;
 
 use super::*;
-use crate::Total;
 use crate::checkpoint::unwatched;
 use crate::solve::samples::{Sample, assert_overflows, at_every_level, seeded, size};
+use crate::{Solver, Total};
 
 type Path = Vec<(usize, usize)>;
 type Cost<'a> = &'a dyn Fn(usize, usize) -> Option<i128>;
