@@ -19,21 +19,14 @@ mod ridges;
 mod scaling;
 mod service;
 mod solvers;
+#[path = "../../tests/support/mod.rs"]
+mod support;
 mod sweep;
 mod trellis;
 mod vector_paths;
 mod warp;
 
-#[path = "../../tests/support/cost.rs"]
-mod cost;
-#[path = "../../tests/support/grids.rs"]
-mod grids;
-#[path = "../../tests/support/npy_file.rs"]
-mod npy_file;
-#[path = "../../tests/support/process.rs"]
-mod process;
-#[path = "../../tests/library/speech.rs"]
-mod speech;
+use self::support::{cost, grids, npy_file, process, speech};
 
 #[path = "../../src/solve"]
 mod textbook {

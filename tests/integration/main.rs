@@ -5,18 +5,14 @@ mod access;
 mod cases;
 mod cli;
 mod client;
-#[path = "../support/cost.rs"]
-mod cost;
 mod files;
-#[path = "../support/grids.rs"]
-mod grids;
 mod layout;
 mod memory;
-#[path = "../support/npy_file.rs"]
-mod npy_file;
 mod operating;
-#[path = "../support/process.rs"]
-mod process;
 mod released;
 mod serve;
+#[path = "../support/mod.rs"]
+mod support;
 mod workdir;
+
+use self::support::{cost, grids, npy_file, process};

@@ -1,15 +1,16 @@
 //! The library as a caller sees it. These tests need neither the service nor the binary.
 
 mod alignment;
-#[path = "../support/cost.rs"]
-mod cost;
 mod defaults;
 mod grids;
 mod harvest;
 mod no_path;
 mod solvers;
-mod speech;
+#[path = "../support/mod.rs"]
+mod support;
 mod trellis;
 #[cfg(feature = "ndarray")]
 mod views;
 mod warp;
+
+use self::support::{cost, speech};

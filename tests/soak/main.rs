@@ -5,17 +5,16 @@
 //! `cargo test --release --test soak -- SECONDS`
 
 mod callers;
-#[path = "../support/grids.rs"]
-mod grids;
 mod jobs;
-#[path = "../support/process.rs"]
-mod process;
+#[path = "../support/mod.rs"]
+mod support;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use callers::{Caller, Counts};
 use process::ServerProcess;
+use support::{grids, process};
 use tokio::task::JoinSet;
 
 const CALLERS: u64 = 16;

@@ -1,7 +1,5 @@
 //! Seeded grids, and jobs made of them, for tests and benchmarks.
 
-#![allow(dead_code, reason = "each program that includes this uses a part of it")]
-
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;

@@ -1,7 +1,5 @@
 //! A real `gridpath serve` on free ports, for tests and benchmarks.
 
-#![allow(dead_code, reason = "each program that includes this uses a part of it")]
-
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, ExitStatus, Stdio};
