@@ -29,14 +29,14 @@ pub(in crate::server) struct Peer {
     verified_in: AtomicU64,
 }
 
-/// A token, and whose it is.
-type Grant = (String, Arc<Tenant>);
+/// Each secret, and whose it is.
+type TokenTable = Vec<(String, Arc<Tenant>)>;
 
 pub(in crate::server) struct Access {
     metrics: Arc<Metrics>,
     anonymous: Arc<Tenant>,
     /// `None` if calls need no token.
-    tokens: RwLock<Option<Vec<Grant>>>,
+    tokens: RwLock<Option<TokenTable>>,
     tls: RwLock<Option<TlsState>>,
 }
 
@@ -133,7 +133,7 @@ impl Access {
 }
 
 /// Compares with every token, in a time that does not depend on how much of one matches.
-fn find<'a>(tokens: &'a [(String, Arc<Tenant>)], headers: &HeaderMap) -> Option<&'a Arc<Tenant>> {
+fn find<'a>(tokens: &'a TokenTable, headers: &HeaderMap) -> Option<&'a Arc<Tenant>> {
     let value = headers.get(http::header::AUTHORIZATION)?.as_bytes();
     let (scheme, given) = value.split_at_checked("Bearer ".len())?;
     let mut found = u64::MAX;

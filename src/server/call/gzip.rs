@@ -1,15 +1,14 @@
 //! Expands and compresses messages, under a meter.
 
-use std::io::{Read, Write};
+use std::io::Write;
 
 use flate2::Compression;
-use flate2::bufread::GzDecoder;
-use flate2::write::GzEncoder;
+use flate2::write::{GzDecoder, GzEncoder};
 
 use super::framing::{Framing, PREFIX_LEN};
+use crate::Error;
 use crate::checkpoint::Meter;
 use crate::wire::CallError;
-use crate::{Error, Stopped};
 
 /// The bytes between two ticks.
 const PIECE: usize = 16 << 10;
@@ -31,45 +30,33 @@ pub(super) fn stated_size(compressed: &[u8]) -> usize {
 
 /// Passes the contents to `output` in pieces, and returns their size. It stops once that is past `most`.
 pub(super) fn expand(
-    compressed: &[u8],
+    mut compressed: &[u8],
     most: usize,
     meter: &mut Meter,
     mut output: impl FnMut(&[u8]),
 ) -> Result<usize, CallError> {
-    let input = MeteredInput { rest: compressed, meter, outcome: Ok(()) };
-    let mut decoder = GzDecoder::new(std::io::BufReader::with_capacity(PIECE, input));
-    let mut piece = [0; PIECE];
+    let mut decoder = GzDecoder::new(Vec::new());
     let mut len = 0;
     loop {
-        let read = decoder.read(&mut piece);
-        let has_more_input = !decoder.get_ref().buffer().is_empty();
-        let input = decoder.get_mut().get_mut();
-        input.outcome?;
-        let read = read.map_err(|_| BROKEN)?;
-        len += read;
-        if read == 0 && (has_more_input || !input.rest.is_empty()) {
-            return Err(BROKEN);
-        }
-        if read == 0 || len > most {
+        // Each write makes a piece at most. Any amount of input can make nothing, so that ticks too.
+        let is_last = compressed.is_empty();
+        let taken = match is_last {
+            true => decoder.try_finish().map(|()| 0),
+            false => decoder.write(&compressed[..compressed.len().min(PIECE)]),
+        };
+        let taken = taken.ok().filter(|&taken| is_last || taken > 0).ok_or(BROKEN)?;
+        compressed = &compressed[taken..];
+        let piece = decoder.get_mut();
+        len += piece.len();
+        if len > most {
             return Ok(len);
         }
-        input.meter.tick(TICK * read)?;
-        output(&piece[..read]);
-    }
-}
-
-/// Any amount of input can expand to nothing, so reading it ticks too. A stop ends the input.
-struct MeteredInput<'a, 'm> {
-    rest: &'a [u8],
-    meter: &'a mut Meter<'m>,
-    outcome: Result<(), Stopped>,
-}
-
-impl Read for MeteredInput<'_, '_> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let len = buffer.len().min(self.rest.len());
-        self.outcome = self.outcome.and_then(|()| self.meter.tick(TICK * len));
-        if self.outcome.is_ok() { self.rest.read(buffer) } else { Ok(0) }
+        meter.tick(TICK * (taken + piece.len()))?;
+        output(piece);
+        piece.clear();
+        if is_last {
+            return Ok(len);
+        }
     }
 }
 
@@ -91,4 +78,31 @@ pub(super) fn compress(message: Vec<u8>, meter: &mut Meter) -> Result<Vec<u8>, E
     compressed.shrink_to_fit();
     Framing::set_prefix(&mut compressed, true);
     Ok(compressed)
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::GzBuilder;
+
+    use super::*;
+    use crate::checkpoint::unwatched;
+
+    #[test]
+    fn a_message_expands_whole_wherever_its_pieces_end() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        // Noise keeps its length, so its last block and its trailer cross the end of a piece.
+        let noise = (PIECE - 80..PIECE + 10).map(|len| (len, u8::MAX));
+        for (len, largest) in noise.chain([(0, 0), (1 << 20, 0), (1 << 20, 1), (300_000, 15)]) {
+            let contents = Vec::from_iter((0..len).map(|_| rng.u8(..=largest)));
+            let level = Compression::new(rng.u32(..=6));
+            let mut encoder = GzBuilder::new().filename("job").write(Vec::new(), level);
+            encoder.write_all(&contents).unwrap();
+            let compressed = encoder.finish().unwrap();
+
+            let mut expanded = Vec::new();
+            let keep = |piece: &[u8]| expanded.extend_from_slice(piece);
+            let size = expand(&compressed, len, &mut Meter::new(&mut unwatched), keep).unwrap();
+            assert!(size == len && expanded == contents, "{len} bytes up to {largest}");
+        }
+    }
 }

@@ -1,14 +1,17 @@
 //! Turns a request's messages into jobs. What is slow in that happens on a worker.
 
-use std::sync::Arc;
-
-use parking_lot::Mutex;
+use http::HeaderMap;
 
 use super::gzip;
+use super::jobs::{EncodedJobs, Terms};
 use super::request::{Message, Messages};
+use crate::budget::Pool;
 use crate::checkpoint::{Meter, unwatched};
-use crate::engine::Engine;
+use crate::engine::Call;
+use crate::proto::Batch;
 use crate::schedule::Caller;
+use crate::server::auth::Peer;
+use crate::server::shared::Shared;
 use crate::wire::{BatchScan, CallError};
 
 /// A batch up to this size is scanned on the spot. That is quicker than handing it to a worker.
@@ -16,18 +19,65 @@ const LARGEST_SCANNED_HERE: usize = 16 << 10;
 
 pub(super) struct Intake<'a> {
     pub messages: Messages<'a>,
-    pub engine: &'a Engine,
     pub caller: Caller,
+    pub terms: Terms,
+    /// How many have been received.
+    pub jobs: &'a mut u64,
+    pub headers: &'a HeaderMap,
+    pub peer: &'a Peer,
+    pub shared: &'a Shared,
 }
 
 impl Intake<'_> {
-    pub async fn expand(&mut self, message: Message) -> Result<Message, CallError> {
-        if message.is_compressed { Box::pin(self.expand_gzip(message)).await } else { Ok(message) }
+    pub fn open_call(&self) -> Call<EncodedJobs> {
+        self.shared.engine.open(self.caller, self.messages.allowance.clone())
     }
 
-    pub async fn scan(&mut self, message: Message) -> Result<(Message, BatchScan), CallError> {
+    /// Takes the request of `Solve`.
+    pub async fn only_job(&mut self) -> Result<EncodedJobs, CallError> {
+        let message = self.messages.only().await?;
         let message = self.expand(message).await?;
-        let most_jobs = self.messages.config.max_batch_jobs;
+        *self.jobs = 1;
+        Ok(EncodedJobs { message, terms: self.terms.clone() })
+    }
+
+    /// Takes a `Batch`. The first one sets the call's options.
+    pub async fn submit(
+        &mut self,
+        call: &Call<EncodedJobs>,
+        message: Message,
+        is_first: bool,
+    ) -> Result<(), CallError> {
+        // A stream may outlive its token, or its certificate's authority.
+        self.shared.access.admit(self.headers, self.peer)?;
+        let (message, scan) = self.scan(message).await?;
+        let Batch { jobs: _, max_concurrency, stop_on_error } = scan.options;
+        if is_first {
+            self.terms.stops_on_error = stop_on_error;
+            call.limit_concurrency(max_concurrency);
+        }
+        *self.jobs += scan.jobs as u64;
+        call.submit(EncodedJobs { message, terms: self.terms.clone() }, scan.jobs);
+        if call.is_refused() { Err(CallError::Shed) } else { Ok(()) }
+    }
+
+    pub async fn submit_later_batches(
+        &mut self,
+        call: &Call<EncodedJobs>,
+    ) -> Result<(), CallError> {
+        self.messages.patience = self.shared.config.timeouts.next_message;
+        while self.messages.incoming.has_more().await? {
+            // If too many calls wait already, this one pays out of the budget.
+            self.messages.wait_unread(&[Pool::Unread, Pool::Requests], call.wants_input()).await?;
+            let message = self.messages.next().await?;
+            self.submit(call, message, false).await?;
+        }
+        Ok(())
+    }
+
+    async fn scan(&mut self, message: Message) -> Result<(Message, BatchScan), CallError> {
+        let message = self.expand(message).await?;
+        let most_jobs = self.shared.config.max_batch_jobs;
         let scan = move |bytes: &[u8], meter: &mut Meter| BatchScan::of(bytes, most_jobs, meter);
         if message.bytes.len() > LARGEST_SCANNED_HERE {
             return Box::pin(self.on_worker(message, scan)).await;
@@ -36,12 +86,16 @@ impl Intake<'_> {
         Ok((message, scan))
     }
 
+    async fn expand(&mut self, message: Message) -> Result<Message, CallError> {
+        if message.is_compressed { Box::pin(self.expand_gzip(message)).await } else { Ok(message) }
+    }
+
     async fn expand_gzip(&mut self, mut message: Message) -> Result<Message, CallError> {
         let size = gzip::stated_size(&message.bytes);
         let held = message.reservation.bytes();
         if size > self.messages.most_expanded(held) {
             // Only expanding it tells whether it is too large or damaged.
-            let limit = self.messages.config.max_request_bytes;
+            let limit = self.shared.config.max_request_bytes;
             let measure =
                 move |bytes: &[u8], meter: &mut Meter| gzip::expand(bytes, limit, meter, |_| {});
             let (_, size) = self.on_worker(message, measure).await?;
@@ -74,16 +128,13 @@ impl Intake<'_> {
     ) -> Result<(Message, T), CallError> {
         let size = message.reservation.bytes();
         // The reservation travels with the bytes, which a worker may hold for longer than the call lives.
-        let shared = Arc::new(Mutex::new(Some(message)));
-        let lent = shared.clone();
-        let output = self.engine.run(self.caller, size, move |run| {
-            let message = lent.lock();
+        let mut message = Some(message);
+        let output = self.shared.engine.run(self.caller, size, move |run| {
             match work(&message.as_ref()?.bytes, &mut run.meter()) {
                 Err(CallError::Stopped) => None,
-                output => Some(output),
+                output => message.take().map(|message| Ok((message, output?))),
             }
         });
-        let output = output.await??;
-        Ok((shared.lock().take().expect("only this takes it"), output))
+        output.await?
     }
 }

@@ -4,16 +4,17 @@
 //! and hands it over in small pieces. It can then still time out, and free its memory.
 
 use std::convert::Infallible;
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::{FutureExt, StreamExt, stream};
 use http::{HeaderMap, HeaderValue, Response, StatusCode};
 use http_body::Frame;
+use http_body_util::StreamBody;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
+use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 use tonic::body::Body;
 
@@ -31,20 +32,16 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Reply {
     /// Present until the headers are sent.
-    unopened: Option<(oneshot::Sender<Response<Body>>, ReplyBody)>,
+    unopened: Option<(oneshot::Sender<Response<Body>>, Body)>,
     pieces: mpsc::Sender<Bytes>,
-    ending: oneshot::Sender<LastFrames>,
+    /// What follows the pieces, however far behind the reader is.
+    ending: oneshot::Sender<Vec<Frame<Bytes>>>,
     /// The rest of a chunk.
     unsent: Bytes,
     timeouts: Timeouts,
     sent_bytes: Counter,
     /// Whether large messages are compressed.
     pub gzip: bool,
-}
-
-struct LastFrames {
-    last_piece: Bytes,
-    trailers: HeaderMap,
 }
 
 impl Reply {
@@ -56,8 +53,12 @@ impl Reply {
         let (head, response) = oneshot::channel();
         let (pieces, receiver) = mpsc::channel(1);
         let (ending, ended) = oneshot::channel();
-        let body = ReplyBody { pieces: receiver, ending: Some(ended), trailers: None };
-        let unopened = Some((head, body));
+        // A call that vanished, as by a panic, must not look like one that succeeded.
+        let vanished = |_| vec![Frame::trailers(trailers(&CallError::Panic.to_status()))];
+        let last_frames = ended.map(move |frames| stream::iter(frames.unwrap_or_else(vanished)));
+        let frames =
+            ReceiverStream::new(receiver).map(Frame::data).chain(last_frames.flatten_stream());
+        let unopened = Some((head, Body::new(StreamBody::new(frames.map(Ok::<_, Infallible>)))));
         let reply = Self {
             unopened,
             pieces,
@@ -76,7 +77,7 @@ impl Reply {
     /// a client's standard policy.
     pub fn open(&mut self) {
         if let Some((head, body)) = self.unopened.take() {
-            let _ = head.send(response(HeaderMap::new(), Body::new(body), self.gzip));
+            let _ = head.send(response(HeaderMap::new(), body, self.gzip));
         }
     }
 
@@ -92,7 +93,7 @@ impl Reply {
         self.sent_bytes.inc_by(chunk.len() as u64);
         self.unsent = chunk;
         while !self.unsent.is_empty() {
-            let place = reserve(&self.pieces, self.timeouts, memory).await?;
+            let place = wait_for_reader(&self.pieces, self.timeouts, memory).await?;
             place.send(match is_whole {
                 true => std::mem::take(&mut self.unsent),
                 false => {
@@ -119,16 +120,14 @@ impl Reply {
     /// Sends the status, with the headers if nothing else was sent. It may follow part of a large
     /// message, which some clients report as INTERNAL.
     pub fn finish(self, status: &Status) {
-        let mut trailers = HeaderMap::new();
-        if status.add_header(&mut trailers).is_err() {
-            trailers.insert(Status::GRPC_STATUS, (status.code() as i32).into());
-        }
         if let Some((head, _)) = self.unopened {
-            let _ = head.send(response(trailers, Body::empty(), self.gzip));
+            let _ = head.send(response(trailers(status), Body::empty(), self.gzip));
             return;
         }
-        let rest = if self.unsent.len() <= LARGEST_WHOLE { &self.unsent[..] } else { &[] };
-        let _ = self.ending.send(LastFrames { last_piece: Bytes::copy_from_slice(rest), trailers });
+        let is_short = (1..=LARGEST_WHOLE).contains(&self.unsent.len());
+        let rest = is_short.then(|| Frame::data(Bytes::copy_from_slice(&self.unsent)));
+        let _ =
+            self.ending.send(rest.into_iter().chain([Frame::trailers(trailers(status))]).collect());
     }
 
     /// Answers a request that is not gRPC, so that nothing takes the answer for success.
@@ -142,7 +141,7 @@ impl Reply {
 }
 
 /// Waits until the transport has taken the piece before.
-async fn reserve<'a>(
+async fn wait_for_reader<'a>(
     pieces: &'a mpsc::Sender<Bytes>,
     timeouts: Timeouts,
     memory: Option<&Allowance>,
@@ -166,6 +165,14 @@ async fn reserve<'a>(
     }
 }
 
+fn trailers(status: &Status) -> HeaderMap {
+    let mut trailers = HeaderMap::new();
+    if status.add_header(&mut trailers).is_err() {
+        trailers.insert(Status::GRPC_STATUS, (status.code() as i32).into());
+    }
+    trailers
+}
+
 fn response(mut headers: HeaderMap, body: Body, gzip: bool) -> Response<Body> {
     headers.insert(http::header::CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
     headers.insert(&ACCEPT_ENCODING, HeaderValue::from_static("gzip,identity"));
@@ -175,37 +182,4 @@ fn response(mut headers: HeaderMap, body: Body, gzip: bool) -> Response<Body> {
     let mut response = Response::new(body);
     *response.headers_mut() = headers;
     response
-}
-
-struct ReplyBody {
-    pieces: mpsc::Receiver<Bytes>,
-    ending: Option<oneshot::Receiver<LastFrames>>,
-    trailers: Option<HeaderMap>,
-}
-
-impl http_body::Body for ReplyBody {
-    type Data = Bytes;
-    type Error = Infallible;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        if let Some(piece) = ready!(self.pieces.poll_recv(context)) {
-            return Poll::Ready(Some(Ok(Frame::data(piece))));
-        }
-        if let Some(mut ending) = self.ending.take() {
-            // A call that vanished, as by a panic, must not look like one that succeeded.
-            let LastFrames { last_piece, trailers } = ending.try_recv().unwrap_or_else(|_| {
-                let trailers =
-                    CallError::Panic.to_status().into_http::<()>().into_parts().0.headers;
-                LastFrames { last_piece: Bytes::new(), trailers }
-            });
-            self.trailers = Some(trailers);
-            if !last_piece.is_empty() {
-                return Poll::Ready(Some(Ok(Frame::data(last_piece))));
-            }
-        }
-        Poll::Ready(self.trailers.take().map(|trailers| Ok(Frame::trailers(trailers))))
-    }
 }

@@ -1,11 +1,10 @@
 //! The receiving half of a call: cuts its bytes into messages, and reads each only as it has memory.
 
-use std::future::poll_fn;
-use std::pin::{Pin, pin};
-use std::task::Poll;
+use std::pin::pin;
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
+use futures_util::FutureExt;
 use http_body::Body as _;
 use http_body_util::BodyExt;
 use prometheus_client::metrics::counter::Counter;
@@ -163,27 +162,24 @@ impl Messages<'_> {
         limit: Duration,
         memory: impl Future<Output = ()>,
     ) -> Result<(), CallError> {
-        let mut memory = pin!(memory);
-        if is_ready(memory.as_mut()).await {
-            return Ok(());
-        }
-        let unread = self.allowance.try_reserve(Pool::Unread, UNREAD_BYTES);
-        let _unread = unread.ok_or(CallError::OutOfBudget)?;
-        timeout(limit, memory).await.map_err(|_| CallError::OutOfBudget)
+        let in_time = self.wait_unread(&[Pool::Unread], timeout(limit, memory)).await?;
+        in_time.map_err(|_| CallError::OutOfBudget)
     }
 
-    /// Awaits `room` for more of a stream. If too many calls wait already, it pays for what its
-    /// transport holds out of the budget.
-    pub async fn wait_unread(&mut self, room: impl Future<Output = ()>) -> Result<(), CallError> {
-        let mut room = pin!(room);
-        if is_ready(room.as_mut()).await {
-            return Ok(());
+    /// Awaits `event` without reading. The first of `pools` that has room pays for what the
+    /// transport holds meanwhile.
+    pub async fn wait_unread<T>(
+        &mut self,
+        pools: &[Pool],
+        event: impl Future<Output = T>,
+    ) -> Result<T, CallError> {
+        let mut event = pin!(event);
+        if let Some(output) = event.as_mut().now_or_never() {
+            return Ok(output);
         }
-        let reserve = |pool| self.allowance.try_reserve(pool, UNREAD_BYTES);
-        let unread = reserve(Pool::Unread).or_else(|| reserve(Pool::Requests));
+        let unread = pools.iter().find_map(|&pool| self.allowance.try_reserve(pool, UNREAD_BYTES));
         let _unread = unread.ok_or(CallError::OutOfBudget)?;
-        room.await;
-        Ok(())
+        Ok(event.await)
     }
 
     pub fn too_large(&self, bytes: usize, expanded: bool) -> CallError {
@@ -253,8 +249,4 @@ impl Messages<'_> {
         }
         more.ok().transpose()
     }
-}
-
-async fn is_ready(mut future: Pin<&mut impl Future<Output = ()>>) -> bool {
-    poll_fn(|context| Poll::Ready(future.as_mut().poll(context).is_ready())).await
 }

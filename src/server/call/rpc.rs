@@ -14,13 +14,12 @@ use super::jobs::{EncodedJobs, Replies, Terms};
 use super::method::Method;
 use super::record::CallLog;
 use super::reply::Reply;
-use super::request::{Incoming, Message, Messages};
+use super::request::{Incoming, Messages};
 use super::results::Sender;
 use crate::budget::Allowance;
-use crate::engine::{Batch, Call, JobRun};
+use crate::engine::{Batch, JobRun};
 use crate::proto::{GetServerInfoRequest, ServerInfo};
 use crate::schedule::{Caller, Deadline, Owner};
-use crate::server::auth::Peer;
 use crate::server::shared::Shared;
 use crate::solve::vector_levels;
 use crate::wire::CallError;
@@ -61,75 +60,21 @@ pub(super) async fn answer(
         is_one_job,
     };
     let sender = Sender::new(reply, allowance, failures, terms.framing);
-    let intake = Intake { messages, engine, caller };
-    let submitter = Submitter { intake, allowance, terms, jobs, headers, peer, shared };
+    let intake = Intake { messages, caller, terms, jobs, headers, peer, shared };
     match method {
-        Method::Solve => solve(submitter, sender).await,
-        Method::SolveBatch => Box::pin(solve_batch(submitter, sender)).await,
-        Method::SolveStream => Box::pin(solve_stream(submitter, sender)).await,
-        _ => Box::pin(get_server_info(submitter, sender)).await,
+        Method::Solve => solve(intake, sender).await,
+        Method::SolveBatch => Box::pin(solve_batch(intake, sender)).await,
+        Method::SolveStream => Box::pin(solve_stream(intake, sender)).await,
+        _ => Box::pin(get_server_info(intake, sender)).await,
     }
 }
 
-/// The way from a request to the engine.
-struct Submitter<'a> {
-    intake: Intake<'a>,
-    allowance: &'a Allowance,
-    terms: Terms,
-    /// How many have been received.
-    jobs: &'a mut u64,
-    headers: &'a HeaderMap,
-    peer: &'a Peer,
-    shared: &'a Shared,
-}
-
-impl Submitter<'_> {
-    fn open(&self) -> Call<EncodedJobs> {
-        self.shared.engine.open(self.intake.caller, self.allowance.clone())
-    }
-
-    /// Takes a `Batch`. The first one sets the call's options.
-    async fn submit(
-        &mut self,
-        call: &Call<EncodedJobs>,
-        message: Message,
-        is_first: bool,
-    ) -> Result<(), CallError> {
-        // A stream may outlive its token, or its certificate's authority.
-        self.shared.access.admit(self.headers, self.peer)?;
-        let (message, scan) = self.intake.scan(message).await?;
-        let crate::proto::Batch { jobs: _, max_concurrency, stop_on_error } = scan.options;
-        if is_first {
-            self.terms.stops_on_error = stop_on_error;
-            call.limit_concurrency(max_concurrency);
-        }
-        *self.jobs += scan.jobs as u64;
-        call.submit(EncodedJobs { message, terms: self.terms.clone() }, scan.jobs);
-        if call.is_refused() { Err(CallError::Shed) } else { Ok(()) }
-    }
-
-    async fn submit_later_batches(&mut self, call: &Call<EncodedJobs>) -> Result<(), CallError> {
-        self.intake.messages.patience = self.shared.config.timeouts.next_message;
-        while self.intake.messages.incoming.has_more().await? {
-            self.intake.messages.wait_unread(call.wants_input()).await?;
-            let message = self.intake.messages.next().await?;
-            self.submit(call, message, false).await?;
-        }
-        Ok(())
-    }
-}
-
-async fn solve(mut submitter: Submitter<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
-    let message = submitter.intake.messages.only().await?;
-    let job = EncodedJobs {
-        message: submitter.intake.expand(message).await?,
-        terms: submitter.terms.clone(),
-    };
-    *submitter.jobs = 1;
-    if let Some(replies) = try_here(&job, submitter.allowance) {
+async fn solve(mut intake: Intake<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
+    let job = intake.only_job().await?;
+    if let Some(replies) = try_here(&job, intake.messages.allowance) {
         return sender.send_only(replies).await;
     }
-    let call = submitter.open();
+    let call = intake.open_call();
     call.submit(job, 1);
     let replies = call.next().await?.and_then(|mut all| all.pop());
     sender.send_only(replies.ok_or(CallError::Panic)?).await
@@ -144,39 +89,33 @@ fn try_here(job: &EncodedJobs, allowance: &Allowance) -> Option<Replies> {
     Some(replies)
 }
 
-async fn solve_batch(
-    mut submitter: Submitter<'_>,
-    mut sender: Sender<'_>,
-) -> Result<(), CallError> {
-    let message = submitter.intake.messages.only().await?;
-    let call = submitter.open();
-    submitter.submit(&call, message, true).await?;
+async fn solve_batch(mut intake: Intake<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
+    let message = intake.messages.only().await?;
+    let call = intake.open_call();
+    intake.submit(&call, message, true).await?;
     call.end_input();
-    sender.send_all(&call, submitter.terms.stops_on_error, None).await
+    sender.send_all(&call, intake.terms.stops_on_error, None).await
 }
 
-async fn solve_stream(
-    mut submitter: Submitter<'_>,
-    mut sender: Sender<'_>,
-) -> Result<(), CallError> {
-    if timeout(FIRST_BATCH_WAIT, submitter.intake.messages.incoming.has_more()).await.is_err() {
+async fn solve_stream(mut intake: Intake<'_>, mut sender: Sender<'_>) -> Result<(), CallError> {
+    if timeout(FIRST_BATCH_WAIT, intake.messages.incoming.has_more()).await.is_err() {
         sender.reply.open();
     }
-    let call = submitter.open();
-    if submitter.intake.messages.incoming.has_more().await? {
-        let message = submitter.intake.messages.next().await?;
-        submitter.submit(&call, message, true).await?;
+    let call = intake.open_call();
+    if intake.messages.incoming.has_more().await? {
+        let message = intake.messages.next().await?;
+        intake.submit(&call, message, true).await?;
     }
-    let config = &submitter.shared.config;
+    let config = &intake.shared.config;
     let heartbeat = config.timeouts.heartbeat.min(config.max_job_time.max(Duration::from_secs(1)));
-    let results = sender.send_all(&call, submitter.terms.stops_on_error, Some(heartbeat));
+    let results = sender.send_all(&call, intake.terms.stops_on_error, Some(heartbeat));
     // An error in the input ends the call too, but only after the jobs before it have had their results.
     let mut input = Ok(());
     let read_on = async {
-        input = submitter.submit_later_batches(&call).await;
+        input = intake.submit_later_batches(&call).await;
         call.end_input();
         // What the caller still sends must not pile up meanwhile.
-        submitter.intake.messages.incoming.discard().await;
+        intake.messages.incoming.discard().await;
         std::future::pending().await
     };
     let output = tokio::select! {
@@ -187,15 +126,12 @@ async fn solve_stream(
     output.and(input)
 }
 
-async fn get_server_info(
-    mut submitter: Submitter<'_>,
-    sender: Sender<'_>,
-) -> Result<(), CallError> {
-    submitter.intake.messages.only().await?;
+async fn get_server_info(mut intake: Intake<'_>, sender: Sender<'_>) -> Result<(), CallError> {
+    intake.messages.only().await?;
     // There is nothing to decode for as long as this pattern compiles.
     let GetServerInfoRequest {} = GetServerInfoRequest::default();
-    let config = &submitter.shared.config;
-    let load = submitter.shared.engine.load();
+    let config = &intake.shared.config;
+    let load = intake.shared.engine.load();
     let info = ServerInfo {
         version: env!("CARGO_PKG_VERSION").into(),
         simd: vector_levels()[0].0.into(),
