@@ -26,7 +26,7 @@ const DEFAULT_RESULT_BYTES: u32 = 4 << 20;
 const ENVELOPE_BYTES: usize = 1024;
 
 /// What the deliveries of one stream share.
-pub(super) struct Run {
+pub(super) struct Dispatch {
     pub replicas: Replicas,
     pub limits: ServerLimits,
     pub options: Options,
@@ -54,21 +54,21 @@ impl Delivery {
         }
     }
 
-    pub async fn run(mut self, run: &Run) {
-        if let Err(error) = self.deliver(run).await {
-            run.tally.end(error);
+    pub async fn run(mut self, dispatch: &Dispatch) {
+        if let Err(error) = self.deliver(dispatch).await {
+            dispatch.tally.end(error);
         }
     }
 
-    async fn deliver(&mut self, run: &Run) -> Result<(), Error> {
+    async fn deliver(&mut self, dispatch: &Dispatch) -> Result<(), Error> {
         let mut jobs_per_call = self.jobs.len();
         let mut backoff = FIRST_BACKOFF;
         let mut delay = Duration::ZERO;
         while self.waiting > 0 {
             self.jobs.retain(Option::is_some);
-            let _open = run.progress.begin_call(std::mem::take(&mut delay)).await?;
+            let _open = dispatch.progress.begin_call(std::mem::take(&mut delay)).await?;
             let sent = jobs_per_call.min(self.jobs.len());
-            let ending = self.call_until_silent(run, sent).await;
+            let ending = self.call_until_silent(dispatch, sent).await;
 
             let missing = self.jobs[..sent].iter().flatten().count();
             if missing < sent {
@@ -84,7 +84,7 @@ impl Delivery {
             match remedy(&status) {
                 Remedy::Retry { hint } => {
                     tracing::debug!(jobs = missing, cause = ?explain(&status), "resubmitting");
-                    run.progress.note_break(explain(&status));
+                    dispatch.progress.note_break(explain(&status));
                     // Jitter keeps the calls that broke together from coming back together.
                     delay = backoff.max(hint.unwrap_or_default());
                     delay = delay.saturating_add(backoff.mul_f64(fastrand::f64()));
@@ -95,8 +95,8 @@ impl Delivery {
                 Remedy::Split => {
                     let index = self.jobs[0].take().expect("it is missing").index;
                     let code = ErrorCode::ResourceExhausted.into();
-                    run.tally.fail(index, JobError { code, message: status.message().into() });
-                    self.count_answers(1, run);
+                    dispatch.tally.fail(index, JobError { code, message: status.message().into() });
+                    self.count_answers(1, dispatch);
                 }
                 Remedy::GiveUp => return Err(refusal(&status)),
             }
@@ -106,20 +106,20 @@ impl Delivery {
 
     /// Pings reach no further than a proxy, so a replica that hangs behind one looks alive. It is
     /// given away by its silence, since a live one sends empty messages while its jobs are slow.
-    async fn call_until_silent(&mut self, run: &Run, sent: usize) -> Result<(), Status> {
+    async fn call_until_silent(&mut self, dispatch: &Dispatch, sent: usize) -> Result<(), Status> {
         let bytes: usize = self.jobs[..sent].iter().flatten().map(EncodedJob::len).sum();
         let upload = Duration::from_secs((bytes / SLOW_LINK) as u64);
-        let allowance = run.limits.job_time.saturating_mul(2).saturating_add(upload);
-        let replica = run.replicas.pick();
+        let allowance = dispatch.limits.job_time.saturating_mul(2).saturating_add(upload);
+        let replica = dispatch.replicas.pick();
         let may_leave = self.takeovers < MOST_TAKEOVERS;
         let ending = tokio::select! {
             biased;
-            ending = self.call(run, &replica, sent) => ending,
-            () = run.replicas.until_replaceable(&replica), if may_leave => {
+            ending = self.call(dispatch, &replica, sent) => ending,
+            () = dispatch.replicas.until_replaceable(&replica), if may_leave => {
                 self.takeovers += 1;
                 Err(Status::unavailable("the server has frozen"))
             }
-            () = run.progress.silence(allowance) => {
+            () = dispatch.progress.silence(allowance) => {
                 Err(Status::deadline_exceeded("the server was silent for longer than a job may take"))
             }
         };
@@ -134,7 +134,12 @@ impl Delivery {
     /// `stop_on_error` stays off on the wire, so that a call's status is never one job's error.
     /// Results are read as they come, however slow their reader is: a server cuts off a reader that
     /// stalls, and h2 ends a connection that buffers many small frames.
-    async fn call(&mut self, run: &Run, replica: &Picked<'_>, sent: usize) -> Result<(), Status> {
+    async fn call(
+        &mut self,
+        dispatch: &Dispatch,
+        replica: &Picked<'_>,
+        sent: usize,
+    ) -> Result<(), Status> {
         let jobs: Vec<_> = self.jobs[..sent].iter().flatten().collect();
         let largest =
             jobs.iter().map(|job| job.max_result_bytes).fold(DEFAULT_RESULT_BYTES, u32::max);
@@ -142,15 +147,15 @@ impl Delivery {
         let batch = encoded::batch(&jobs, self.slots.num_permits() as u32);
         let path = "/gridpath.v1.Solver/SolveStream";
         let call =
-            replica.connection().call::<Results>(path, batch, max_reply_bytes, run.headers());
+            replica.connection().call::<Results>(path, batch, max_reply_bytes, dispatch.headers());
         let mut replies = call.await?;
         while let Some(Results { mut results }) = replies.message().await? {
-            run.progress.note_message();
+            dispatch.progress.note_message();
             replica.note_message();
             results.retain_mut(|result| self.claim(result, sent));
             let count = results.len();
-            run.tally.post(results);
-            self.count_answers(count, run);
+            dispatch.tally.post(results);
+            self.count_answers(count, dispatch);
         }
         Ok(())
     }
@@ -163,16 +168,16 @@ impl Delivery {
         result.index.is_some()
     }
 
-    fn count_answers(&mut self, count: usize, run: &Run) {
+    fn count_answers(&mut self, count: usize, dispatch: &Dispatch) {
         if count > 0 {
             self.waiting -= count;
-            run.progress.note_result();
+            dispatch.progress.note_result();
             drop(self.slots.split(self.slots.num_permits().saturating_sub(self.waiting)));
         }
     }
 }
 
-impl Run {
+impl Dispatch {
     fn headers(&self) -> http::HeaderMap {
         let mut request = tonic::Request::new(());
         if let Some(deadline) = self.deadline {

@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use super::delivery::{Delivery, Run};
+use super::delivery::{Delivery, Dispatch};
 use super::encoded::EncodedJob;
 use super::limits::ServerLimits;
 use crate::proto::job::Problem;
@@ -24,9 +24,9 @@ const LINGER: Duration = Duration::from_millis(2);
 const MOST_LINGERS: usize = 10;
 
 /// Returns once every job has its result.
-pub(super) async fn run(run: Arc<Run>) {
-    let max_concurrency = run.options.max_concurrency;
-    let calls = Arc::new(Semaphore::new(run.limits.calls(max_concurrency)));
+pub(super) async fn run(dispatch: Arc<Dispatch>) {
+    let max_concurrency = dispatch.options.max_concurrency;
+    let calls = Arc::new(Semaphore::new(dispatch.limits.calls(max_concurrency)));
     // These share `max_concurrency` out among the calls.
     let slots = Arc::new(Semaphore::new(max_concurrency as usize));
     let mut deliveries = JoinSet::new();
@@ -36,16 +36,16 @@ pub(super) async fn run(run: Arc<Run>) {
         let call = calls.clone().acquire_owned().await.expect("it is never closed");
         let first_slot = slots.clone().acquire_many_owned(max_concurrency.min(1));
         let mut own_slots = first_slot.await.expect("it is never closed");
-        let Some(lot) = next_lot(&run).await else { break };
+        let Some(lot) = next_lot(&dispatch).await else { break };
         let more_slots = slots.available_permits().min(lot.len() - 1);
         if let Ok(more) = slots.clone().try_acquire_many_owned(more_slots as u32) {
             own_slots.merge(more);
         }
         let encode = |job: Numbered| EncodedJob::new(job.index, job.job.into(), &mut arena);
         let delivery = Delivery::new(lot.into_iter().map(encode).collect(), own_slots);
-        let run = run.clone();
+        let dispatch = dispatch.clone();
         deliveries.spawn(async move {
-            delivery.run(&run).await;
+            delivery.run(&dispatch).await;
             drop(call);
         });
         while let Some(delivered) = deliveries.try_join_next() {
@@ -56,15 +56,15 @@ pub(super) async fn run(run: Arc<Run>) {
 }
 
 /// The first jobs that wait, as many as suit one call. `None` after the last.
-async fn next_lot(run: &Run) -> Option<Vec<Numbered>> {
+async fn next_lot(dispatch: &Dispatch) -> Option<Vec<Numbered>> {
     let mut size = LotSize::default();
-    let mut lot = run.tally.take(|job| size.add(job, run.limits)).await?;
+    let mut lot = dispatch.tally.take(|job| size.add(job, dispatch.limits)).await?;
     for _ in 0..MOST_LINGERS {
-        if size.is_full || run.tally.is_closed() {
+        if size.is_full || dispatch.tally.is_closed() {
             break;
         }
         sleep(LINGER).await;
-        let more = run.tally.take_ready(|job| size.add(job, run.limits));
+        let more = dispatch.tally.take_ready(|job| size.add(job, dispatch.limits));
         if more.is_empty() {
             break;
         }

@@ -11,7 +11,7 @@ use super::connection::Connection;
 use super::remedy::{Remedy, refusal, remedy};
 use super::replicas::Replicas;
 use crate::proto::ServerInfo;
-use crate::stream::{Error, ErrorKind, Window};
+use crate::stream::{Error, ErrorKind, ReadAhead};
 
 /// Long enough for a server that was started a moment ago, or a balancer that is switching over.
 const KEEP_ASKING: Duration = Duration::from_secs(2);
@@ -105,8 +105,8 @@ impl ServerLimits {
     }
 
     /// More bytes than half a server's budget would only be refused as overload.
-    pub(super) fn window(&self, max_concurrency: u32) -> Window {
-        Window {
+    pub(super) fn read_ahead(&self, max_concurrency: u32) -> ReadAhead {
+        ReadAhead {
             most_jobs: self.calls(max_concurrency) * self.call_jobs(),
             most_bytes: (self.memory_budget / 2).clamp(CALL_BYTES, HELD_BYTES),
             least_jobs: 3,

@@ -44,7 +44,7 @@ use self::connection::Connection;
 pub use self::connection::Credentials;
 #[doc(hidden)]
 pub use self::connection::without_login;
-use self::delivery::Run;
+use self::delivery::Dispatch;
 use self::limits::{ServerLimits, server_info};
 use self::progress::Progress;
 use self::replicas::Replicas;
@@ -143,8 +143,8 @@ impl Client {
     /// As [`solve`](Self::solve), for jobs that are handed over one at a time, and may hold their
     /// grids outside their messages.
     pub fn open(&self, options: Options) -> (JobSender, Results) {
-        let window = self.limits.window(options.max_concurrency);
-        stream::open(window, &options, |tally| {
+        let read_ahead = self.limits.read_ahead(options.max_concurrency);
+        stream::open(read_ahead, &options, |tally| {
             let work = in_background(self.clone().deliver(tally.clone(), options.clone()));
             async move {
                 work.await;
@@ -158,16 +158,16 @@ impl Client {
         let Self { replicas, limits } = self;
         let deadline = options.timeout.map(|timeout| Instant::now() + timeout.min(LONGEST_TIMEOUT));
         let progress = Progress::new(options.patience);
-        let run = Arc::new(Run { replicas, limits, options, deadline, progress, tally });
+        let dispatch = Arc::new(Dispatch { replicas, limits, options, deadline, progress, tally });
         async move {
             tokio::select! {
-                () = dispatch::run(run.clone()) => {}
-                () = run.replicas.watch() => {}
-                () = run.tally.until_ended() => {}
+                () = dispatch::run(dispatch.clone()) => {}
+                () = dispatch.replicas.watch() => {}
+                () = dispatch.tally.until_ended() => {}
                 Some(()) = OptionFuture::from(deadline.map(sleep_until)) => {
-                    let timeout = run.options.timeout.unwrap_or_default();
+                    let timeout = dispatch.options.timeout.unwrap_or_default();
                     let message = format!("no result within the timeout of {timeout:.1?}");
-                    run.tally.end(Error::new(ErrorKind::TimedOut, message));
+                    dispatch.tally.end(Error::new(ErrorKind::TimedOut, message));
                 }
             }
         }

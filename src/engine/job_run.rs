@@ -18,7 +18,7 @@ const LONGEST_GAP: Duration = Duration::from_millis(1);
 const HAND_OFF_NANOS: usize = 10_000;
 
 /// Hears how long the job has worked, and may pause it. Returns whether it may go on.
-pub(super) type Report<'a> = &'a mut dyn FnMut(Duration) -> Result<(), Interrupt>;
+pub(super) type OnProgress<'a> = &'a mut dyn FnMut(Duration) -> Result<(), Interrupt>;
 
 /// Why the checkpoint stopped its job.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +47,7 @@ pub(crate) struct JobRun<'a> {
     peak_bytes: usize,
     allowance: &'a Allowance,
     /// `None` for a job that has no worker, and so must stop at its first checkpoint.
-    report: Option<Report<'a>>,
+    report: Option<OnProgress<'a>>,
     /// It is moved on by the time that the job is paused.
     began: Instant,
     last_check: Instant,
@@ -62,7 +62,11 @@ impl<'a> JobRun<'a> {
         Self::new(allowance, Instant::now(), None)
     }
 
-    pub(super) fn new(allowance: &'a Allowance, now: Instant, report: Option<Report<'a>>) -> Self {
+    pub(super) fn new(
+        allowance: &'a Allowance,
+        now: Instant,
+        report: Option<OnProgress<'a>>,
+    ) -> Self {
         Self {
             queued: Duration::ZERO,
             time_limit: Duration::MAX,

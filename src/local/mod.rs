@@ -42,7 +42,7 @@ use crate::proto::job::Problem;
 use crate::proto::job_result::Outcome;
 use crate::server::{Config, ConfigError};
 pub use crate::stream::Job;
-use crate::stream::{self, Error, JobSender, Options, Results, Window};
+use crate::stream::{self, Error, JobSender, Options, ReadAhead, Results};
 use crate::wire::JobError;
 use crate::{Checkpoint, Grid};
 
@@ -103,13 +103,13 @@ impl Workers {
     /// while the results are polled.
     pub fn open(&self, options: Options) -> (JobSender, Results) {
         let workers = self.engine.limits.workers;
-        let window = Window {
+        let read_ahead = ReadAhead {
             most_jobs: 4096.max(2 * workers),
             most_bytes: workers << 22,
             least_jobs: 2 * workers,
             largest_job: self.largest_job,
         };
-        stream::open(window, &options, |tally| {
+        stream::open(read_ahead, &options, |tally| {
             backend::run(self.engine.clone(), tally, options.clone())
         })
     }

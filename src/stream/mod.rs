@@ -18,16 +18,16 @@ pub use job::Job;
 pub use options::Options;
 pub use results::Results;
 pub use sender::JobSender;
-pub(crate) use tally::{Numbered, Tally, Window};
+pub(crate) use tally::{Numbered, ReadAhead, Tally};
 
 /// `backend` returns the work of the backend, which is polled whenever the results run out.
 pub(crate) fn open<Work: Future<Output = ()> + Send + 'static>(
-    window: Window,
+    read_ahead: ReadAhead,
     options: &Options,
     backend: impl FnOnce(Arc<Tally>) -> Work,
 ) -> (JobSender, Results) {
-    let most_jobs = options.read_ahead.map_or(window.most_jobs, std::num::NonZero::get);
-    let tally = Arc::new(Tally::new(Window { most_jobs, ..window }, options.stop_on_error));
+    let most_jobs = options.read_ahead.map_or(read_ahead.most_jobs, std::num::NonZero::get);
+    let tally = Arc::new(Tally::new(ReadAhead { most_jobs, ..read_ahead }, options.stop_on_error));
     let backend = Box::pin(backend(tally.clone()));
     (JobSender(tally.clone()), Results::new(tally, backend))
 }

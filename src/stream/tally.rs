@@ -16,7 +16,7 @@ use crate::wire::JobError;
 
 /// How far jobs are read ahead of the results that have been taken.
 #[derive(Clone, Copy)]
-pub(crate) struct Window {
+pub(crate) struct ReadAhead {
     pub most_jobs: usize,
     pub most_bytes: usize,
     /// This many fit, however large they are.
@@ -33,7 +33,7 @@ pub(crate) struct Numbered {
 }
 
 pub(crate) struct Tally {
-    window: Window,
+    read_ahead: ReadAhead,
     stop_on_error: bool,
     state: Mutex<State>,
 }
@@ -45,7 +45,7 @@ struct State {
     /// The jobs that the backend has not taken, and their size.
     queue: VecDeque<Numbered>,
     queued_bytes: usize,
-    /// The id of each job without a result, and what it counts as in the window.
+    /// The id of each job without a result, and what it counts as against `most_bytes`.
     unanswered: FnvHashMap<u64, (String, usize)>,
     results: VecDeque<(JobResult, usize)>,
     /// What both of those count as.
@@ -58,15 +58,15 @@ struct State {
 }
 
 impl Tally {
-    pub(super) fn new(window: Window, stop_on_error: bool) -> Self {
-        Self { window, stop_on_error, state: Mutex::default() }
+    pub(super) fn new(read_ahead: ReadAhead, stop_on_error: bool) -> Self {
+        Self { read_ahead, stop_on_error, state: Mutex::default() }
     }
 
-    /// Ready once fewer than `fewer_than` jobs are in the window, and another fits. False once the
-    /// stream has ended early.
+    /// Ready once fewer than `fewer_than` jobs are ahead, and another fits. False once the stream
+    /// has ended early.
     pub(super) fn poll_room(&self, fewer_than: usize, context: &mut Context) -> Poll<bool> {
         let mut state = self.state.lock();
-        let Window { most_jobs, most_bytes, .. } = self.window;
+        let ReadAhead { most_jobs, most_bytes, .. } = self.read_ahead;
         let has_room = state.unanswered.len() + state.results.len() < most_jobs.min(fewer_than)
             && state.charged_bytes.max(state.queued_bytes) < most_bytes;
         if has_room || state.ending.is_some() {
@@ -78,7 +78,7 @@ impl Tally {
 
     /// Returns the job's index.
     pub(super) fn push(&self, mut job: Job) -> u64 {
-        let Window { most_bytes, least_jobs, largest_job: limit, .. } = self.window;
+        let ReadAhead { most_bytes, least_jobs, largest_job: limit, .. } = self.read_ahead;
         let bytes = job.bytes();
         let too_large = || (bytes > limit).then(|| JobError::TooLarge { bytes, limit }.to_proto());
         let failure = job.failure.take().or_else(too_large);
@@ -125,7 +125,7 @@ impl Tally {
         let mut state = self.state.lock();
         let count = state.queue.iter().take_while(|job| fits(job)).count();
         let jobs: Vec<_> = state.queue.drain(..count).collect();
-        if state.queued_bytes >= self.window.most_bytes {
+        if state.queued_bytes >= self.read_ahead.most_bytes {
             wake(&mut state.sender);
         }
         state.queued_bytes -= jobs.iter().map(|job| job.bytes).sum::<usize>();
