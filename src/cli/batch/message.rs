@@ -3,6 +3,7 @@
 //! It goes by the proto file's descriptors, so a new field needs no code here. The generated serde
 //! readers refuse valid JSON, such as `null` or `1.0` for an integer, and are slow on long lists.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use base64::Engine;
@@ -11,6 +12,7 @@ use prost::Message;
 use prost::encoding::{self, WireType, bytes};
 use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto, FileDescriptorSet};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::cli::input::MAX_ID_BYTES;
@@ -18,6 +20,13 @@ use crate::formats::number::{self, Value};
 use crate::proto::DESCRIPTORS;
 
 const MAX_SHOWN_BYTES: usize = 40;
+/// How the full names of the proto file's own types begin.
+const PACKAGE: &str = ".gridpath.v1.";
+/// Room for a small job, so that its buffer never has to grow.
+const FIRST_CAPACITY: usize = 128;
+
+/// Spells a field's place in its job. Only a fault needs that.
+type FieldPath<'a> = &'a dyn Fn(&str) -> String;
 
 /// The proto file comes after its imports.
 static PROTO: LazyLock<FileDescriptorProto> = LazyLock::new(|| {
@@ -31,7 +40,12 @@ pub(super) struct Fault<'a> {
     pub cause: String,
 }
 
-impl Fault<'_> {
+impl<'a> Fault<'a> {
+    fn wrong_type(at: &'a [u8], field: &str, takes: &str) -> Self {
+        let value = shown(take_value(&mut { at }).unwrap_or_default().as_bytes());
+        Self { at, cause: format!("{field} is {value}, but it takes {takes}") }
+    }
+
     /// The cause with its place, given that `json` starts on `first_line`.
     pub fn describe(&self, json: &[u8], first_line: usize) -> String {
         let before = &json[..self.at.as_ptr().addr() - json.as_ptr().addr()];
@@ -43,9 +57,9 @@ impl Fault<'_> {
 
 /// `name` is that of `M` in the proto file.
 pub(super) fn read<'a, M: Message + Default>(name: &str, json: &'a [u8]) -> Result<M, Fault<'a>> {
-    let mut encoded = Vec::new();
+    let mut encoded = Vec::with_capacity(FIRST_CAPACITY);
     let mut rest = json.trim_ascii_start();
-    let read = encode_message(descriptor(name), "", &mut rest, &mut encoded);
+    let read = encode_message(descriptor(name), &str::to_owned, &mut rest, &mut encoded);
     if read.is_err() || !rest.is_empty() {
         check_syntax(json.trim_ascii_end())?;
     }
@@ -63,13 +77,11 @@ pub(super) fn has_field(message: &str, key: &[u8]) -> bool {
 pub(super) fn id(json: &[u8]) -> Option<String> {
     let mut rest = json.trim_ascii_start();
     while take(&mut rest, b'{') || take(&mut rest, b',') {
-        let key = take_key(&mut rest)?;
-        let value = take_value(&mut rest)?;
-        if key == "id" {
-            return serde_json::from_str(value)
-                .ok()
+        if take_key(&mut rest)? == "id" {
+            return take_json(&mut rest)
                 .filter(|id: &String| (1..=MAX_ID_BYTES).contains(&id.len()));
         }
+        take_value(&mut rest)?;
     }
     None
 }
@@ -89,9 +101,8 @@ pub(super) fn check_syntax(json: &[u8]) -> Result<(), Fault<'_>> {
 }
 
 fn descriptor(name: &str) -> &'static DescriptorProto {
-    let name = name.rsplit('.').next();
-    let found = PROTO.message_type.iter().find(|message| message.name.as_deref() == name);
-    found.expect("the proto file has it")
+    let name = name.strip_prefix(PACKAGE).unwrap_or(name);
+    PROTO.message_type.iter().find(|message| message.name() == name).expect("the proto file has it")
 }
 
 fn find_field<'a>(message: &'a DescriptorProto, key: &str) -> Option<&'a FieldDescriptorProto> {
@@ -103,22 +114,32 @@ fn take(rest: &mut &[u8], byte: u8) -> bool {
     rest.strip_prefix(&[byte]).map(|after| *rest = after.trim_ascii_start()).is_some()
 }
 
-/// Passes a value of any kind and the blanks after it, and returns its text.
+/// Passes a value and the blanks after it, if it is a `T`.
+fn take_json<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Option<T> {
+    let mut values = serde_json::Deserializer::from_slice(rest).into_iter();
+    let value = values.next()?.ok()?;
+    *rest = rest[values.byte_offset()..].trim_ascii_start();
+    Some(value)
+}
+
+/// A value of any kind, as it is written.
 fn take_value<'a>(rest: &mut &'a [u8]) -> Option<&'a str> {
-    let value: &RawValue = serde_json::Deserializer::from_slice(rest).into_iter().next()?.ok()?;
-    *rest = rest[value.get().len()..].trim_ascii_start();
-    Some(value.get())
+    take_json(rest).map(RawValue::get)
 }
 
-fn take_key(rest: &mut &[u8]) -> Option<String> {
-    serde_json::from_str(take_value(rest)?).ok().filter(|_| take(rest, b':'))
+/// A string is copied only if it has escapes.
+fn take_text<'a>(rest: &mut &'a [u8]) -> Option<Cow<'a, str>> {
+    take_json(rest).map(Cow::Borrowed).or_else(|| take_json(rest).map(Cow::Owned))
 }
 
-/// Appends the message that `rest` starts with as protobuf. `path` names it within its job, and
-/// ends in a point unless it is empty.
+fn take_key<'a>(rest: &mut &'a [u8]) -> Option<Cow<'a, str>> {
+    take_text(rest).filter(|_| take(rest, b':'))
+}
+
+/// Appends the message that `rest` starts with as protobuf.
 fn encode_message<'a>(
     message: &DescriptorProto,
-    path: &str,
+    path: FieldPath,
     rest: &mut &'a [u8],
     encoded: &mut Vec<u8>,
 ) -> Result<(), Fault<'a>> {
@@ -138,15 +159,12 @@ fn encode_message<'a>(
         opening = b',';
         let key = take_key(rest).ok_or_else(malformed)?;
         let at = *rest;
-        let field = find_field(message, &key).ok_or_else(|| {
-            let names =
-                Vec::from_iter(message.field.iter().map(|field| field.json_name())).join(", ");
-            let key = shown(key.as_bytes());
-            Fault {
-                at,
-                cause: format!("unknown field `{path}{key}`; a {} has [{names}]", message.name()),
-            }
-        })?;
+        let Some(field) = find_field(message, &key) else {
+            let names = Vec::from_iter(message.field.iter().map(|field| field.json_name()));
+            let known = format!("a {} has [{}]", message.name(), names.join(", "));
+            let cause = format!("unknown field `{}`; {known}", path(&shown(key.as_bytes())));
+            return Err(Fault { at, cause });
+        };
         if let Some(after) = rest.strip_prefix(b"null") {
             *rest = after.trim_ascii_start();
             continue;
@@ -157,13 +175,14 @@ fn encode_message<'a>(
         };
         if let Some(other) = given.iter().find(excludes) {
             let cause =
-                format!("{path}{key} follows {}, but only one may be given", other.json_name());
+                format!("{} follows {}, but only one may be given", path(&key), other.json_name());
             return Err(Fault { at, cause });
         }
         given.push(field);
+        let name = || path(field.json_name());
         match field.label() {
-            Label::Repeated => encode_list(field, path, rest, encoded)?,
-            _ => encode_value(field, &|| format!("{path}{}", field.json_name()), rest, encoded)?,
+            Label::Repeated => encode_list(field, &name, rest, encoded)?,
+            _ => encode_value(field, &name, rest, encoded)?,
         }
     }
     Ok(())
@@ -171,19 +190,12 @@ fn encode_message<'a>(
 
 fn encode_list<'a>(
     field: &FieldDescriptorProto,
-    path: &str,
+    name: &dyn Fn() -> String,
     rest: &mut &'a [u8],
     encoded: &mut Vec<u8>,
 ) -> Result<(), Fault<'a>> {
     let at = *rest;
-    let name = field.json_name();
-    let malformed = || Fault {
-        at,
-        cause: format!(
-            "{path}{name} is {}, but it takes a list",
-            shown(take_value(&mut { at }).unwrap_or_default().as_bytes())
-        ),
-    };
+    let malformed = || Fault::wrong_type(at, &name(), "a list");
     if !take(rest, b'[') {
         return Err(malformed());
     }
@@ -195,7 +207,7 @@ fn encode_list<'a>(
         if field.r#type() == Type::Sint32 {
             index += delimited(field, encoded, |encoded| encode_plain_integers(rest, encoded));
         }
-        encode_value(field, &|| format!("{path}{name}[{index}]"), rest, encoded)?;
+        encode_value(field, &|| format!("{}[{index}]", name()), rest, encoded)?;
         index += 1;
     }
     Ok(())
@@ -239,60 +251,63 @@ fn encode_value<'a>(
     let at = *rest;
     if field.r#type() == Type::Message && !is_duration(field) && at.starts_with(b"{") {
         let message = descriptor(field.type_name());
-        return delimited(field, encoded, |encoded| {
-            encode_message(message, &(name() + "."), rest, encoded)
-        });
+        let path = |inner: &str| format!("{}.{inner}", name());
+        return delimited(field, encoded, |encoded| encode_message(message, &path, rest, encoded));
     }
-    let json = take_value(rest).unwrap_or_default();
-    encode_scalar(field, json, encoded).ok_or_else(|| {
-        let cause =
-            format!("{} is {}, but it takes {}", name(), shown(json.as_bytes()), takes(field));
-        Fault { at, cause }
-    })
+    encode_scalar(field, rest, encoded).ok_or_else(|| Fault::wrong_type(at, &name(), &takes(field)))
 }
 
-/// `None` if `json` is not of the field's type.
-fn encode_scalar(field: &FieldDescriptorProto, json: &str, encoded: &mut Vec<u8>) -> Option<()> {
+/// `None` if the next value is not of the field's type.
+fn encode_scalar(
+    field: &FieldDescriptorProto,
+    rest: &mut &[u8],
+    encoded: &mut Vec<u8>,
+) -> Option<()> {
     let tag = field.number() as u32;
-    let text = || serde_json::from_str::<String>(json).ok();
-    // A number may be quoted, and a whole one may be written as `1.0` or `1e2`.
-    let number = json.trim_matches('"');
-    let whole = || match number::parse(number.as_bytes()) {
-        Ok(Value::Whole(whole)) => Some(whole),
-        _ => None,
-    };
     match field.r#type() {
-        Type::Sint32 => encoding::sint32::encode(tag, &whole()?.try_into().ok()?, encoded),
-        Type::Uint32 => encoding::uint32::encode(tag, &whole()?.try_into().ok()?, encoded),
+        Type::Sint32 => encoding::sint32::encode(tag, &whole(take_word(rest)?)?, encoded),
+        Type::Uint32 => encoding::uint32::encode(tag, &whole(take_word(rest)?)?, encoded),
         Type::Double => {
-            let real: f64 = fast_float2::parse(number).ok()?;
+            let word = take_word(rest)?;
+            let real: f64 = fast_float2::parse(word).ok()?;
             // Only a word stands for an infinity. `1e999` is too large.
-            let is_meant = real.is_finite() || !number.contains(|c: char| c.is_ascii_digit());
+            let is_meant = real.is_finite() || !word.contains(|c: char| c.is_ascii_digit());
             encoding::double::encode(tag, is_meant.then_some(&real)?, encoded);
         }
-        Type::Bool => encoding::bool::encode(tag, &json.parse().ok()?, encoded),
-        Type::String => encoding::string::encode(tag, &text()?, encoded),
+        Type::Bool => encoding::bool::encode(tag, &take_json(rest)?, encoded),
+        Type::String => encoding::string::encode(tag, &take_json(rest)?, encoded),
         Type::Bytes => {
-            let text = text()?;
+            let text = take_text(rest)?;
             let alphabet =
                 if text.contains(['-', '_']) { URL_SAFE_NO_PAD } else { STANDARD_NO_PAD };
             bytes::encode(tag, &alphabet.decode(text.trim_end_matches('=')).ok()?, encoded);
         }
         Type::Enum => {
-            let is_meant =
-                |&(name, value): &(&str, i32)| name == number || whole() == Some(value.into());
+            let word = take_word(rest)?;
+            let number = whole(word);
+            let is_meant = |&(name, value): &(&str, i32)| name == word || number == Some(value);
             encoding::int32::encode(tag, &enum_values(field).find(is_meant)?.1, encoded);
         }
         Type::Message if is_duration(field) => {
-            encoding::message::encode(
-                tag,
-                &text()?.parse::<prost_types::Duration>().ok()?,
-                encoded,
-            );
+            let duration: prost_types::Duration = take_text(rest)?.parse().ok()?;
+            encoding::message::encode(tag, &duration, encoded);
         }
         _ => return None,
     }
     Some(())
+}
+
+/// A number or a name, which may be quoted.
+fn take_word<'a>(rest: &mut &'a [u8]) -> Option<&'a str> {
+    Some(take_value(rest)?.trim_matches('"'))
+}
+
+/// A whole number may also be written as `1.0` or `1e2`.
+fn whole<T: TryFrom<i64>>(word: &str) -> Option<T> {
+    match number::parse(word.as_bytes()) {
+        Ok(Value::Whole(whole)) => whole.try_into().ok(),
+        _ => None,
+    }
 }
 
 fn is_duration(field: &FieldDescriptorProto) -> bool {
@@ -300,7 +315,7 @@ fn is_duration(field: &FieldDescriptorProto) -> bool {
 }
 
 fn enum_values(field: &FieldDescriptorProto) -> impl Iterator<Item = (&str, i32)> {
-    let name = field.type_name().rsplit('.').next();
+    let name = field.type_name().strip_prefix(PACKAGE);
     let found = PROTO.enum_type.iter().filter(move |found| found.name.as_deref() == name);
     found.flat_map(|found| &found.value).map(|value| (value.name(), value.number()))
 }
