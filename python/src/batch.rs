@@ -16,9 +16,8 @@ use pyo3::prelude::*;
 use crate::errors::client_error;
 use crate::fork::ProcessBound;
 use crate::grid::{Grid, SharedGrid};
-use crate::problem::Problem;
+use crate::problem::{Problem, to_python};
 use crate::signals;
-use crate::solution::to_python;
 use crate::wakeups::Wakeups;
 
 /// The most outcomes that are turned into Python's objects at once.

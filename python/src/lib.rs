@@ -5,10 +5,10 @@ mod batch;
 mod errors;
 mod fork;
 mod grid;
+mod instance;
 mod problem;
 mod remote;
 mod signals;
-mod solution;
 mod transcript;
 mod wakeups;
 

@@ -1,17 +1,20 @@
-//! Each problem's options, from Python to its message.
+//! Each problem's options from Python to its message, and its solution back.
 
 use std::borrow::Cow;
 
 use gridpath::local;
 use gridpath::proto;
 use gridpath::proto::job::Problem as Message;
+use gridpath::proto::job_result::Outcome;
 use numpy::{PyArray1, PyUntypedArray};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::errors::invalid_job;
+use crate::errors::{invalid_job, job_error};
 use crate::grid::{Grid, borrow};
+use crate::instance::{Object, array, each, instance};
 use crate::signals::SignalWatch;
-use crate::solution::to_python;
 
 /// A problem with its options. A column or state may be a negative `i32`, cast to `u32`.
 #[pyclass(frozen, module = "pygridpath._core")]
@@ -151,6 +154,85 @@ impl Problem {
             return Ok(Cow::Borrowed(&self.message));
         }
         self.message.resolve(grid.cells().cols()).map(Cow::Owned).map_err(invalid_job)
+    }
+}
+
+/// "No path" is its reason, and a job's error is raised.
+pub fn to_python(py: Python<'_>, outcome: Option<Outcome>) -> PyResult<Object<'_>> {
+    let total = |exact: Option<i64>, rounded: Option<f64>| match exact {
+        Some(exact) => exact.into_bound_py_any(py),
+        None => rounded.into_bound_py_any(py),
+    };
+    let scored = |path: &proto::ScoredPath| {
+        instance!(
+            py,
+            ScoredPath { total: total(path.exact_total, path.total)?, cols: array(py, &path.cols) }
+        )
+    };
+    let span = |span: &proto::Span| {
+        instance!(py, Span { start: span.start, end: span.end, confidence: span.confidence })
+    };
+    match outcome {
+        Some(Outcome::Booster(found)) => instance!(
+            py,
+            BoosterSolution {
+                jumps: found.jumps(),
+                rows: array(py, &found.rows),
+                cols: array(py, &found.cols),
+            }
+        ),
+        Some(Outcome::Descent(found)) => instance!(
+            py,
+            DescentSolution {
+                max: found.max.as_ref().map(scored).transpose()?,
+                min: found.min.as_ref().map(scored).transpose()?,
+            }
+        ),
+        Some(Outcome::Harvest(found)) => instance!(
+            py,
+            HarvestSolution {
+                total: total(found.exact_total, found.total)?,
+                paths: each(&found.paths, |path| instance!(
+                    py,
+                    RobotPath { cols: array(py, &path.cols) }
+                ))?,
+            }
+        ),
+        Some(Outcome::Trellis(found)) => instance!(
+            py,
+            TrellisSolution {
+                total: total(found.exact_total, found.total)?,
+                states: array(py, &found.states),
+            }
+        ),
+        Some(Outcome::Ridges(found)) => instance!(
+            py,
+            RidgesSolution {
+                total: total(found.exact_total, found.total)?,
+                ridges: each(&found.ridges, scored)?,
+            }
+        ),
+        Some(Outcome::Alignment(found)) => instance!(
+            py,
+            AlignmentSolution {
+                total: found.total,
+                words: each(&found.words, span)?,
+                tokens: each(&found.tokens, span)?,
+            }
+        ),
+        Some(Outcome::Warp(found)) => instance!(
+            py,
+            WarpSolution {
+                total: total(found.exact_total, found.total)?,
+                rows: array(py, &found.rows),
+                cols: array(py, &found.cols),
+            }
+        ),
+        Some(Outcome::NoPath(none)) => none.reason.into_bound_py_any(py),
+        Some(Outcome::Error(error)) => Err(job_error(error)),
+        None => {
+            Err(PyRuntimeError::new_err("the result is of a kind that this version does not know"))
+        }
     }
 }
 
