@@ -51,6 +51,26 @@ pub fn text(bytes: &[u8]) {
     assert_eq!(cells(&Grid::parse(&written).unwrap()), cells(&grid));
 }
 
+/// Reads every grid of a file, one after another.
+pub(crate) fn read_all(
+    bytes: &[u8],
+    options: &file::Options,
+) -> Vec<Result<file::Reading, file::FileError>> {
+    struct All(Vec<file::Unread>);
+    impl file::Parts for All {
+        fn wants_next(&self) -> bool {
+            true
+        }
+
+        fn push(&mut self, _: &str, unread: Option<file::Unread>) {
+            self.0.extend(unread);
+        }
+    }
+    let mut parts = All(Vec::new());
+    file::split(Ok(file::Source::Pipe(Box::new(bytes))), options, &mut parts);
+    parts.0.into_iter().map(|unread| unread.read(options)).collect()
+}
+
 /// Any file, under the flags that its first two bytes pick, is read or refused with a fit message.
 pub fn file(bytes: &[u8]) {
     let Some((&flags, bytes)) = bytes.split_first_chunk() else { return };
@@ -72,7 +92,7 @@ pub fn file(bytes: &[u8]) {
         keeps_nan: flags >> 15 != 0,
         limits: file::ReadLimits { memory: limit, job: limit },
     };
-    for reading in file::read_all(bytes, &options) {
+    for reading in read_all(bytes, &options) {
         match reading {
             Ok(reading) => reading.notes.iter().for_each(assert_fit_to_show),
             Err(file::FileError::Panic) => panic!("a reader panicked"),

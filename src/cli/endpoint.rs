@@ -12,14 +12,14 @@ use crate::local::Workers;
 use crate::stream::{JobSender, Options, Results};
 
 pub(super) struct Endpoint {
-    solver: Solver,
+    backend: Backend,
     /// What reading may take, and what a job may, each with the flag that changes it.
     pub limits: ReadLimits,
     /// How many files to read at once.
     pub threads: usize,
 }
 
-enum Solver {
+enum Backend {
     Local(Workers),
     Remote(Client),
 }
@@ -32,14 +32,13 @@ impl Endpoint {
             job: Limit { bytes: largest_job, what: for_a_job },
         };
         let Some(urls) = args.remote.server() else {
-            let workers =
-                Workers::new(&config).map_err(|error| Failure::Usage(error.to_string()))?;
+            let workers = Workers::new(&config)?;
             let for_a_job = match args.limits.max_request_size {
                 Some(_) => "that --max-request-size sets",
                 None => "that --memory-budget sets for one job",
             };
             let limits = limits("that --memory-budget sets", config.max_request_bytes, for_a_job);
-            return Ok(Self { solver: Solver::Local(workers), limits, threads: config.workers });
+            return Ok(Self { backend: Backend::Local(workers), limits, threads: config.workers });
         };
         let credentials = read_credentials(&args.remote).map_err(Failure::Usage)?;
         let client =
@@ -49,20 +48,20 @@ impl Endpoint {
             client.largest_job(),
             "that the server sets for one job",
         );
-        Ok(Self { solver: Solver::Remote(client), limits, threads: config.workers })
+        Ok(Self { backend: Backend::Remote(client), limits, threads: config.workers })
     }
 
     pub fn client(&self) -> Option<&Client> {
-        match &self.solver {
-            Solver::Local(_) => None,
-            Solver::Remote(client) => Some(client),
+        match &self.backend {
+            Backend::Local(_) => None,
+            Backend::Remote(client) => Some(client),
         }
     }
 
     pub fn open(&self, options: Options) -> (JobSender, Results) {
-        match &self.solver {
-            Solver::Local(workers) => workers.open(options),
-            Solver::Remote(client) => client.open(options),
+        match &self.backend {
+            Backend::Local(workers) => workers.open(options),
+            Backend::Remote(client) => client.open(options),
         }
     }
 }

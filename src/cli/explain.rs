@@ -1,54 +1,19 @@
 //! Notes on answers that could mislead: a total with penalties, and an alignment of few words.
 
-use crate::problems::{Answer, Route, Score, spell_real};
-use crate::proto::job::Problem;
-use crate::proto::{Descent, Objective, Ridges, Trellis};
+use crate::problems::{Answer, Penalties, Route, Score, spell_real};
 use crate::transcript::Timestamps;
 use crate::{CellType, Grid};
 
-/// Whether a total is more than the sum of its cells.
-pub(super) fn has_penalties(problem: &Problem) -> bool {
-    match problem {
-        Problem::Trellis(Trellis { steps, .. }) => {
-            steps.iter().flat_map(|table| &table.penalties).any(|penalty| penalty.is_normal())
-        }
-        other => penalty(other, 0, 1).is_some_and(|penalty| penalty != 0.0),
-    }
-}
-
-/// That of a step from one state or column to another.
-fn penalty(problem: &Problem, from: u32, to: u32) -> Option<f64> {
-    let step = i64::from(to) - i64::from(from);
-    match problem {
-        Problem::Descent(Descent { step_penalty, .. })
-        | Problem::Ridges(Ridges { step_penalty, .. }) => {
-            Some(step_penalty * (step as f64).powi(2))
-        }
-        Problem::Trellis(Trellis { steps, state_steps, .. }) => {
-            let table = steps.get(state_steps.get(to as usize).map_or(0, |&at| at as usize))?;
-            table.penalties.get(usize::try_from(step - i64::from(table.first)).ok()?).copied()
-        }
-        _ => None,
-    }
-}
-
 /// Each total as the sum of its cells and its penalties.
-pub(super) fn totals(problem: &Problem, grid: &Grid, answer: &Answer) -> Vec<String> {
-    let is_min = match problem {
-        Problem::Trellis(Trellis { objective, .. }) | Problem::Ridges(Ridges { objective, .. }) => {
-            *objective == Objective::Min as i32
-        }
-        _ => false,
-    };
+pub(super) fn totals(penalties: &Penalties, grid: &Grid, answer: &Answer) -> Vec<String> {
     let note = |(score, routes): (&Score, &[Route])| {
         let cells = routes.iter().flat_map(Route::cells);
         let cells = sum(cells.map(|(row, col)| spell_cell(grid, row, col)));
-        let steps =
-            routes.iter().flat_map(|r| r.states.as_ref().unwrap_or(&r.cols).array_windows());
-        let penalties =
-            sum(steps.filter_map(|&[from, to]| penalty(problem, from, to)).map(spell_real));
-        let sign = if is_min || score.name == "min" { '+' } else { '-' };
-        format!("{} {score} = cells ({cells}) {sign} penalties ({penalties})", score.name)
+        let steps = routes.iter().flat_map(|route| route.states().array_windows());
+        let paid =
+            sum(steps.filter_map(|&[from, to]| (penalties.of_step)(from, to)).map(spell_real));
+        let sign = if penalties.are_added_to(score) { '+' } else { '-' };
+        format!("{} {score} = cells ({cells}) {sign} penalties ({paid})", score.name)
     };
     answer.scores.iter().zip(answer.solutions()).map(note).collect()
 }

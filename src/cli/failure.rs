@@ -2,21 +2,27 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::server::ConfigError;
 use crate::{Error, client};
 
 /// The exit status for a wrong command line, as clap has it.
-pub(super) const USAGE: u8 = 2;
+const USAGE: u8 = 2;
 
-/// Why a command ends before its input does.
+/// Why a command cannot go on.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("cannot use {0} {1:?}: {2}")]
+    Address(&'static str, String, io::Error),
+    #[error(transparent)]
     Client(#[from] client::Error),
-    #[error("cannot write the results: {0}")]
+    #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
     #[error("cannot write {}: {}", .0.display(), .1)]
     OutputFile(PathBuf, io::Error),
@@ -28,6 +34,16 @@ pub(super) enum Failure {
     Start(io::Error),
     #[error("the input was not read to its end")]
     ReaderPanicked,
+}
+
+impl Failure {
+    pub fn exit_code(&self) -> ExitCode {
+        match self {
+            Self::Usage(_) | Self::Config(_) => USAGE.into(),
+            Self::Client(error) if error.kind() == client::ErrorKind::Config => USAGE.into(),
+            _ => ExitCode::FAILURE,
+        }
+    }
 }
 
 /// The library's message, with the flags that stand for its options.

@@ -87,18 +87,14 @@ pub(super) fn submit(inputs: &Inputs, recipe: &Recipe, options: file::Options, f
             }
         });
         for input in inputs.iter() {
-            let file = input.reopen().ok_or_else(|| input.open());
-            let split = |parts: &mut dyn Parts| match file {
-                Ok(file) => file::split_file(file, &options, parts),
-                Err(pipe) => file::split_pipe(pipe, &options, parts),
-            };
+            let source = input.open();
             finder.input = input;
             if inputs.is_corpus {
                 let mut only = OnlyGrid { is_wanted: finder.wants_next(), grid: None, count: 0 };
-                split(&mut only);
+                file::split(source, &options, &mut only);
                 finder.push("", only.into_grid());
             } else {
-                split(&mut finder);
+                file::split(source, &options, &mut finder);
             }
         }
         drop(finder);

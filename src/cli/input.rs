@@ -1,13 +1,13 @@
 //! The files that a command reads: those named, those in folders, and standard input.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::formats::file::{self, Limit};
+use crate::formats::file::{self, Limit, Source};
 
 /// The limit on `Job.id`.
 pub(super) const MAX_ID_BYTES: usize = 1024;
@@ -169,21 +169,12 @@ impl Input {
         name
     }
 
-    pub fn open(&self) -> io::Result<Box<dyn Read>> {
-        Ok(match self {
-            Self::Stdin => Box::new(io::stdin().lock()),
-            Self::File(path) => Box::new(File::open(path)?),
-            Self::Unreadable(_, cause) => return Err(io::Error::other(cause.clone())),
-        })
-    }
-
-    /// The file, if it can be read a second time, as a pipe cannot.
-    pub fn reopen(&self) -> Option<File> {
+    pub fn open(&self) -> io::Result<Source<'static>> {
         match self {
-            Self::File(path) if fs::metadata(path).is_ok_and(|file| file.is_file()) => {
-                File::open(path).ok()
-            }
-            _ => None,
+            Self::Stdin => Ok(Source::Pipe(Box::new(io::stdin().lock()))),
+            Self::File(path) if path.is_file() => File::open(path).map(Source::File),
+            Self::File(path) => Ok(Source::Pipe(Box::new(File::open(path)?))),
+            Self::Unreadable(_, cause) => Err(io::Error::other(cause.clone())),
         }
     }
 }

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use signal_hook::consts::SIGINT;
 use signal_hook::{flag, low_level};
 
-pub(super) struct Interrupt(Arc<AtomicBool>);
+pub(super) struct CtrlC(Arc<AtomicBool>);
 
-impl Interrupt {
+impl CtrlC {
     /// A second Ctrl-C ends the process at once, in case it is stuck writing.
     pub fn catch() -> io::Result<Self> {
         let has_come = Arc::<AtomicBool>::default();

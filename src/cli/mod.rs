@@ -37,10 +37,11 @@ use clap::error::ErrorKind;
 use self::args::{ReadArgs, SolveArgs};
 use self::command::Command;
 use self::console::Console;
-use self::failure::USAGE;
+use self::failure::Failure;
 use self::problems::ProblemCommand;
 use self::recipe::Recipe;
 use crate::formats::file;
+use crate::problems::Score;
 
 const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
 
@@ -57,37 +58,33 @@ pub fn main() -> ExitCode {
         }
         args
     };
-    let started = match parse(&matches) {
+    let mut run = || match parse(&matches) {
         Command::Problem(problem) => {
             let align = matches!(problem, ProblemCommand::Align(_)).then(|| parse(flags));
             let args = solving(problem.scores(), align);
-            problem.recipe().map(|recipe| {
-                // Among log probabilities, NaN is a fault and not a wall.
-                let keeps_nan = !matches!(recipe, Recipe::Fixed(_));
-                let options =
-                    file::Options { keeps_nan, ..parse::<ReadArgs>(flags).options(&args) };
-                solve::run(args, move |inputs, feed| {
-                    grid_files::submit(inputs, &recipe, options, feed)
-                })
-            })
+            let recipe = problem.recipe().map_err(Failure::Usage)?;
+            // Among log probabilities, NaN is a fault and not a wall.
+            let keeps_nan = !matches!(recipe, Recipe::Fixed(_));
+            let options = file::Options { keeps_nan, ..parse::<ReadArgs>(flags).options(&args) };
+            solve::run(args, move |inputs, feed| grid_files::submit(inputs, &recipe, options, feed))
         }
         Command::Batch => {
-            let args = solving(&["jumps", "max", "min", "total"], None);
-            let wall = args.wall.map(batch::exact_wall).transpose();
-            wall.map(|wall| solve::run(args, move |inputs, feed| batch::submit(inputs, wall, feed)))
+            let args = solving(Score::NAMES, None);
+            let wall = args.wall.map(batch::exact_wall).transpose().map_err(Failure::Usage)?;
+            solve::run(args, move |inputs, feed| batch::submit(inputs, wall, feed))
         }
-        Command::Serve(args) => Ok(serve::run(&args)),
-        Command::Proto => Ok(print(PROTO_FILE.as_bytes())),
+        Command::Serve(args) => serve::run(&args),
+        Command::Proto => print(PROTO_FILE.as_bytes()),
         Command::Completions { shell } => {
             // clap panics if it cannot write, so it does not get the pipe itself.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command::definition(), "gridpath", &mut script);
-            Ok(print(&script))
+            print(&script)
         }
     };
-    started.unwrap_or_else(|cause| {
-        Console::new(false).error(cause);
-        ExitCode::from(USAGE)
+    run().unwrap_or_else(|failure| {
+        Console::new(false).error(&failure);
+        failure.exit_code()
     })
 }
 
@@ -95,13 +92,10 @@ fn parse<T: FromArgMatches>(matches: &clap::ArgMatches) -> T {
     T::from_arg_matches(matches).unwrap_or_else(|error| error.exit())
 }
 
-fn print(text: &[u8]) -> ExitCode {
+fn print(text: &[u8]) -> Result<ExitCode, Failure> {
     let mut stdout = io::stdout();
     match stdout.write_all(text).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Console::new(false).error(format_args!("cannot write to standard output: {error}"));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
     }
 }

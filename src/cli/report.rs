@@ -39,10 +39,9 @@ impl<'a> Report<'a> {
             Ok(taken) => taken,
             Err(message) => return self.fail(&result, &ticket, message),
         };
-        let mut notes = match (&ticket.problem, &ticket.grid) {
-            (Some(problem), Some(grid)) if ticket.explained => {
-                explain::totals(problem, grid, &answer)
-            }
+        let explained = ticket.problem.as_ref().filter(|_| ticket.explained);
+        let mut notes = match (explained.and_then(|p| p.definition().penalties()), &ticket.grid) {
+            (Some(penalties), Some(grid)) => explain::totals(&penalties, grid, &answer),
             _ => Vec::new(),
         };
         if let Some(Outcome::NoPath(none)) = &result.outcome {

@@ -1,6 +1,5 @@
 //! Runs a solving command: other threads read jobs, while this one prints their results.
 
-use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::io::{self, IsTerminal};
 use std::pin::pin;
@@ -10,6 +9,7 @@ use std::task::Poll;
 use std::thread;
 use std::time::Duration;
 
+use fnv::FnvHashMap;
 use tokio::runtime::Builder;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, timeout};
@@ -18,10 +18,10 @@ use tokio_stream::StreamExt;
 use super::args::SolveArgs;
 use super::console::Console;
 use super::endpoint::Endpoint;
-use super::failure::{Failure, USAGE};
+use super::failure::Failure;
 use super::feed::{Feed, Invocation, Series};
 use super::input::Inputs;
-use super::interrupt::Interrupt;
+use super::interrupt::CtrlC;
 use super::output::{self, Output};
 use super::report::Report;
 use super::silence;
@@ -34,7 +34,7 @@ const TICK: Duration = Duration::from_millis(100);
 pub(super) fn run(
     args: SolveArgs,
     submit: impl FnOnce(&Inputs, &mut Feed) + Send + 'static,
-) -> ExitCode {
+) -> Result<ExitCode, Failure> {
     let inputs = Inputs::new(&args.files, args.written_files(), args.align.is_some());
     let console = Console::new(!(io::stdin().is_terminal() && inputs.has_stdin()));
     let began = std::time::Instant::now();
@@ -45,22 +45,11 @@ pub(super) fn run(
         Some(_) => Builder::new_multi_thread(),
         None => Builder::new_current_thread(),
     };
-    let runtime = builder.worker_threads(1).enable_all().build().map_err(Failure::Start);
-    let outcome = runtime.and_then(|runtime| {
-        let outcome = runtime.block_on(read_and_solve(&invocation, inputs, submit));
-        // After a failure, the reader may be waiting for input and the workers may be computing.
-        runtime.shutdown_background();
-        outcome
-    });
-    invocation.console.end_progress();
-    outcome.unwrap_or_else(|failure| {
-        invocation.console.error(&failure);
-        match failure {
-            Failure::Usage(_) => ExitCode::from(USAGE),
-            Failure::Client(error) if error.kind() == ErrorKind::Config => ExitCode::from(USAGE),
-            _ => ExitCode::FAILURE,
-        }
-    })
+    let runtime = builder.worker_threads(1).enable_all().build().map_err(Failure::Start)?;
+    let outcome = runtime.block_on(read_and_solve(&invocation, inputs, submit));
+    // After a failure, the reader may be waiting for input and the workers may be computing.
+    runtime.shutdown_background();
+    outcome
 }
 
 async fn read_and_solve(
@@ -80,8 +69,8 @@ async fn read_and_solve(
     let (mut feed, series) = Feed::new(invocation.clone(), endpoint, output.kept.clone());
     let mut ticks = interval_at(Instant::now() + TICK, TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let interrupt = Interrupt::catch().map_err(Failure::Start)?;
-    let mut printer = Printer { report: Report::new(invocation, output), ticks, interrupt };
+    let ctrl_c = CtrlC::catch().map_err(Failure::Start)?;
+    let mut printer = Printer { report: Report::new(invocation, output), ticks, ctrl_c };
 
     let reader = thread::Builder::new().spawn(move || submit(&inputs, &mut feed));
     let reader = reader.map_err(Failure::Start)?;
@@ -98,7 +87,7 @@ async fn read_and_solve(
         ))),
         None => Ok(()),
     });
-    let Printer { mut report, interrupt, .. } = printer;
+    let Printer { mut report, ctrl_c, .. } = printer;
     let written = report.finish(solved.is_ok());
     invocation.console.end_progress();
     match solved.and(written.map_err(Failure::Output)) {
@@ -111,7 +100,7 @@ async fn read_and_solve(
         }
         Err(Failure::Interrupted) => {
             report.summarize(true);
-            Ok(interrupt.end_process())
+            Ok(ctrl_c.end_process())
         }
         Err(failure @ Failure::Usage(_)) => Err(failure),
         Err(failure) => {
@@ -125,7 +114,7 @@ async fn read_and_solve(
 struct Printer<'a> {
     report: Report<'a>,
     ticks: Interval,
-    interrupt: Interrupt,
+    ctrl_c: CtrlC,
 }
 
 impl Printer<'_> {
@@ -141,7 +130,7 @@ impl Printer<'_> {
         Series { mut results, mut tickets }: Series,
     ) -> Result<(), Failure> {
         // By the stream's index, which is the count of tickets before each.
-        let mut waiting = BTreeMap::new();
+        let mut waiting = FnvHashMap::default();
         let mut received = 0;
         while let Some(result) = self.wait(results.next()).await? {
             let result = match result {
@@ -174,7 +163,7 @@ impl Printer<'_> {
     async fn wait<T>(&mut self, next: impl Future<Output = T>) -> Result<T, Failure> {
         let mut next = pin!(next);
         poll_fn(|context| {
-            if self.interrupt.has_come() {
+            if self.ctrl_c.has_come() {
                 return Poll::Ready(Err(Failure::Interrupted));
             }
             if let Poll::Ready(output) = next.as_mut().poll(context) {

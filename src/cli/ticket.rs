@@ -5,7 +5,6 @@ use std::sync::Arc;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::args::SolveArgs;
-use super::explain::has_penalties;
 use super::format::Format;
 use super::human::{MAX_DRAWN_BYTES, MAX_DRAWN_ROWS};
 use crate::checkpoint::{Meter, unwatched};
@@ -55,7 +54,10 @@ impl Ticket {
         let drawn = fits_screen && wants_path;
         let may_explain = fits_screen
             && index < MOST_EXPLAINED
-            && job.problem.as_ref().is_some_and(has_penalties);
+            && job
+                .problem
+                .as_ref()
+                .is_some_and(|problem| problem.definition().penalties().is_some());
         let grid = (plotted || drawn || may_explain)
             .then(|| grid.cloned().or_else(|| decode(job.grid.as_ref()?)))
             .flatten();

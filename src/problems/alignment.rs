@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Score};
+use super::answer::{Answer, Penalties, Score};
 use super::definition::{Definition, Positions, copy, no_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
@@ -84,5 +84,9 @@ impl Definition for proto::Alignment {
         solution.tokens.clear();
         let words = Some(solution.words.iter().map(Span::from).collect());
         Some(Answer { words, ..Answer::new(Score::total(None, solution.total), []) })
+    }
+
+    fn penalties(&self) -> Option<Penalties<'_>> {
+        None
     }
 }

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::mem::take;
 
-use crate::Span;
+use crate::{Span, proto};
 
 /// With no scores, there is no path.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(crate) struct Answer {
 }
 
 pub(crate) struct Score {
-    /// `jumps`, `max`, `min` or `total`.
+    /// One of [`Score::NAMES`].
     pub name: &'static str,
     /// What people read before it.
     pub label: &'static str,
@@ -39,6 +39,27 @@ pub(crate) struct Route {
     pub states: Option<Vec<u32>>,
 }
 
+/// What a total holds besides its cells.
+pub(crate) struct Penalties<'a> {
+    /// That of the job, as in its message.
+    pub(super) objective: i32,
+    /// That of a step from one state or column to another.
+    pub of_step: Box<dyn Fn(u32, u32) -> Option<f64> + 'a>,
+}
+
+impl Penalties<'_> {
+    /// A step of d columns costs `factor * d * d`.
+    pub(super) fn squared(factor: f64, objective: i32) -> Option<Self> {
+        let of_step = move |from: u32, to| Some(factor * f64::from(from.abs_diff(to)).powi(2));
+        (factor != 0.0).then(|| Self { objective, of_step: Box::new(of_step) })
+    }
+
+    /// They worsen a score, so they are added to one that is the lowest.
+    pub fn are_added_to(&self, score: &Score) -> bool {
+        self.objective == proto::Objective::Min as i32 || score.name == "min"
+    }
+}
+
 impl Answer {
     /// One score for all of `routes`.
     pub(super) fn new(score: Score, routes: impl IntoIterator<Item = Route>) -> Self {
@@ -53,6 +74,9 @@ impl Answer {
 }
 
 impl Score {
+    /// In the order of a table's columns.
+    pub const NAMES: &[&str] = &["jumps", "max", "min", "total"];
+
     pub(super) fn total(exact: Option<i64>, rounded: Option<f64>) -> Self {
         Self { name: "total", label: "total", exact, rounded: rounded.unwrap_or(0.0) }
     }
@@ -81,6 +105,11 @@ impl Route {
 
     pub(super) fn through(rows: &mut Vec<u32>, cols: &mut Vec<u32>) -> Self {
         Self { rows: Some(take(rows)), ..Self::down("path", cols) }
+    }
+
+    /// Where there are no others, the states are the columns.
+    pub fn states(&self) -> &[u32] {
+        self.states.as_ref().unwrap_or(&self.cols)
     }
 
     /// Rows and columns.

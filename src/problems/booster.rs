@@ -2,8 +2,8 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, no_path};
+use super::answer::{Answer, Penalties, Route, Score};
+use super::definition::{Definition, Positions, no_path, smaller_grid};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::proto::job_result::Outcome;
 use crate::{Booster, BoosterSolution, Error, Grid, proto};
@@ -14,7 +14,7 @@ impl Definition for proto::Booster {
     }
 
     fn smaller_job(&self, with_path: bool) -> &'static str {
-        if with_path { "a smaller grid, or no path" } else { "a smaller grid" }
+        smaller_grid(with_path)
     }
 
     fn validate(&self, _: &mut Meter) -> Result<(), Error> {
@@ -46,5 +46,9 @@ impl Definition for proto::Booster {
         let jumps = Score::total(Some(solution.jumps().into()), None);
         let route = Route::through(&mut solution.rows, &mut solution.cols);
         Some(Answer::new(Score { name: "jumps", label: "jumps", ..jumps }, [route]))
+    }
+
+    fn penalties(&self) -> Option<Penalties<'_>> {
+        None
     }
 }

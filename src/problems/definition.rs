@@ -1,11 +1,12 @@
 //! What each problem's file must say, and the parts of messages that several problems share.
 
-use super::answer::Answer;
+use super::answer::{Answer, Penalties};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Objective, ScoredPath, proto};
 
 /// It is implemented by a problem's message.
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command shows answers"))]
 pub(crate) trait Definition {
     /// Roughly the nanoseconds that a cell of hard input takes. It never changes a result.
     fn cost_per_cell(&self) -> u64;
@@ -21,8 +22,10 @@ pub(crate) trait Definition {
     fn solve(&self, grid: &Grid, with_path: bool, meter: &mut Meter) -> Result<Outcome, Error>;
 
     /// Leaves `outcome` as it would be without paths. `None` if it is no solution of this problem.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command shows answers"))]
     fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer>;
+
+    /// `None` if no step of a path has a penalty.
+    fn penalties(&self) -> Option<Penalties<'_>>;
 }
 
 pub(crate) struct Positions<'a> {
@@ -36,6 +39,11 @@ impl<'a> Positions<'a> {
     pub fn of_columns(field: &'static str, indexes: &'a mut [u32]) -> Self {
         Self { field, states: None, indexes }
     }
+}
+
+/// The advice for a problem none of whose options changes its memory much.
+pub(super) fn smaller_grid(with_path: bool) -> &'static str {
+    if with_path { "a smaller grid, or no path" } else { "a smaller grid" }
 }
 
 pub(super) fn no_path(reason: String) -> Outcome {

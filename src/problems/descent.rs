@@ -2,8 +2,8 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Route, Score};
-use super::definition::{Definition, Positions, no_path, read_objective, write_path};
+use super::answer::{Answer, Penalties, Route, Score};
+use super::definition::{Definition, Positions, no_path, read_objective, smaller_grid, write_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Descent, DescentSolution, Error, Grid, proto};
@@ -24,7 +24,7 @@ impl Definition for proto::Descent {
     }
 
     fn smaller_job(&self, with_path: bool) -> &'static str {
-        if with_path { "a smaller grid, or no path" } else { "a smaller grid" }
+        smaller_grid(with_path)
     }
 
     fn validate(&self, _: &mut Meter) -> Result<(), Error> {
@@ -58,5 +58,9 @@ impl Definition for proto::Descent {
             answer.routes.extend((!cols.is_empty()).then(|| Route::down(name, cols)));
         }
         Some(answer)
+    }
+
+    fn penalties(&self) -> Option<Penalties<'_>> {
+        Penalties::squared(self.step_penalty, self.objective)
     }
 }

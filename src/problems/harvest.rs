@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Route, Score};
+use super::answer::{Answer, Penalties, Route, Score};
 use super::definition::{Definition, Positions, no_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
@@ -47,5 +47,9 @@ impl Definition for proto::Harvest {
         let robots = (1..).zip(solution.paths.drain(..));
         let routes = robots.map(|(n, mut path)| Route::down(format!("robot {n}"), &mut path.cols));
         Some(Answer::new(Score { label: "collected", ..total }, routes))
+    }
+
+    fn penalties(&self) -> Option<Penalties<'_>> {
+        None
     }
 }

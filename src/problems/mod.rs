@@ -14,7 +14,7 @@ mod trellis;
 mod warp;
 
 #[cfg(feature = "cli")]
-pub(crate) use answer::{Answer, Route, Score, spell_real};
+pub(crate) use answer::{Answer, Penalties, Route, Score, spell_real};
 
 use self::definition::{Definition, Positions};
 use crate::Error;

@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Route, Score};
+use super::answer::{Answer, Penalties, Route, Score};
 use super::definition::{Definition, Positions, no_path, read_objective, write_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
@@ -52,5 +52,9 @@ impl Definition for proto::Ridges {
         let ridges = (1..).zip(&mut solution.ridges);
         let routes = ridges.map(|(n, ridge)| Route::down(format!("ridge {n}"), &mut ridge.cols));
         Some(Answer::new(Score::total(solution.exact_total, solution.total), routes))
+    }
+
+    fn penalties(&self) -> Option<Penalties<'_>> {
+        Penalties::squared(self.step_penalty, self.objective)
     }
 }

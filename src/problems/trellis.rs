@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Route, Score};
+use super::answer::{Answer, Penalties, Route, Score};
 use super::definition::{Definition, Positions, copy, no_path, read_objective};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
@@ -97,5 +97,17 @@ impl Definition for proto::Trellis {
             route.states = Some(std::mem::replace(&mut route.cols, cols));
         }
         Some(Answer::new(Score::total(solution.exact_total, solution.total), [route]))
+    }
+
+    fn penalties(&self) -> Option<Penalties<'_>> {
+        let of_step = |from: u32, to: u32| {
+            let place = self.state_steps.get(to as usize).map_or(0, |&place| place as usize);
+            let table = self.steps.get(place)?;
+            let step = i64::from(to) - i64::from(from);
+            table.penalties.get(usize::try_from(step - i64::from(table.first)).ok()?).copied()
+        };
+        let mut all = self.steps.iter().flat_map(|table| &table.penalties);
+        all.any(|penalty| penalty.is_normal())
+            .then(|| Penalties { objective: self.objective, of_step: Box::new(of_step) })
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Route, Score};
+use super::answer::{Answer, Penalties, Route, Score};
 use super::definition::{Definition, Positions, no_path, read_objective, unknown_value};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
@@ -58,5 +58,9 @@ impl Definition for proto::Warp {
         let Outcome::Warp(solution) = outcome else { return None };
         let route = Route::through(&mut solution.rows, &mut solution.cols);
         Some(Answer::new(Score::total(solution.exact_total, solution.total), [route]))
+    }
+
+    fn penalties(&self) -> Option<Penalties<'_>> {
+        None
     }
 }

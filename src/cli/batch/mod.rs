@@ -5,12 +5,13 @@ mod jobs;
 mod lines;
 mod message;
 
+use std::fs::File;
 use std::io::{self, BufRead, Read};
 
 use self::jobs::JobSink;
 use super::feed::Feed;
 use super::input::{Input, Inputs, buffered_text};
-use crate::formats::file::Value;
+use crate::formats::file::{Source, Value};
 
 /// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
 const SPOOL_BYTES: usize = 8 << 20;
@@ -44,14 +45,18 @@ pub(super) fn submit(inputs: &Inputs, wall: Option<f64>, feed: &mut Feed) {
 }
 
 fn read(input: &Input, jobs: &mut JobSink) -> io::Result<()> {
-    let mut reader = buffered_text(input.open()?);
+    let mut source = input.open()?;
+    let mut reader = buffered_text(match &mut source {
+        Source::File(file) => file as &mut dyn Read,
+        Source::Pipe(pipe) => pipe,
+    });
     let (opening, is_document) = read_opening(&mut reader)?;
     let mut reader = opening.chain(reader);
     if !is_document {
         return lines::read(&mut reader, jobs);
     }
-    if let Some(file) = input.reopen() {
-        return document::read(file, jobs);
+    if let Some(path) = input.path().filter(|path| path.is_file()) {
+        return document::read(File::open(path)?, jobs);
     }
     let mut copy = tempfile::spooled_tempfile(SPOOL_BYTES);
     io::copy(&mut reader, &mut copy)?;

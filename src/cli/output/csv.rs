@@ -65,7 +65,7 @@ impl Table {
 fn paths(answer: &Answer) -> Value {
     let steps = |route: &Route| match route.rows {
         Some(_) => json!(Vec::from_iter(route.cells())),
-        None => json!(route.states.as_ref().unwrap_or(&route.cols)),
+        None => json!(route.states()),
     };
     match (&answer.words, &answer.routes[..]) {
         (Some(words), _) => words

@@ -7,7 +7,6 @@ mod signals;
 #[cfg(unix)]
 mod unix_socket;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::mpsc;
 use std::thread;
@@ -17,53 +16,46 @@ use tokio::net::TcpListener;
 use tokio_stream::StreamExt;
 use tokio_util::sync::CancellationToken;
 
-use super::failure::USAGE;
+use super::failure::Failure;
 use crate::hints::limit_heaps;
-use crate::server::{Config, ConfigError, MOST_CONNECTIONS, Server};
+use crate::server::{Config, MOST_CONNECTIONS, Server};
 
 /// The descriptors that are not connections: listeners, scrapes, the runtime's own, and files.
 const OTHER_DESCRIPTORS: u64 = 64;
 
-/// Why the server cannot run, and the exit status for that.
-type Failure = (String, u8);
-
-pub(super) fn run(args: &ServeArgs) -> ExitCode {
+pub(super) fn run(args: &ServeArgs) -> Result<ExitCode, Failure> {
     let (log, dropped_lines) = log::start(args.log_format);
     let outcome = serve(args, move || dropped_lines.dropped_lines() as u64);
     log::finish(log);
-    ExitCode::from(outcome.unwrap_or_else(|(cause, status)| {
-        let _ = io::stderr().write_all(format!("gridpath: {cause}\n").as_bytes());
-        status
-    }))
+    outcome
 }
 
-/// Returns the exit status.
 fn serve(
     args: &ServeArgs,
     dropped_log_lines: impl Fn() -> u64 + Send + Sync + 'static,
-) -> Result<u8, Failure> {
+) -> Result<ExitCode, Failure> {
     let secrets = args.secret_files.read();
-    let config = args.config(&secrets).map_err(|cause| (cause, USAGE))?;
+    let config = args.config(&secrets).map_err(Failure::Usage)?;
     // The runtime's threads only move bytes, so one keeps up with two workers.
     let io_threads = config.workers.min(Config::default().workers).div_ceil(2);
     limit_heaps(config.workers.saturating_add(1));
-    let server = Server::new(config).map_err(misconfigured)?;
+    let server = Server::new(config)?;
     server.count_dropped_log_lines(dropped_log_lines);
     raise_descriptor_limit();
 
-    let cannot_start = |cause: io::Error| (format!("cannot start: {cause}"), 1);
     let (hangup, hangups) = mpsc::sync_channel(1);
     let files = args.secret_files.clone();
     let reloader = server.reloader();
     let watcher = thread::Builder::new().name("gridpath-reload".into());
-    watcher.spawn(move || files.watch(secrets, &reloader, &hangups)).map_err(cannot_start)?;
+    watcher.spawn(move || files.watch(secrets, &reloader, &hangups)).map_err(Failure::Start)?;
 
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    let runtime = runtime.worker_threads(io_threads).enable_all().build().map_err(cannot_start)?;
+    let runtime =
+        runtime.worker_threads(io_threads).enable_all().build().map_err(Failure::Start)?;
     let status = runtime.block_on(async {
         // If a hangup is waiting already, it will read the files as they are now.
         let mut stops = signals::catch()
-            .map_err(cannot_start)?
+            .map_err(Failure::Start)?
             .filter(|&number| (number == signals::HANGUP).then(|| hangup.try_send(())).is_none());
         let shutdown = CancellationToken::new();
         let second_stop = async {
@@ -72,16 +64,12 @@ fn serve(
             stops.next().await.inspect(|_| tracing::warn!("a second signal; exiting at once"))
         };
         tokio::select! {
-            served = listen(server, args, shutdown.cancelled()) => served.map(|()| 0),
-            Some(number) = second_stop => Ok(128 + number),
+            served = listen(server, args, shutdown.cancelled()) => served.map(|()| ExitCode::SUCCESS),
+            Some(number) = second_stop => Ok((128 + number).into()),
         }
     });
     runtime.shutdown_background();
     status
-}
-
-fn misconfigured(error: ConfigError) -> Failure {
-    (error.to_string(), USAGE)
 }
 
 async fn listen(
@@ -89,17 +77,15 @@ async fn listen(
     args: &ServeArgs,
     shutdown: impl Future<Output = ()>,
 ) -> Result<(), Failure> {
-    let unusable = |flag, address, cause| (format!("cannot use {flag} {address:?}: {cause}"), 1);
     if let Some(address) = &args.metrics_listen {
-        let listener = TcpListener::bind(address).await;
-        server = server
-            .with_metrics(listener.map_err(|cause| unusable("--metrics-listen", address, cause))?);
+        let unusable = |cause| Failure::Address("--metrics-listen", address.clone(), cause);
+        server = server.with_metrics(TcpListener::bind(address).await.map_err(unusable)?);
     }
-    let unusable = |cause| unusable("--listen", &args.listen, cause);
+    let unusable = |cause| Failure::Address("--listen", args.listen.clone(), cause);
     match args.listen.strip_prefix("unix:") {
         None => {
             let listener = TcpListener::bind(&args.listen).await.map_err(unusable)?;
-            server.serve(listener, shutdown).await.map_err(misconfigured)
+            Ok(server.serve(listener, shutdown).await?)
         }
         #[cfg(unix)]
         Some(path) => {
@@ -108,7 +94,7 @@ async fn listen(
             Ok(())
         }
         #[cfg(not(unix))]
-        Some(_) => Err(unusable(io::ErrorKind::Unsupported.into())),
+        Some(_) => Err(unusable(std::io::ErrorKind::Unsupported.into())),
     }
 }
 

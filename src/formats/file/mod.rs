@@ -32,9 +32,7 @@ pub(crate) use self::error::FileError;
 pub(crate) use self::limits::{Limit, ReadLimits};
 pub(crate) use self::options::{Channel, Columns, Decimal, Options};
 pub(crate) use self::single::decode;
-#[cfg(any(test, fuzzing))]
-pub(crate) use self::split::read_all;
-pub(crate) use self::split::{split_file, split_pipe};
+pub(crate) use self::split::{Source, split};
 pub(crate) use self::unread::{Parts, Reading, Unread};
 pub(crate) use super::number::Value;
 

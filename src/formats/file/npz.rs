@@ -65,7 +65,7 @@ impl Entry<'_> {
             stack::split(self, header, name, options, parts);
         } else if parts.wants_next() {
             header.check_size(options)?;
-            let data = npy::read_data(&mut file, header.grid_bytes())?;
+            let data = npy::read_data(&mut file, header)?;
             expect_end(&mut file, 0)?;
             let read = move |context: &mut Context| npy::into_grid(header, data, context);
             parts.push(name, Some(Unread::new(header.reading_bytes(), read)));

@@ -16,50 +16,28 @@ const HEAD_BYTES: usize = 40;
 /// A text and its cells take up to about this many times its length.
 const TEXT_EXPANSION: usize = 4;
 
-/// Pushes at least one part. A file that is one grid is hardly read.
-pub(crate) fn split_file(file: File, options: &Options, parts: &mut dyn Parts) {
-    if let Err(error) = FileError::catch(|| split(Box::new(file), options, parts)) {
-        parts.push("", Some(Unread::failed(error)));
-    }
+/// What holds the grids.
+pub(crate) enum Source<'a> {
+    File(File),
+    /// It can be read only once, and so is held whole.
+    Pipe(Box<dyn Read + 'a>),
 }
 
-/// The same for an input that can be read only once, and so is held whole.
-pub(crate) fn split_pipe(
-    pipe: io::Result<Box<dyn Read + '_>>,
-    options: &Options,
-    parts: &mut dyn Parts,
-) {
-    let split = FileError::catch(|| {
-        let bytes = options.limits.memory.divided_by(2).read_all(pipe?)?;
-        split(Box::new(Cursor::new(bytes)), options, parts)
+/// Pushes at least one part. A file that is one grid is hardly read.
+pub(crate) fn split(source: io::Result<Source>, options: &Options, parts: &mut dyn Parts) {
+    let split = FileError::catch(|| match source? {
+        Source::File(file) => find_parts(Box::new(file), options, parts),
+        Source::Pipe(pipe) => {
+            let bytes = options.limits.memory.divided_by(2).read_all(pipe)?;
+            find_parts(Box::new(Cursor::new(bytes)), options, parts)
+        }
     });
     if let Err(error) = split {
         parts.push("", Some(Unread::failed(error)));
     }
 }
 
-/// Reads every grid of a file, one after another.
-#[cfg(any(test, fuzzing))]
-pub(crate) fn read_all(
-    bytes: &[u8],
-    options: &Options,
-) -> Vec<Result<super::unread::Reading, FileError>> {
-    struct All(Vec<Unread>);
-    impl Parts for All {
-        fn wants_next(&self) -> bool {
-            true
-        }
-
-        fn push(&mut self, _: &str, unread: Option<Unread>) {
-            self.0.extend(unread);
-        }
-    }
-    let mut parts = All(Vec::new());
-    split_pipe(Ok(Box::new(bytes)), options, &mut parts);
-    parts.0.into_iter().map(|unread| unread.read(options)).collect()
-}
-
-fn split(
+fn find_parts(
     mut file: Box<dyn npz::Seekable>,
     options: &Options,
     parts: &mut dyn Parts,

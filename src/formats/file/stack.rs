@@ -58,7 +58,7 @@ impl Stack<'_> {
         let len = self.header.grid_bytes();
         for _ in 0..self.count {
             if self.parts.wants_next() {
-                self.push_grid(npy::read_data(&mut file, len)?);
+                self.push_grid(npy::read_data(&mut file, self.header)?);
             } else {
                 skip(&mut file, len)?;
                 self.push(None);

@@ -2,6 +2,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::CellType;
+use crate::fuzzing::read_all;
 
 fn read(bytes: &[u8], options: &Options) -> Result<Reading, FileError> {
     let reading = read_all(bytes, options).remove(0);

@@ -142,5 +142,5 @@ fn a_full_disk_is_a_failure() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     let output = dir.command("harvest grid").stdout(full).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write the results"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write the output"));
 }

@@ -1,11 +1,12 @@
 //! Takes an array's bytes for a grid's cells, where that gives what rebuilding it would.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use super::header::Header;
 use crate::checkpoint::STRIDE;
 use crate::formats::file::options::Options;
 use crate::formats::number::Value;
+use crate::grid::dispatch_256;
 use crate::{Cell, CellType, Grid};
 
 /// Rebuilding this few cells takes no longer than opening their file, and lets them be drawn.
@@ -66,11 +67,11 @@ fn make_integers<Real: Cell, Integer: Cell, const SIZE: usize>(
     let wall = Real::from_f64(wall);
     // No `f32` is the first of these, and no `i32` the second.
     let spare = if SIZE == 4 { i32::MAX.into() } else { 1_i64 << 31 };
-    match dispatch!(Level::new(), _ => survey(cells, wall, keeps_nan)) {
+    match dispatch_256!(Level::new(), _ => survey(cells, wall, keeps_nan)) {
         None => Whole::No,
         Some((_, true)) => Whole::BesideNonFinite,
         Some((has_walls, false)) => {
-            dispatch!(Level::new(), _ => overwrite(cells, wall, Integer::from_i64(spare)));
+            dispatch_256!(Level::new(), _ => overwrite(cells, wall, Integer::from_i64(spare)));
             Whole::Integers(Integer::TYPE, has_walls.then_some(spare as f64))
         }
     }

@@ -5,8 +5,9 @@ mod header;
 mod in_place;
 mod narrowing;
 
-use std::io::{self, Read};
+use std::io::Read;
 
+use self::dtype::Dtype;
 pub(super) use self::header::{Header, MAGIC};
 use super::error::FileError;
 use super::unread::Context;
@@ -14,39 +15,39 @@ use crate::checkpoint::{Meter, unwatched};
 use crate::formats::cells::{CellBuilder, Walls};
 use crate::{Error, Grid};
 
-/// The next `len` bytes of an array's data.
-pub(super) fn read_data(file: &mut dyn Read, len: usize) -> Result<Vec<u8>, FileError> {
+/// The data of the array's next grid.
+pub(super) fn read_data(file: &mut dyn Read, header: Header) -> Result<Vec<u8>, FileError> {
+    read_narrowed(file, header, false).map(|(_, data)| data)
+}
+
+/// The same, with the header that describes it. That is another if it `may_narrow` the cells, and did.
+fn read_narrowed(
+    file: &mut dyn Read,
+    header: Header,
+    may_narrow: bool,
+) -> Result<(Header, Vec<u8>), FileError> {
+    let len = header.grid_bytes();
+    // Pages that are never touched take no memory.
     let mut data = Meter::new(&mut unwatched).with_capacity(len)?;
-    read_more(file, &mut data, len)?;
-    Ok(data)
-}
-
-/// Reads until `data` has `len` bytes.
-fn read_more(file: &mut dyn Read, data: &mut Vec<u8>, len: usize) -> Result<(), FileError> {
-    file.take((len - data.len()) as u64).read_to_end(data)?;
-    if data.len() < len { Err(ended_early(io::ErrorKind::UnexpectedEof.into())) } else { Ok(()) }
-}
-
-fn ended_early(error: io::Error) -> FileError {
-    match error.kind() {
-        io::ErrorKind::UnexpectedEof => FileError::Format("the file ends within its array".into()),
-        _ => error.into(),
+    if may_narrow && let Some(narrower) = narrowing::read(file, header, &mut data)? {
+        return Ok((Header { dtype: Dtype::of(narrower), ..header }, data));
     }
+    file.take((len - data.len()) as u64).read_to_end(&mut data)?;
+    if data.len() < len {
+        return Err(FileError::Format("the file ends within its array".into()));
+    }
+    Ok((header, data))
 }
 
 /// Reads an array that is one grid.
 pub(super) fn read_grid(
     mut file: impl Read,
-    mut header: Header,
+    header: Header,
     context: &mut Context,
 ) -> Result<Grid<'static>, FileError> {
     // A wall is compared as the file's type has it.
-    let (data, narrowed) = match context.options.wall {
-        Some(_) => (read_data(&mut file, header.grid_bytes())?, None),
-        None => narrowing::read(&mut file, header)?,
-    };
+    let (header, data) = read_narrowed(&mut file, header, context.options.wall.is_none())?;
     drop(file);
-    header.dtype = narrowed.map_or(header.dtype, dtype::Dtype::of);
     into_grid(header, data, context)
 }
 

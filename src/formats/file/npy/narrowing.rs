@@ -3,58 +3,55 @@
 //! Only cells of an integer type give exact totals. Converting each piece as it arrives, while it
 //! is in the cache, saves two passes over the array and most of its memory.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use bytemuck::Pod;
 use fearless_simd::Level;
 
 use super::header::Header;
-use super::{ended_early, read_more};
-use crate::checkpoint::{Meter, unwatched};
-use crate::formats::file::error::FileError;
 use crate::grid::dispatch_256;
 use crate::{Cell, CellType};
 
 /// It fits the second-level cache. A smaller array is not worth narrowing.
 const PIECE_BYTES: usize = 128 << 10;
 
-/// The array's data, and the type of its cells if that is no longer the header's.
+/// Reads into `data` for as long as it can narrow. If that is to the end, it returns the cells' new
+/// type. If not, `data` has the start of the array as the file does.
 pub(super) fn read(
     file: &mut dyn Read,
     header: Header,
-) -> Result<(Vec<u8>, Option<CellType>), FileError> {
+    data: &mut Vec<u8>,
+) -> io::Result<Option<CellType>> {
     let len = header.grid_bytes();
     match header.dtype.cell_type.filter(|_| len > PIECE_BYTES && !header.is_big_endian) {
-        Some(CellType::F32) => read_reals::<f32>(file, len),
-        Some(CellType::F64) => read_reals::<f64>(file, len),
-        _ => Ok((super::read_data(file, len)?, None)),
+        Some(CellType::F32) => read_reals::<f32>(file, len, data),
+        Some(CellType::F64) => read_reals::<f64>(file, len, data),
+        _ => Ok(None),
     }
 }
 
 fn read_reals<R: Real>(
     file: &mut dyn Read,
     len: usize,
-) -> Result<(Vec<u8>, Option<CellType>), FileError> {
-    // Pages that are never touched take no memory.
-    let mut data = Meter::new(&mut unwatched).with_capacity(len)?;
+    data: &mut Vec<u8>,
+) -> io::Result<Option<CellType>> {
     let mut piece = vec![R::default(); PIECE_BYTES / size_of::<R>()];
     let mut are_bytes = true;
     for start in (0..len).step_by(PIECE_BYTES) {
         let piece = &mut piece[..PIECE_BYTES.min(len - start) / size_of::<R>()];
-        file.read_exact(bytemuck::cast_slice_mut(piece)).map_err(ended_early)?;
-        if are_bytes && !append::<R, u8>(piece, &mut data) {
-            widen::<u8, u16>(&mut data);
+        file.read_exact(bytemuck::cast_slice_mut(piece))?;
+        if are_bytes && !append::<R, u8>(piece, data) {
+            widen::<u8, u16>(data);
             are_bytes = false;
         }
-        if !are_bytes && !append::<R, u16>(piece, &mut data) {
-            widen::<u16, R>(&mut data);
+        if !are_bytes && !append::<R, u16>(piece, data) {
+            widen::<u16, R>(data);
             data.extend_from_slice(bytemuck::cast_slice(piece));
-            read_more(file, &mut data, len)?;
-            return Ok((data, None));
+            return Ok(None);
         }
     }
     data.shrink_to_fit();
-    Ok((data, Some(if are_bytes { CellType::U8 } else { CellType::U16 })))
+    Ok(Some(if are_bytes { CellType::U8 } else { CellType::U16 }))
 }
 
 /// Appends the cells as `T`, unless that would change one.

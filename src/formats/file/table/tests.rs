@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::formats::file::{Options, read_all};
+use crate::formats::file::Options;
+use crate::fuzzing::read_all;
 
 type Cells = Vec<Vec<f64>>;
 
