@@ -21,6 +21,9 @@ pub(super) fn read(bytes: &mut [u8], context: &mut Context) -> Result<Grid<'stat
     if bytes.starts_with(picture::MAGIC) {
         return picture::read(bytes, context);
     }
+    if bytes.trim_ascii().is_empty() {
+        return Err(FileError::Format("the input is empty".into()));
+    }
     let options = context.options.clone();
     signature::refuse_binary_formats(bytes)?;
     // Skipped lines become blank ones, so that the others keep their numbers.

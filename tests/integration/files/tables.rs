@@ -235,7 +235,8 @@ fn ragged_rows_words_and_empty_files_are_refused() {
     assert_refuses("1,2,3\n4,5,6,7\n", "", &["line 2", "expected 3 cells", "has 4"]);
     assert_refuses("1 2 3\n4 five 6\n", "", &["line 2, column 1", "\"five\" is not a number"]);
     assert_refuses("hello world\n", "", &["line 1, column 0", "expected rows of numbers"]);
-    for empty in ["", "\n \n", "# only a comment\n"] {
-        assert_refuses(empty, "", &["line 1", "expected rows of numbers"]);
+    assert_refuses("# only a comment\n", "", &["line 1", "expected rows of numbers"]);
+    for empty in ["", "\n \n", "\u{feff}\r\n"] {
+        assert_refuses(empty, "", &["the input is empty"]);
     }
 }
