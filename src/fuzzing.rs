@@ -67,7 +67,7 @@ pub(crate) fn read_all(
         }
     }
     let mut parts = All(Vec::new());
-    file::split(Ok(file::Source::Pipe(Box::new(bytes))), options, &mut parts);
+    file::split(Ok(file::OpenInput::Pipe(Box::new(bytes))), options, &mut parts);
     parts.0.into_iter().map(|unread| unread.read(options)).collect()
 }
 

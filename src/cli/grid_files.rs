@@ -28,13 +28,13 @@ const LEAST_POOLED_BYTES: usize = 16 << 10;
 /// The allowance is counted in these, since permits are taken by the `u32`.
 const PERMIT_BYTES: usize = 1024;
 
-type Read = Result<Reading, FileError>;
+type ReadResult = Result<Reading, FileError>;
 
 struct Pending {
     id: String,
     file: Option<PathBuf>,
     /// Its reading and its memory, unless its answer is kept.
-    grid: Option<(Either<Read, JoinHandle<Read>>, OwnedSemaphorePermit)>,
+    grid: Option<(Either<ReadResult, JoinHandle<ReadResult>>, OwnedSemaphorePermit)>,
 }
 
 pub(super) fn submit(inputs: &Inputs, recipe: &Recipe, options: file::Options, feed: &mut Feed) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::formats::file::{self, Limit, Source};
+use crate::formats::file::{self, Limit, OpenInput};
 
 /// The limit on `Job.id`.
 pub(super) const MAX_ID_BYTES: usize = 1024;
@@ -169,11 +169,11 @@ impl Input {
         name
     }
 
-    pub fn open(&self) -> io::Result<Source<'static>> {
+    pub fn open(&self) -> io::Result<OpenInput<'static>> {
         match self {
-            Self::Stdin => Ok(Source::Pipe(Box::new(io::stdin().lock()))),
-            Self::File(path) if path.is_file() => File::open(path).map(Source::File),
-            Self::File(path) => Ok(Source::Pipe(Box::new(File::open(path)?))),
+            Self::Stdin => Ok(OpenInput::Pipe(Box::new(io::stdin().lock()))),
+            Self::File(path) if path.is_file() => File::open(path).map(OpenInput::File),
+            Self::File(path) => Ok(OpenInput::Pipe(Box::new(File::open(path)?))),
             Self::Unreadable(_, cause) => Err(io::Error::other(cause.clone())),
         }
     }

@@ -11,7 +11,7 @@ use std::io::{self, BufRead, Read};
 use self::jobs::JobSink;
 use super::feed::Feed;
 use super::input::{Input, Inputs, buffered_text};
-use crate::formats::file::{Source, Value};
+use crate::formats::file::{OpenInput, Value};
 
 /// How much of a piped `Batch` is kept in memory. The rest goes to a temporary file.
 const SPOOL_BYTES: usize = 8 << 20;
@@ -47,8 +47,8 @@ pub(super) fn submit(inputs: &Inputs, wall: Option<f64>, feed: &mut Feed) {
 fn read(input: &Input, jobs: &mut JobSink) -> io::Result<()> {
     let mut source = input.open()?;
     let mut reader = buffered_text(match &mut source {
-        Source::File(file) => file as &mut dyn Read,
-        Source::Pipe(pipe) => pipe,
+        OpenInput::File(file) => file as &mut dyn Read,
+        OpenInput::Pipe(pipe) => pipe,
     });
     let (opening, is_document) = read_opening(&mut reader)?;
     let mut reader = opening.chain(reader);

@@ -32,7 +32,7 @@ pub(crate) use self::error::FileError;
 pub(crate) use self::limits::{Limit, ReadLimits};
 pub(crate) use self::options::{Channel, Columns, Decimal, Options};
 pub(crate) use self::single::decode;
-pub(crate) use self::split::{Source, split};
+pub(crate) use self::split::{OpenInput, split};
 pub(crate) use self::unread::{Parts, Reading, Unread};
 pub(crate) use super::number::Value;
 

@@ -62,7 +62,8 @@ pub(crate) struct Columns(Vec<RangeInclusive<usize>>);
 impl Columns {
     /// From the first to the last of them, in a table of `width` columns.
     pub(super) fn span(&self, width: usize) -> Range<usize> {
-        let (first, last) = (&self.0[0], &self.0[self.0.len() - 1]);
+        let first = &self.0[0];
+        let last = &self.0[self.0.len() - 1];
         let end = last.end().checked_add(1).unwrap_or(width.max(last.start().saturating_add(1)));
         *first.start()..end
     }

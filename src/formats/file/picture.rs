@@ -38,7 +38,8 @@ pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Grid<'static>,
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     let header = decoder.read_header_info()?;
-    let (rows, cols) = (header.height as usize, header.width as usize);
+    let rows = header.height as usize;
+    let cols = header.width as usize;
     let cell_count = count_cells(rows, cols)?;
     if cell_count.saturating_mul(header.bits_per_pixel()) / 8
         > bytes.len().saturating_mul(MAX_EXPANSION)

@@ -106,7 +106,8 @@ impl<'a> Raster<'a> {
                 line.quoted()
             )));
         }
-        let (rows, cols) = (self.count(ROWS)?, self.count(COLS)?);
+        let rows = self.count(ROWS)?;
+        let cols = self.count(COLS)?;
         let expected = count_cells(rows, cols)?;
         let declared = self.entry(NODATA)?;
         let spelling =

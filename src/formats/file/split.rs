@@ -17,17 +17,17 @@ const HEAD_BYTES: usize = 40;
 const TEXT_EXPANSION: usize = 4;
 
 /// What holds the grids.
-pub(crate) enum Source<'a> {
+pub(crate) enum OpenInput<'a> {
     File(File),
     /// It can be read only once, and so is held whole.
     Pipe(Box<dyn Read + 'a>),
 }
 
 /// Pushes at least one part. A file that is one grid is hardly read.
-pub(crate) fn split(source: io::Result<Source>, options: &Options, parts: &mut dyn Parts) {
-    let split = FileError::catch(|| match source? {
-        Source::File(file) => find_parts(Box::new(file), options, parts),
-        Source::Pipe(pipe) => {
+pub(crate) fn split(input: io::Result<OpenInput>, options: &Options, parts: &mut dyn Parts) {
+    let split = FileError::catch(|| match input? {
+        OpenInput::File(file) => find_parts(Box::new(file), options, parts),
+        OpenInput::Pipe(pipe) => {
             let bytes = options.limits.memory.divided_by(2).read_all(pipe)?;
             find_parts(Box::new(Cursor::new(bytes)), options, parts)
         }

@@ -21,11 +21,11 @@ pub(super) struct Context<'a> {
     pub meter: Meter<'a>,
 }
 
-type Read = dyn FnOnce(&mut Context) -> Result<Grid<'static>, FileError> + Send;
+type ReadGrid = dyn FnOnce(&mut Context) -> Result<Grid<'static>, FileError> + Send;
 
 pub(crate) struct Unread {
     bytes: usize,
-    read: Box<Read>,
+    read: Box<ReadGrid>,
 }
 
 /// Takes the grids of a file, in order.

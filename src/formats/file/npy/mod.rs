@@ -5,7 +5,7 @@ mod header;
 mod in_place;
 mod narrowing;
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
 use self::dtype::Dtype;
 pub(super) use self::header::{Header, MAGIC};
@@ -29,12 +29,18 @@ fn read_narrowed(
     let len = header.grid_bytes();
     // Pages that are never touched take no memory.
     let mut data = Meter::new(&mut unwatched).with_capacity(len)?;
-    if may_narrow && let Some(narrower) = narrowing::read(file, header, &mut data)? {
-        return Ok((Header { dtype: Dtype::of(narrower), ..header }, data));
+    let ended_early = || FileError::Format("the file ends within its array".into());
+    if may_narrow {
+        match narrowing::read(file, header, &mut data) {
+            Ok(Some(cells)) => return Ok((Header { dtype: Dtype::of(cells), ..header }, data)),
+            Ok(None) => {}
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Err(ended_early()),
+            Err(error) => return Err(error.into()),
+        }
     }
     file.take((len - data.len()) as u64).read_to_end(&mut data)?;
     if data.len() < len {
-        return Err(FileError::Format("the file ends within its array".into()));
+        return Err(ended_early());
     }
     Ok((header, data))
 }
