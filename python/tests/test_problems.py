@@ -1,6 +1,9 @@
 import copy
 import dataclasses
+import os
 import pickle
+import re
+import subprocess
 
 import numpy as np
 import pygridpath as gp
@@ -117,3 +120,12 @@ def test_nothing_but_numpy_is_imported_and_a_plot_says_what_it_needs(python):
             print(error)
     """)
     assert printed == "\nplotting needs matplotlib: pip install matplotlib\n"
+
+
+def test_every_problem_of_the_service_has_its_public_classes():
+    proto = subprocess.check_output([os.environ["GRIDPATH_BIN"], "proto"], text=True)
+    names = re.findall(r"(\w+) \w+ = ", re.search(r"oneof problem \{(.*?)\}", proto, re.DOTALL)[1])
+    assert "Booster" in names
+    for name in names:
+        assert {name, f"{name}Solution"} <= set(gp.__all__)
+        assert hasattr(gp._core.Problem, name.lower())

@@ -72,7 +72,7 @@ pub(super) struct SolveArgs {
 
     /// The columns of a table that hold the command's scores.
     #[arg(skip)]
-    pub scores: &'static [&'static str],
+    pub scores: Vec<&'static str>,
     /// The command, and the flags that were typed and bear on its results, with their values.
     #[arg(skip)]
     pub typed: BTreeMap<String, Vec<String>>,

@@ -1,11 +1,11 @@
 //! Notes on answers that could mislead: a total with penalties, and an alignment of few words.
 
-use crate::problems::{Answer, Penalties, Route, Score, spell_real};
+use crate::problems::{Answer, Route, Score, StepPenalties, spell_real};
 use crate::transcript::Timestamps;
 use crate::{CellType, Grid};
 
 /// Each total as the sum of its cells and its penalties.
-pub(super) fn totals(penalties: &Penalties, grid: &Grid, answer: &Answer) -> Vec<String> {
+pub(super) fn totals(penalties: &StepPenalties, grid: &Grid, answer: &Answer) -> Vec<String> {
     let note = |(score, routes): (&Score, &[Route])| {
         let cells = routes.iter().flat_map(Route::cells);
         let cells = sum(cells.map(|(row, col)| spell_cell(grid, row, col)));

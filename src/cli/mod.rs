@@ -28,6 +28,7 @@ mod solve;
 mod ticket;
 mod token_file;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -41,7 +42,7 @@ use self::failure::Failure;
 use self::problems::ProblemCommand;
 use self::recipe::Recipe;
 use crate::formats::file;
-use crate::problems::Score;
+use crate::problems::Kind;
 
 const PROTO_FILE: &str = include_str!("../../proto/gridpath/v1/gridpath.proto");
 
@@ -61,7 +62,7 @@ pub fn main() -> ExitCode {
     let mut run = || match parse(&matches) {
         Command::Problem(problem) => {
             let align = matches!(problem, ProblemCommand::Align(_)).then(|| parse(flags));
-            let args = solving(problem.scores(), align);
+            let args = solving(score_columns(|kind| problem.solves(kind)), align);
             let recipe = problem.recipe().map_err(Failure::Usage)?;
             // Among log probabilities, NaN is a fault and not a wall.
             let keeps_nan = !matches!(recipe, Recipe::Fixed(_));
@@ -69,7 +70,7 @@ pub fn main() -> ExitCode {
             solve::run(args, move |inputs, feed| grid_files::submit(inputs, &recipe, options, feed))
         }
         Command::Batch => {
-            let args = solving(Score::NAMES, None);
+            let args = solving(score_columns(|_| true), None);
             let wall = args.wall.map(batch::exact_wall).transpose().map_err(Failure::Usage)?;
             solve::run(args, move |inputs, feed| batch::submit(inputs, wall, feed))
         }
@@ -86,6 +87,13 @@ pub fn main() -> ExitCode {
         Console::new(false).error(&failure);
         failure.exit_code()
     })
+}
+
+/// The scores of the problems that a command solves, each once.
+fn score_columns(solves: impl Fn(Kind) -> bool) -> Vec<&'static str> {
+    let kinds = Kind::ALL.iter().filter(|&&kind| solves(kind));
+    let names = BTreeSet::from_iter(kinds.flat_map(|kind| kind.scores()));
+    names.into_iter().copied().collect()
 }
 
 fn parse<T: FromArgMatches>(matches: &clap::ArgMatches) -> T {

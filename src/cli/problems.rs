@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args, Subcommand, ValueEnum};
 use super::align::{AlignArgs, Aligner};
 use super::list::{self, List};
 use super::recipe::Recipe;
+use crate::problems::Kind;
 use crate::proto::job::Problem;
 use crate::{StepTable, Trellis, proto};
 
@@ -75,13 +76,16 @@ pub(super) enum ProblemCommand {
 }
 
 impl ProblemCommand {
-    /// The columns of a table that hold its scores.
-    pub fn scores(&self) -> &'static [&'static str] {
-        match self {
-            Self::Booster => &["jumps"],
-            Self::Descent { .. } => &["max", "min"],
-            Self::Harvest { .. } | Self::Trellis(_) | Self::Ridges { .. } => &["total"],
-            Self::Align(_) | Self::Warp { .. } => &["total"],
+    /// The match is over the problems, so that one without a command does not compile.
+    pub fn solves(&self, kind: Kind) -> bool {
+        match kind {
+            Kind::Booster => matches!(self, Self::Booster),
+            Kind::Descent => matches!(self, Self::Descent { .. }),
+            Kind::Harvest => matches!(self, Self::Harvest { .. }),
+            Kind::Trellis => matches!(self, Self::Trellis(_)),
+            Kind::Ridges => matches!(self, Self::Ridges { .. }),
+            Kind::Alignment => matches!(self, Self::Align(_)),
+            Kind::Warp => matches!(self, Self::Warp { .. }),
         }
     }
 

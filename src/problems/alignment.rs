@@ -2,11 +2,13 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Penalties, Score};
+use super::answer::{Answer, Score, StepPenalties};
 use super::definition::{Definition, Positions, copy, no_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Alignment, AlignmentSolution, Error, Grid, Span, proto};
+
+pub(super) const SCORES: &[&str] = &["total"];
 
 impl From<Vec<Vec<u32>>> for proto::Phrase {
     fn from(words: Vec<Vec<u32>>) -> Self {
@@ -86,7 +88,7 @@ impl Definition for proto::Alignment {
         Some(Answer { words, ..Answer::new(Score::total(None, solution.total), []) })
     }
 
-    fn penalties(&self) -> Option<Penalties<'_>> {
+    fn penalties(&self) -> Option<StepPenalties<'_>> {
         None
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Answer {
 }
 
 pub(crate) struct Score {
-    /// One of [`Score::NAMES`].
+    /// One of its problem's `SCORES`, which are the columns of a table.
     pub name: &'static str,
     /// What people read before it.
     pub label: &'static str,
@@ -40,14 +40,14 @@ pub(crate) struct Route {
 }
 
 /// What a total holds besides its cells.
-pub(crate) struct Penalties<'a> {
+pub(crate) struct StepPenalties<'a> {
     /// That of the job, as in its message.
     pub(super) objective: i32,
     /// That of a step from one state or column to another.
     pub of_step: Box<dyn Fn(u32, u32) -> Option<f64> + 'a>,
 }
 
-impl Penalties<'_> {
+impl StepPenalties<'_> {
     /// A step of d columns costs `factor * d * d`.
     pub(super) fn squared(factor: f64, objective: i32) -> Option<Self> {
         let of_step = move |from: u32, to| Some(factor * f64::from(from.abs_diff(to)).powi(2));
@@ -74,9 +74,6 @@ impl Answer {
 }
 
 impl Score {
-    /// In the order of a table's columns.
-    pub const NAMES: &[&str] = &["jumps", "max", "min", "total"];
-
     pub(super) fn total(exact: Option<i64>, rounded: Option<f64>) -> Self {
         Self { name: "total", label: "total", exact, rounded: rounded.unwrap_or(0.0) }
     }

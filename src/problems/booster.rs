@@ -2,11 +2,13 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Penalties, Route, Score};
+use super::answer::{Answer, Route, Score, StepPenalties};
 use super::definition::{Definition, Positions, no_path, smaller_grid};
 use crate::checkpoint::{Meter, STRIDE};
 use crate::proto::job_result::Outcome;
 use crate::{Booster, BoosterSolution, Error, Grid, proto};
+
+pub(super) const SCORES: &[&str] = &["jumps"];
 
 impl Definition for proto::Booster {
     fn cost_per_cell(&self) -> u64 {
@@ -48,7 +50,7 @@ impl Definition for proto::Booster {
         Some(Answer::new(Score { name: "jumps", label: "jumps", ..jumps }, [route]))
     }
 
-    fn penalties(&self) -> Option<Penalties<'_>> {
+    fn penalties(&self) -> Option<StepPenalties<'_>> {
         None
     }
 }

@@ -1,6 +1,6 @@
 //! What each problem's file must say, and the parts of messages that several problems share.
 
-use super::answer::{Answer, Penalties};
+use super::answer::{Answer, StepPenalties};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Objective, ScoredPath, proto};
@@ -25,7 +25,7 @@ pub(crate) trait Definition {
     fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer>;
 
     /// `None` if no step of a path has a penalty.
-    fn penalties(&self) -> Option<Penalties<'_>>;
+    fn penalties(&self) -> Option<StepPenalties<'_>>;
 }
 
 pub(crate) struct Positions<'a> {

@@ -2,11 +2,13 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Penalties, Route, Score};
+use super::answer::{Answer, Route, Score, StepPenalties};
 use super::definition::{Definition, Positions, no_path, read_objective, smaller_grid, write_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Descent, DescentSolution, Error, Grid, proto};
+
+pub(super) const SCORES: &[&str] = &["max", "min"];
 
 fn solver(message: &proto::Descent) -> Result<Descent, Error> {
     let proto::Descent { objective, max_step, step_penalty, start_col, end_col } = *message;
@@ -52,7 +54,7 @@ impl Definition for proto::Descent {
     fn take_answer(&self, outcome: &mut Outcome) -> Option<Answer> {
         let Outcome::Descent(solution) = outcome else { return None };
         let mut answer = Answer::default();
-        for (name, path) in [("max", &mut solution.max), ("min", &mut solution.min)] {
+        for (&name, path) in SCORES.iter().zip([&mut solution.max, &mut solution.min]) {
             let Some(proto::ScoredPath { total, exact_total, cols }) = path else { continue };
             answer.scores.push(Score { name, label: name, ..Score::total(*exact_total, *total) });
             answer.routes.extend((!cols.is_empty()).then(|| Route::down(name, cols)));
@@ -60,7 +62,7 @@ impl Definition for proto::Descent {
         Some(answer)
     }
 
-    fn penalties(&self) -> Option<Penalties<'_>> {
-        Penalties::squared(self.step_penalty, self.objective)
+    fn penalties(&self) -> Option<StepPenalties<'_>> {
+        StepPenalties::squared(self.step_penalty, self.objective)
     }
 }

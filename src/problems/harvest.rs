@@ -2,11 +2,13 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Penalties, Route, Score};
+use super::answer::{Answer, Route, Score, StepPenalties};
 use super::definition::{Definition, Positions, no_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Harvest, HarvestSolution, proto};
+
+pub(super) const SCORES: &[&str] = &["total"];
 
 fn solver(proto::Harvest { start_cols }: &proto::Harvest) -> Result<Harvest, Error> {
     Harvest::validate_robots(start_cols.len())?;
@@ -49,7 +51,7 @@ impl Definition for proto::Harvest {
         Some(Answer::new(Score { label: "collected", ..total }, routes))
     }
 
-    fn penalties(&self) -> Option<Penalties<'_>> {
+    fn penalties(&self) -> Option<StepPenalties<'_>> {
         None
     }
 }

@@ -14,7 +14,7 @@ mod trellis;
 mod warp;
 
 #[cfg(feature = "cli")]
-pub(crate) use answer::{Answer, Penalties, Route, Score, spell_real};
+pub(crate) use answer::{Answer, Route, Score, StepPenalties, spell_real};
 
 use self::definition::{Definition, Positions};
 use crate::Error;
@@ -22,13 +22,26 @@ use crate::checkpoint::{Meter, unwatched};
 use crate::proto::job::Problem;
 
 macro_rules! problems {
-    ($($variant:ident: $name:literal),*) => {
-        enum Kind {
+    ($($variant:ident: $module:ident),*) => {
+        #[derive(Clone, Copy)]
+        pub(crate) enum Kind {
             $($variant),*
         }
 
+        #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command has tables"))]
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The names of the scores that its solutions may have.
+            pub fn scores(self) -> &'static [&'static str] {
+                match self {
+                    $(Self::$variant => $module::SCORES),*
+                }
+            }
+        }
+
         /// The names of the problems, as in a job's message.
-        pub(crate) const NAMES: &[&str] = &[$($name),*];
+        pub(crate) const NAMES: &[&str] = &[$(stringify!($module)),*];
 
         impl Problem {
             /// Its place in [`NAMES`].
@@ -54,13 +67,13 @@ macro_rules! problems {
 }
 
 problems! {
-    Booster: "booster",
-    Descent: "descent",
-    Harvest: "harvest",
-    Trellis: "trellis",
-    Ridges: "ridges",
-    Alignment: "alignment",
-    Warp: "warp"
+    Booster: booster,
+    Descent: descent,
+    Harvest: harvest,
+    Trellis: trellis,
+    Ridges: ridges,
+    Alignment: alignment,
+    Warp: warp
 }
 
 impl Problem {

@@ -2,11 +2,13 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Penalties, Route, Score};
+use super::answer::{Answer, Route, Score, StepPenalties};
 use super::definition::{Definition, Positions, no_path, read_objective, write_path};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Ridges, RidgesSolution, proto};
+
+pub(super) const SCORES: &[&str] = &["total"];
 
 fn solver(message: &proto::Ridges) -> Result<Ridges, Error> {
     let proto::Ridges { objective, count, min_gap, max_gap, max_step, step_penalty } = *message;
@@ -54,7 +56,7 @@ impl Definition for proto::Ridges {
         Some(Answer::new(Score::total(solution.exact_total, solution.total), routes))
     }
 
-    fn penalties(&self) -> Option<Penalties<'_>> {
-        Penalties::squared(self.step_penalty, self.objective)
+    fn penalties(&self) -> Option<StepPenalties<'_>> {
+        StepPenalties::squared(self.step_penalty, self.objective)
     }
 }

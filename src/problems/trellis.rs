@@ -2,11 +2,13 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Penalties, Route, Score};
+use super::answer::{Answer, Route, Score, StepPenalties};
 use super::definition::{Definition, Positions, copy, no_path, read_objective};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, StepTable, Trellis, TrellisSolution, proto};
+
+pub(super) const SCORES: &[&str] = &["total"];
 
 impl proto::Trellis {
     /// The message for [`Trellis::ctc`].
@@ -99,7 +101,7 @@ impl Definition for proto::Trellis {
         Some(Answer::new(Score::total(solution.exact_total, solution.total), [route]))
     }
 
-    fn penalties(&self) -> Option<Penalties<'_>> {
+    fn penalties(&self) -> Option<StepPenalties<'_>> {
         let of_step = |from: u32, to: u32| {
             let place = self.state_steps.get(to as usize).map_or(0, |&place| place as usize);
             let table = self.steps.get(place)?;
@@ -108,6 +110,6 @@ impl Definition for proto::Trellis {
         };
         let mut all = self.steps.iter().flat_map(|table| &table.penalties);
         all.any(|penalty| penalty.is_normal())
-            .then(|| Penalties { objective: self.objective, of_step: Box::new(of_step) })
+            .then(|| StepPenalties { objective: self.objective, of_step: Box::new(of_step) })
     }
 }

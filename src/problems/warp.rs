@@ -2,11 +2,13 @@
 
 use fearless_simd::Level;
 
-use super::answer::{Answer, Penalties, Route, Score};
+use super::answer::{Answer, Route, Score, StepPenalties};
 use super::definition::{Definition, Positions, no_path, read_objective, unknown_value};
 use crate::checkpoint::Meter;
 use crate::proto::job_result::Outcome;
 use crate::{Error, Grid, Warp, WarpSolution, WarpSteps, proto};
+
+pub(super) const SCORES: &[&str] = &["total"];
 
 fn solver(message: &proto::Warp) -> Result<Warp, Error> {
     let proto::Warp { objective, steps, band, subsequence } = *message;
@@ -60,7 +62,7 @@ impl Definition for proto::Warp {
         Some(Answer::new(Score::total(solution.exact_total, solution.total), [route]))
     }
 
-    fn penalties(&self) -> Option<Penalties<'_>> {
+    fn penalties(&self) -> Option<StepPenalties<'_>> {
         None
     }
 }

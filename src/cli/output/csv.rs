@@ -12,7 +12,7 @@ const FIRST_COLUMNS: [&str; 5] = ["index", "id", "status", "error", "compute_sec
 
 #[derive(Default)]
 pub(in crate::cli) struct Table {
-    pub scores: &'static [&'static str],
+    pub scores: Vec<&'static str>,
     pub has_path: bool,
     /// Then control characters are escaped. In a file they stay, so that ids still name their files.
     pub is_terminal: bool,
@@ -20,7 +20,7 @@ pub(in crate::cli) struct Table {
 
 impl Table {
     pub fn header(&self) -> Vec<u8> {
-        line(FIRST_COLUMNS.iter().chain(self.scores).chain(self.has_path.then_some(&"path")))
+        line(FIRST_COLUMNS.iter().chain(&self.scores).chain(self.has_path.then_some(&"path")))
     }
 
     pub fn row(&self, result: &JobResult, answer: Result<&Answer, &str>) -> Vec<u8> {

@@ -63,7 +63,7 @@ impl Output {
     ) -> Result<Self, Failure> {
         let is_terminal = args.output.is_none() && io::stdout().is_terminal();
         let mut output = Self {
-            table: Table { scores: args.scores, has_path: args.path, is_terminal },
+            table: Table { scores: args.scores.clone(), has_path: args.path, is_terminal },
             is_in_order: args.format().is_in_order(),
             is_bare: args.format() == Format::Judge,
             job_files,
