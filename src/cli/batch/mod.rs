@@ -45,18 +45,22 @@ pub(super) fn submit(inputs: &Inputs, wall: Option<f64>, feed: &mut Feed) {
 }
 
 fn read(input: &Input, jobs: &mut JobSink) -> io::Result<()> {
-    let mut source = input.open()?;
-    let mut reader = buffered_text(match &mut source {
-        OpenInput::File(file) => file as &mut dyn Read,
-        OpenInput::Pipe(pipe) => pipe,
-    });
+    match input.open()? {
+        OpenInput::File(file) => read_text(&mut &file, Some(&file), jobs),
+        OpenInput::Pipe(mut pipe) => read_text(&mut pipe, None, jobs),
+    }
+}
+
+/// A `Batch` is read twice: from `file`, if `text` is one, and otherwise from a copy.
+fn read_text(text: &mut dyn Read, file: Option<&File>, jobs: &mut JobSink) -> io::Result<()> {
+    let mut reader = buffered_text(text);
     let (opening, is_document) = read_opening(&mut reader)?;
     let mut reader = opening.chain(reader);
     if !is_document {
         return lines::read(&mut reader, jobs);
     }
-    if let Some(path) = input.path().filter(|path| path.is_file()) {
-        return document::read(File::open(path)?, jobs);
+    if let Some(file) = file {
+        return document::read(file, jobs);
     }
     let mut copy = tempfile::spooled_tempfile(SPOOL_BYTES);
     io::copy(&mut reader, &mut copy)?;
