@@ -38,7 +38,7 @@ pub(super) fn expand(
     let mut decoder = GzDecoder::new(Vec::new());
     let mut len = 0;
     loop {
-        // Each write makes a piece at most. Any amount of input can make nothing, so that ticks too.
+        // The decoder's buffer bounds what a write makes. Input that makes nothing ticks too.
         let is_last = compressed.is_empty();
         let taken = match is_last {
             true => decoder.try_finish().map(|()| 0),
